@@ -1,0 +1,1 @@
+"""Helpers for the early risk detection workbook."""

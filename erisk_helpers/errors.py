@@ -1,0 +1,18 @@
+"""The one error that a user can mend."""
+
+
+class InputError(ValueError):
+    """Bad input. Each problem names a file, a line or a subject, and never quotes a writing."""
+
+    def __init__(self, *problems: str) -> None:
+        super().__init__(*problems)
+        self.problems = problems
+
+    def __str__(self) -> str:
+        if len(self.problems) == 1:
+            return self.problems[0]
+        return "\n- ".join([f"{len(self.problems)} problems:", *self.problems])
+
+    def _render_traceback_(self) -> list[str]:
+        """Jupyter shows the message alone, since the traceback would only hide it."""
+        return [f"InputError: {self}"]

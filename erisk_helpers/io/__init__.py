@@ -1,0 +1,1 @@
+"""Readers and writers. A student never needs to open these."""
