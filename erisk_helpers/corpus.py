@@ -2,7 +2,7 @@
 
 import hashlib
 import threading
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -81,6 +81,8 @@ class Corpus:
 
     @property
     def labels(self) -> np.ndarray:
+        if "label" not in self.subjects:
+            raise InputError("The subjects being scored have no labels. Learn from labels in `fit` only.")
         return self.subjects["label"].to_numpy()
 
     def select(self, subject_ids: Iterable[str]) -> "Corpus":
@@ -95,9 +97,24 @@ class Corpus:
         part.subjects, part.sizes, part.rows = self.subjects.iloc[found], self.sizes[found], self.rows[found]
         return part
 
+    def unlabelled(self) -> "Corpus":
+        """The same subjects with no `label` column, as a system gets them for scoring."""
+        part = self.select(self.subjects.index)
+        part.subjects = part.subjects.drop(columns="label")
+        return part
+
     def steps(self, by: str = "chunk") -> pd.Series:
         """How many writings have been read at each (subject, step), reading by "chunk" or by "writing"."""
         return self.keep(("steps", by), lambda: self._steps(by))
+
+    def prefixes(self, *chunks: int) -> pd.Series:
+        """The steps at some chunks only. `prefixes(10)` is everyone's whole history."""
+        read = self.steps()
+        return read[np.isin(read.index.codes[1] + 1, chunks)]
+
+    def labels_at(self, read: pd.Series) -> np.ndarray:
+        """The label of each step's subject."""
+        return self.subjects["label"].loc[read.index.levels[0]].to_numpy()[read.index.codes[0]]
 
     def _steps(self, by: str) -> pd.Series:
         if by == "writing":
@@ -141,11 +158,23 @@ class Corpus:
         return len(self.subjects)
 
     def __repr__(self) -> str:
-        counts = f"{len(self):,} subjects ({self.labels.sum():,} positive), {self.sizes.sum():,} writings"
-        return f"Corpus {self.name}: {counts}"
+        return f"Corpus {self.name}: {len(self):,} subjects, {self.sizes.sum():,} writings"
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name not in ("_kept", "_lock")}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _kept={}, _lock=threading.RLock())
+
+
+def toy_corpus(positives: Sequence[Sequence[str]] = (), negatives: Sequence[Sequence[str]] = ()) -> Corpus:
+    """A corpus typed by hand, for worked examples. Each subject is a list of writings."""
+    subjects, writings = {}, []
+    for label, side, members in ((1, "positive", positives), (0, "negative", negatives)):
+        for number, texts in enumerate(members, 1):
+            if isinstance(texts, str) or not len(texts):
+                raise InputError('Each subject is a list of one or more writings, such as ["one", "two"].')
+            subjects[f"{side} {number}"] = label
+            writings += [(f"{side} {number}", text) for text in texts]
+    table = pd.DataFrame(writings, columns=["subject", "text"])
+    return Corpus(pd.Series(subjects).to_frame("label"), table, "toy", public=True)

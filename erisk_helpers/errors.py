@@ -16,3 +16,8 @@ class InputError(ValueError):
     def _render_traceback_(self) -> list[str]:
         """Jupyter shows the message alone, since the traceback would only hide it."""
         return [f"InputError: {self}"]
+
+
+def one_of(name: str, value: object, *allowed: object) -> None:
+    if value not in allowed:
+        raise InputError(f"{name} must be {' or '.join(map(repr, allowed))}, not {value!r}.")

@@ -1,0 +1,182 @@
+"""Count once: each subject's terms or edges, held so that any prefix of its writings is a running sum."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from scipy import sparse
+
+from . import loops
+from .corpus import Corpus
+from .parallel import in_blocks
+from .terms import Terms, Tokens, tokenise
+
+T = TypeVar("T")
+WINDOW = 2
+LOW_BITS = 2**32 - 1
+
+
+@dataclass(eq=False)
+class Vocabulary:
+    """What each id stands for: a term, or an edge packed as `low term id << 32 | high term id`."""
+
+    terms: pa.Array
+    edges: np.ndarray | None = None
+
+    def __len__(self) -> int:
+        return len(self.terms if self.edges is None else self.edges)
+
+    def names(self, ids: np.ndarray) -> list:
+        if self.edges is None:
+            return self.terms.take(pa.array(ids, pa.int64())).to_pylist()
+        ends = (
+            self.terms.take(end).to_pylist() for end in (self.edges[ids] >> 32, self.edges[ids] & LOW_BITS)
+        )
+        return list(zip(*ends, strict=True))
+
+    def carry(self, values: np.ndarray, other: "Vocabulary", absent: float = 0) -> np.ndarray:
+        """Lay out values learnt per id here by the ids of another corpus's vocabulary."""
+        if other is self:
+            return values
+        ours = pc.index_in(other.terms, self.terms).fill_null(-1).to_numpy().astype(np.int64)
+        if other.edges is not None:
+            ours = self._edge_index.get_indexer(ours[other.edges >> 32] << 32 | ours[other.edges & LOW_BITS])
+        carried = np.full((len(other), *values.shape[1:]), absent, dtype=values.dtype)
+        carried[ours >= 0] = values[ours[ours >= 0]]
+        return carried
+
+    @cached_property
+    def _edge_index(self) -> pd.Index:
+        return pd.Index(self.edges)
+
+
+class History(NamedTuple):
+    """One subject's terms or edges."""
+
+    items: np.ndarray  # the distinct ones, as ids in the vocabulary, in order of first use
+    totals: np.ndarray  # how often each occurs in the whole history
+    stream: np.ndarray  # every occurrence in order, as a place in `items`
+    length: np.ndarray  # length[k]: how much of the stream the first k writings hold
+    seen: np.ndarray  # seen[k]: how many of the items they hold
+
+
+@dataclass(eq=False)
+class Counts:
+    """The histories of a whole corpus. Methods take `read`, as `Corpus.steps` gives it, or some of its rows."""
+
+    vocabulary: Vocabulary
+    subjects: pd.Index
+    histories: list[History]
+
+    def each(self, read: pd.Series, work: Callable[[History, np.ndarray], T]) -> list[T]:
+        """Call `work(history, writings read at each of its steps)` for each subject in `read`."""
+        codes, values = read.index.codes[0], read.to_numpy()
+        bounds = np.append(np.flatnonzero(np.diff(codes, prepend=-1)), len(codes))
+        rows = self.subjects.get_indexer(read.index.levels[0])[codes[bounds[:-1]]]
+        histories = [self.histories[row] for row in rows]
+        blocks = in_blocks(
+            lambda start, stop: [
+                work(histories[i], values[bounds[i] : bounds[i + 1]]) for i in range(start, stop)
+            ],
+            np.array([len(history.stream) for history in histories]),
+        )
+        return [result for block in blocks for result in block]
+
+    def lengths(self, read: pd.Series) -> np.ndarray:
+        """The number of occurrences in each prefix."""
+        return np.concatenate(self.each(read, lambda history, k: history.length[k]))
+
+    def sums(self, read: pd.Series, weights: np.ndarray, of: Callable = lambda count: count) -> np.ndarray:
+        """For each prefix, the sum over its items of `of(count) * weights[item]`."""
+        gains = np.diff(of(np.arange(1.0, self._largest + 1)).astype(float), prepend=0)
+        table = np.ascontiguousarray(weights[:, None] if weights.ndim == 1 else weights, dtype=float)
+        sums = self.each(read, lambda h, k: loops.running_sums(h.stream, h.length[k], table[h.items], gains))
+        return np.concatenate(sums).reshape(len(read), *weights.shape[1:])
+
+    def matrix(self, read: pd.Series, columns: np.ndarray, width: int) -> sparse.csr_array:
+        """One row of counts per prefix. `columns[id]` is an item's column, or -1 to leave it out."""
+        rows = self.each(
+            read, lambda h, k: loops.prefix_counts(h.stream, h.length[k], h.seen[k], columns[h.items])
+        )
+        data, indices, lengths = (np.concatenate(part) for part in zip(*rows, strict=True))
+        bounds = np.append(0, np.cumsum(lengths)).astype(np.int32 if len(data) < 2**31 else np.int64)
+        return sparse.csr_array((data.astype(float), indices, bounds), shape=(len(read), width))
+
+    def usage(self, read: pd.Series) -> tuple[np.ndarray, np.ndarray]:
+        """For each id, its count summed over the prefixes, and the number of prefixes that hold it."""
+
+        def held(history: History, k: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
+            whole = len(history.stream)
+            counts = (
+                history.totals if n == whole else np.bincount(history.stream[:n]) for n in history.length[k]
+            )
+            return [(history.items[: len(found)], found) for found in counts]
+
+        usage = np.zeros((len(self.vocabulary), 2), dtype=np.int64)
+        for prefixes in self.each(read, held):
+            for items, counts in prefixes:
+                loops.add_usage(usage, items, counts)
+        return usage[:, 0], usage[:, 1]
+
+    @cached_property
+    def _largest(self) -> int:
+        return max(history.totals.max(initial=1) for history in self.histories)
+
+
+def term_counts(corpus: Corpus, terms: Terms = "word") -> Counts:
+    """Counted for the whole source on first use. A fit reads only its own subjects' histories."""
+    source = corpus.source
+    return source.keep(
+        ("terms", terms), lambda: count_terms(source, tokenise(source.writings["text"], terms))
+    )
+
+
+def edge_counts(corpus: Corpus, terms: Terms = "word") -> Counts:
+    """An undirected edge joins each term to the next two in its writing."""
+    return corpus.source.keep(("edges", terms), lambda: count_edges(term_counts(corpus, terms)))
+
+
+def count_terms(corpus: Corpus, tokens: Tokens) -> Counts:
+    bounds, first = np.append(0, np.cumsum(tokens.lengths)), corpus.first_writings
+
+    def count(start: int, stop: int) -> list[History]:
+        spans = zip(first[start:stop], corpus.sizes[start:stop], strict=True)
+        return [tally(tokens.ids, bounds[at : at + size + 1], window=0) for at, size in spans]
+
+    blocks = in_blocks(count, bounds[first + corpus.sizes] - bounds[first])
+    histories = [
+        history._replace(items=history.items.astype(np.int32)) for block in blocks for history in block
+    ]
+    return Counts(Vocabulary(tokens.names), corpus.subjects.index, histories)
+
+
+def count_edges(nodes: Counts) -> Counts:
+    def count(start: int, stop: int) -> list[History]:
+        return [tally(h.items.take(h.stream), h.length, WINDOW) for h in nodes.histories[start:stop]]
+
+    blocks = in_blocks(count, np.array([len(history.stream) for history in nodes.histories]))
+    histories = [history for block in blocks for history in block]
+    encoded = pa.chunked_array([history.items for history in histories]).dictionary_encode()
+    ids = iter(encoded.chunks)  # Arrow leaves out empty chunks
+    no_edges = np.empty(0, dtype=np.int32)
+    histories = [
+        h._replace(items=next(ids).indices.to_numpy() if len(h.items) else no_edges) for h in histories
+    ]
+    edges = encoded.chunk(0).dictionary.to_numpy() if encoded.num_chunks else np.empty(0, dtype=np.int64)
+    return Counts(Vocabulary(nodes.vocabulary.terms, edges), nodes.subjects, histories)
+
+
+def tally(ids: np.ndarray, bounds: np.ndarray, window: int) -> History:
+    sizes = bounds[1:] - bounds[:-1]
+    if window:
+        sizes = sum(np.maximum(sizes - distance, 0) for distance in range(1, window + 1))
+    length, seen = np.zeros((2, len(bounds)), dtype=np.int64)
+    np.cumsum(sizes, out=length[1:])
+    stream = np.empty(length[-1], dtype=np.uint32)
+    items, totals = loops.tally(ids.astype(np.int32, copy=False), bounds, window, stream, seen[1:])
+    return History(items, totals, stream.astype(np.uint16) if len(items) <= 2**16 else stream, length, seen)

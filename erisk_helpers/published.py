@@ -1,0 +1,58 @@
+"""The TVT paper's published rows, and how ours compare with them."""
+
+import numpy as np
+import pandas as pd
+
+from .io import paths
+from .io.describe import recognise
+from .measures import MEASURES
+
+ROW = ["stage", "system", "policy", "chunk", "threshold"]
+
+
+def load_published() -> pd.DataFrame:
+    """Tables 1 to 6 of Errecalde et al., as printed."""
+    return pd.read_csv(paths.shipped("data") / "published.csv", dtype={"chunk": "Int64"})
+
+
+def as_printed(ours: pd.Series, published: pd.Series) -> np.ndarray:
+    return np.abs(ours.to_numpy() - published.to_numpy()) <= 0.005 + 1e-9
+
+
+def is_erisk_2017(subjects: pd.DataFrame, results: pd.DataFrame) -> bool:
+    """Min's ERDEs depend on the test subjects' lengths and not on their text, so they identify a copy."""
+    ours, printed = (
+        table.query("system == 'Min'").iloc[0][["erde5", "erde50"]] for table in (results, load_published())
+    )
+    return recognise(subjects) == "eRisk 2017" and bool(as_printed(ours, printed).all())
+
+
+def beside_published(ours: pd.DataFrame, comparable: bool) -> pd.DataFrame:
+    """One row for each published cell. Only a comparable corpus's test cells get a difference and a verdict."""
+    published = load_published()
+    matched = published[ROW].merge(ours.drop_duplicates(ROW), how="left")
+    judged = (
+        comparable & (published["stage"] == "test") & (published["system"] != "Ran") & matched["f1"].notna()
+    )
+    tables = []
+    for name in MEASURES:
+        printed, value, low, high = (
+            published[name],
+            matched[name],
+            matched[f"{name}_low"],
+            matched[f"{name}_high"],
+        )
+        inside = printed.between(low.round(2), high.round(2))
+        verdict = np.select([as_printed(value, printed), inside], ["equal", "inside"], "differs")
+        tables.append(
+            published[["table", *ROW]].assign(
+                measure=name,
+                published=printed,
+                ours=value,
+                ours_low=low,
+                ours_high=high,
+                difference=(value - printed).where(judged),
+                verdict=pd.Series(verdict).where(judged),
+            )
+        )
+    return pd.concat(tables).sort_index(kind="stable").reset_index(drop=True)

@@ -1,0 +1,313 @@
+"""A run: one corpus, split and seed, and the scores and decisions stored for them."""
+
+import hashlib
+import platform
+from collections.abc import Iterable, Mapping, Sequence
+from copy import copy
+from dataclasses import asdict, replace
+from functools import cached_property
+from importlib.metadata import version
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .choices import Choices
+from .corpus import CHUNKS, Corpus
+from .errors import InputError, one_of
+from .exhibits import Gallery
+from .io import paths
+from .io.run_folder import RunFolder, check_name
+from .measures import official_delay
+from .parallel import fan_out, progress
+from .policies import decide, paper_policies
+from .results import SETTING, headline, summarise
+from .scoring import score_stage
+from .selection import choose_policy
+from .splits import make_splits, stages
+
+LIBRARIES = ["erisk-workbook", "matplotlib", "numba", "numpy", "pandas", "pyarrow", "scikit-learn", "scipy"]
+READ = [f"read_{chunk}" for chunk in range(1, CHUNKS + 1)]
+
+
+class Run(Gallery):
+    """Opens the run folder that notebook 01 started. The text is loaded only if something asks for it."""
+
+    def __init__(
+        self,
+        notebook: str,
+        corpus: str = "",
+        run_dir: str = "",
+        seed: int = 0,
+        jobs: int = -1,
+        scheduler: str = "",
+    ) -> None:
+        super().__init__(notebook, corpus, run_dir)
+        self.folder = RunFolder.existing(self.folder.path)
+        self.seed, self.jobs, self.scheduler, self._path = seed, jobs, scheduler, corpus
+        bound = self.folder.manifest
+        self.corpus_name = bound["corpus"]["name"]
+        refuse_other(self.folder, "seed", bound["seed"], seed)
+        if corpus and paths.corpus_name(corpus) != bound["corpus"]["source"]:
+            _ = self.corpus  # a renamed copy is welcome, and another corpus is not
+
+    @classmethod
+    def start(cls, corpus: str = "", run_dir: str = "", seed: int = 0, **reading: str) -> "Run":
+        """Load and split a corpus, and bind the run folder to them. `reading` goes to `load_corpus`."""
+        loaded = load(corpus, reading)
+        about = {"source": paths.corpus_name(corpus), "reading": reading}
+        bind(
+            RunFolder(paths.run_folder(corpus, run_dir)),
+            loaded,
+            make_splits(loaded.subjects, seed),
+            seed,
+            about,
+        )
+        run = cls("01", corpus, run_dir, seed)
+        run.corpus = loaded
+        return run
+
+    @cached_property
+    def corpus(self) -> Corpus:
+        bound = self.folder.manifest["corpus"]
+        loaded = load(self._path, bound["reading"] if self._path else {})
+        refuse_other(
+            self.folder, "corpus", bound["name"], loaded.name, bound["fingerprint"] == loaded.fingerprint
+        )
+        return loaded
+
+    @cached_property
+    def subjects(self) -> pd.DataFrame:
+        return self.folder.load("subjects").set_index("subject")
+
+    @cached_property
+    def splits(self) -> pd.DataFrame:
+        return self.folder.load("splits")
+
+    @property
+    def choices(self) -> Choices:
+        return Choices(**self.folder.manifest["choices"])
+
+    def set_choices(self, **choices: Any) -> Choices:
+        """Record a notebook's choices, so that later notebooks use the same ones."""
+        with self.folder.editing() as manifest:
+            manifest["choices"] = asdict(replace(self.choices, **choices))
+        return self.choices
+
+    def first_fold(self) -> tuple[Corpus, Corpus]:
+        """The training and validation subjects of fold 1, for a closer look at one fitted model."""
+        _, _, train, validation = next(stages(self.splits))
+        return self.corpus.select(train), self.corpus.select(validation)
+
+    def sweep(self, name: str, seed: int | None = None) -> "Run":
+        """A run of its own in a subfolder, on our split or on another seed's, whose rows stay out of ours."""
+        variant = copy(self)
+        variant.corpus, variant.sources = self.corpus, set()
+        variant.seed = self.seed if seed is None else seed
+        variant.splits = self.splits if seed is None else make_splits(self.subjects, seed)
+        variant.folder = RunFolder(self.folder.path / "sweeps" / check_name(name))
+        bind(variant.folder, self.corpus, variant.splits, variant.seed, self.folder.manifest["corpus"])
+        variant.set_choices(**asdict(self.choices))
+        return variant
+
+    def score(self, *systems: Any, by: str = "chunk") -> pd.DataFrame:
+        """Fit and score in every fold and stage, replacing these systems' scores and all made from them."""
+        score_together([(self, systems)], by)
+        return self.scores(*(system.name for system in systems), by=by)
+
+    def store_scores(self, system: Any, table: pd.DataFrame, by: str) -> None:
+        name, origin = f"scores/{system.name}", getattr(system, "origin", "user")
+        held_out, table = table[table["held_out"]], table[~table["held_out"]].drop(columns="held_out")
+        if by == "writing" and self.folder.file(name).exists():
+            table = pd.concat([self.folder.load(name).query("by == 'chunk'"), table])
+        if by == "chunk":
+            self.folder.file(f"held_out/{system.name}").unlink(missing_ok=True)
+        if len(held_out):
+            self.folder.save(f"held_out/{system.name}", held_out.drop(columns="held_out"))
+        self.folder.save(name, table, origin=origin)
+
+    def systems(self, origin: str) -> list[str]:
+        """The names of the scored systems of one origin."""
+        return [
+            n for n in self.folder.names("scores") if self.folder.note(f"scores/{n}").get("origin") == origin
+        ]
+
+    def scores(self, *names: str, by: str = "chunk") -> pd.DataFrame:
+        tables = []
+        for name in names:
+            stored = f"scores/{check_name(name)}"
+            table = self.folder.load(stored) if self.folder.file(stored).exists() else None
+            if table is None or not (table["by"] == by).any():
+                maker = (
+                    "notebook 03"
+                    if name.startswith("LyR")
+                    else "notebook 02, or the notebook that defines it,"
+                )
+                raise InputError(f"{name} has no scores by {by} in this run. Run {maker} first.")
+            tables.append(
+                table[table["by"] == by].assign(system=name, origin=self.folder.note(stored)["origin"])
+            )
+            self.sources.add(f"{stored} by {by}")
+        return pd.concat(tables, ignore_index=True)
+
+    def labelled(self, table: pd.DataFrame, delay: str | None = None) -> pd.DataFrame:
+        """Scores or decisions, with each subject's label and group and the delay that ERDE charges."""
+        about = self.subjects[["label", "group", "writings"]].iloc[
+            self.subjects.index.get_indexer(table["subject"])
+        ]
+        official = (table["by"] == "chunk") & ((delay or self.choices.delay) == "official")
+        charged = np.where(
+            official, official_delay(about["writings"].to_numpy(), table["step"].to_numpy()), table["read"]
+        )
+        return table.assign(label=about["label"].to_numpy(), group=about["group"].array, delay=charged)
+
+    def evaluate(self, scores: pd.DataFrame, *policies: Any, stage: str = "validation") -> pd.DataFrame:
+        """A quick look at what policies would do with some scores. Nothing is stored."""
+        return summarise(self.labelled(pd.concat(decide(scores, policy) for policy in policies)), stage)
+
+    def decide(
+        self, batch: str, plan: Mapping[str, Iterable[Any]], stage: str = "test", selected_on: str = "fixed"
+    ) -> pd.DataFrame:
+        """Apply policies to the named systems' scores, and store the decisions."""
+        one_of("selected_on", selected_on, "fixed", "test")
+        scores = {
+            name: self.scores(name).query("stage == @stage", local_dict={"stage": stage}) for name in plan
+        }
+        return self.store(batch, pd.concat(decide(scores[n], p, selected_on) for n in plan for p in plan[n]))
+
+    def choose(self, batch: str, names: Iterable[str], by: str = "chunk", **changes: Any) -> pd.DataFrame:
+        """Give each system the papers' policy that is best on validation, within each fold, and store that."""
+        choices = replace(self.choices, **changes)
+        policies = paper_policies(choices.certain, by)
+        labelled = (
+            self.labelled(self.scores(name, by=by), choices.delay)
+            for name in progress(list(names), "Choosing")
+        )
+        decisions = self.store(batch, pd.concat(choose_policy(scores, policies) for scores in labelled))
+        return self.labelled(decisions, choices.delay)
+
+    def store(
+        self, batch: str, decisions: pd.DataFrame, made_from: Iterable[str] | None = None
+    ) -> pd.DataFrame:
+        """Replace a batch of decisions. They go when their systems' scores do, or whatever `made_from` names."""
+        name = f"decisions/{check_name(batch)}"
+        if made_from is None:
+            pairs = decisions[["system", "by"]].drop_duplicates().to_numpy()
+            made_from = [f"scores/{system} by {by}" for system, by in pairs]
+        self.folder.drop_derived([name])
+        self.folder.save(
+            name, decisions.drop(columns=["label", "group", "delay"], errors="ignore"), made_from
+        )
+        return self.decisions(batch)
+
+    def decisions(self, *batches: str) -> pd.DataFrame:
+        """Stored batches, labelled. With none named, all the test decisions made chunk by chunk."""
+        for batch in batches or ["chosen"]:
+            if not self.folder.file(f"decisions/{batch}").exists():
+                raise InputError(f"This run has no {batch} decisions yet. Run notebooks 01 to 04 first.")
+        tables = {
+            name: self.folder.load(f"decisions/{name}") for name in batches or self.folder.names("decisions")
+        }
+        if not batches:
+            tables = {name: t.query("stage == 'test' and by == 'chunk'") for name, t in tables.items()}
+        self.sources.update(f"decisions/{name}" for name, table in tables.items() if len(table))
+        table = pd.concat(tables.values(), ignore_index=True)
+        if not batches:  # a setting that was fixed in advance may be part of a grid too
+            table = table.sort_values("selected_on", kind="stable").drop_duplicates([*SETTING[:4], "subject"])
+        return self.labelled(table)
+
+    def cases(self, system: str, origin: str) -> pd.DataFrame:
+        """Every fold, stage, subject and chunk, for decisions that come with no scores."""
+        read = self.subjects[READ].set_axis(pd.RangeIndex(1, CHUNKS + 1, name="step"), axis="columns")
+        parts = (
+            read.loc[ids].stack().reset_index(name="read").assign(fold=fold, stage=stage)
+            for fold, stage, _, ids in stages(self.splits)
+        )
+        return pd.concat(parts, ignore_index=True).assign(system=system, origin=origin, by="chunk")
+
+    def publish(self) -> Any:
+        """Rewrite results.csv and leaderboard.csv from all stored test decisions, and show the leaderboard."""
+        decisions = self.decisions()
+        results = summarise(decisions).sort_values(SETTING[:4])
+        self.table(
+            "results",
+            results,
+            "Every test result, with 95% intervals. See `selected on` for how it was picked.",
+        )
+        board = summarise(headline(decisions)).round(9).sort_values(["erde50", "erde5", "system"])
+        return self.table(
+            "leaderboard", board, "One row a system, none picked on the test set, with 95% intervals."
+        )
+
+
+def load(corpus: str, reading: Mapping[str, Any]) -> Corpus:
+    from .io.loading import load_corpus
+
+    reading = {
+        option: paths.find(value) if option == "test" and value else value
+        for option, value in reading.items()
+    }
+    (loaded,) = (load_corpus(path and paths.find(path), **reading) for path in progress([corpus], "Loading"))
+    return loaded
+
+
+def refuse_other(
+    folder: RunFolder, what: str, bound: object, given: object, same: bool | None = None
+) -> None:
+    if not (bound == given if same is None else same):
+        other = f"not {given}" if bound != given else "and this one differs from it"
+        raise InputError(
+            f"{folder.path} holds a run with {what} {bound}, {other}. "
+            "Name another folder (run_dir, or --out), or delete that one."
+        )
+
+
+def bind(folder: RunFolder, corpus: Corpus, splits: pd.DataFrame, seed: int, about: dict) -> None:
+    """Stamp a folder with a corpus, split and seed, or refuse if it has others."""
+    stamp = hashlib.sha256(
+        f"{corpus.fingerprint} {seed} {splits.to_csv(lineterminator=';')}".encode()
+    ).hexdigest()[:16]
+    with folder.editing() as manifest:
+        if "stamp" in manifest:
+            bound = manifest["corpus"]
+            refuse_other(
+                folder, "corpus", bound["name"], corpus.name, bound["fingerprint"] == corpus.fingerprint
+            )
+            refuse_other(folder, "seed", manifest["seed"], seed)
+            refuse_other(folder, "split", manifest["stamp"], stamp)
+        folder.stamp = stamp
+        read = pd.DataFrame(corpus.steps().to_numpy().reshape(-1, CHUNKS), corpus.subjects.index, READ)
+        folder.save("subjects", corpus.subjects.assign(writings=corpus.sizes).join(read).reset_index())
+        folder.save("splits", splits)
+        manifest.setdefault("choices", asdict(Choices()))
+        manifest |= {"stamp": stamp, "seed": seed}
+        manifest["corpus"] = about | {"name": corpus.name, "fingerprint": corpus.fingerprint}
+        manifest["versions"] = {"python": platform.python_version()} | {
+            name: version(name) for name in LIBRARIES
+        }
+
+
+def score_together(plans: Sequence[tuple[Run, Sequence[Any]]], by: str = "chunk") -> None:
+    """Score several runs' systems as one pool of tasks, a fold and stage each."""
+    one_of("by", by, "chunk", "writing")
+    for _, systems in plans:
+        check_systems(systems)
+    first = plans[0][0]
+    tasks = [[(systems, by, *stage) for stage in stages(run.splits)] for run, systems in plans]
+    done = iter(fan_out(score_stage, first.corpus, sum(tasks, []), "Scoring", first.jobs, first.scheduler))
+    for (run, systems), own in zip(plans, tasks, strict=True):
+        outdated = ["chunk", "writing"] if by == "chunk" else ["writing"]
+        run.folder.drop_derived(f"scores/{system.name} by {kind}" for system in systems for kind in outdated)
+        for system, *tables in zip(systems, *(next(done) for _ in own), strict=True):
+            run.store_scores(system, pd.concat(tables, ignore_index=True), by)
+
+
+def check_systems(systems: Sequence[Any]) -> None:
+    for system in systems:
+        if isinstance(system, type) or not all(hasattr(system, part) for part in ("name", "fit", "score")):
+            raise InputError(
+                f"A system is an object with a name, fit(train) and score(corpus, by), unlike {system!r}."
+            )
+    names = [check_name(system.name).casefold() for system in systems]
+    if len(set(names)) < len(names) or not names:
+        raise InputError("Give one or more systems, each with a name of its own.")

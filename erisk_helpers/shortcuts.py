@@ -1,0 +1,53 @@
+"""Read a fitted classifier's own numbers, so that it can score prefixes without their full matrix."""
+
+from collections.abc import Callable
+from copy import deepcopy
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.naive_bayes import BernoulliNB, MultinomialNB
+from sklearn.svm import LinearSVC
+
+
+class Linear(NamedTuple):
+    """The log-odds of the positive class are `features @ coefficients + intercept`."""
+
+    coefficients: np.ndarray
+    intercept: float
+
+
+def linear_form(classifier: Any) -> Linear | None:
+    kind = type(classifier)
+    if kind is LogisticRegression:
+        return Linear(classifier.coef_[0], classifier.intercept_[0])
+    if kind is MultinomialNB or (kind is BernoulliNB and classifier.binarize is None):
+        present, prior = classifier.feature_log_prob_, classifier.class_log_prior_
+        if kind is BernoulliNB:
+            absent = np.log1p(-np.exp(present))
+            present, prior = present - absent, prior + absent.sum(axis=1)
+        return Linear(present[1] - present[0], prior[1] - prior[0])
+    if kind is CalibratedClassifierCV and classifier.method == "sigmoid":
+        only, *others = classifier.calibrated_classifiers_
+        if not others and type(only.estimator) is LinearSVC:
+            svm, sigmoid = only.estimator, only.calibrators[0]
+            return Linear(-sigmoid.a_ * svm.coef_[0], -sigmoid.a_ * svm.intercept_[0] - sigmoid.b_)
+    return None
+
+
+def narrowed_forest(forest: RandomForestClassifier) -> tuple[np.ndarray, Callable]:
+    """The few columns that a forest asks about, and a function that scores rows holding only those."""
+    trees = [deepcopy(estimator.tree_) for estimator in forest.estimators_]
+    columns = np.unique(np.concatenate([tree.feature for tree in trees]).clip(min=0))
+    for tree in trees:
+        splits = tree.feature >= 0
+        tree.feature[splits] = np.searchsorted(columns, tree.feature[splits])
+
+    def predict(rows: sparse.csr_array) -> np.ndarray:
+        dense = rows.astype(np.float32).toarray()
+        return np.sum([tree.predict(dense)[:, 1] for tree in trees], axis=0) / len(trees)
+
+    return columns, predict

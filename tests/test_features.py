@@ -1,0 +1,212 @@
+"""The count-once engine against slow versions, JInsect and scikit-learn."""
+
+import pickle
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from sklearn.base import clone
+from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
+from sklearn.model_selection import GridSearchCV
+from sklearn.naive_bayes import GaussianNB
+from sklearn.pipeline import make_pipeline
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from erisk_helpers import (
+    CSA,
+    TVT,
+    BagOfWords,
+    GraphFeatures,
+    InputError,
+    RawText,
+    SideBySide,
+    load_corpus,
+    parallel,
+    toy_corpus,
+)
+from erisk_helpers.choices import Choices
+from erisk_helpers.papers import term_systems
+from erisk_helpers.terms import tokenise
+
+from . import oracles
+
+quick = settings(max_examples=40, derandomize=True, deadline=None, database=None)
+writing = st.text("abAé '’\n.語😀", max_size=14)
+subject = st.lists(writing, min_size=1, max_size=23)
+trained = st.lists(subject.map(lambda writings: [*writings, "a b"]), min_size=1, max_size=3)
+by = st.sampled_from(["chunk", "writing"])
+
+
+def prefixes(writings, by):
+    if by == "chunk":
+        return [oracles.chunked(writings, chunk) for chunk in range(1, 11)]
+    return [writings[:k] for k in range(1, len(writings) + 1)]
+
+
+def train_and_test(positives, negatives, new, together):
+    """The new subject is either part of the training subjects' corpus, or in one of its own."""
+    if not together:
+        return toy_corpus(positives, negatives), toy_corpus([], [new])
+    corpus = toy_corpus(positives, [*negatives, new])
+    last = f"negative {len(negatives) + 1}"
+    return corpus.select(corpus.subjects.index.drop(last)), corpus.select([last])
+
+
+@quick
+@given(
+    trained, trained, subject, by, st.integers(0, 9), st.sampled_from(["normalised", "raw"]), st.booleans()
+)
+def test_tvt_and_csa_match_the_equations(positives, negatives, new, by, f, eq3, together):
+    train, test = train_and_test(positives, negatives, new, together)
+    vectors = oracles.term_vectors(oracles.tvt_concepts(positives, negatives, f), eq3)
+    expected = [oracles.document_vector(oracles.document(p), vectors, f + 2) for p in prefixes(new, by)]
+    np.testing.assert_allclose(TVT(f, eq3).fit(train).transform(test, by), expected, atol=1e-12)
+
+
+@quick
+@given(
+    trained,
+    trained,
+    subject,
+    by,
+    st.sampled_from(["word", "char3"]),
+    st.sampled_from(["present", "all"]),
+    st.booleans(),
+)
+def test_graph_features_match_networkx(positives, negatives, new, by, terms, mean, together):
+    train, test = train_and_test(positives, negatives, new, together)
+    split = {"word": oracles.words, "char3": oracles.char3}[terms]
+    models = [
+        oracles.prototype([oracles.graph(s, split) for s in side], mean) for side in (positives, negatives)
+    ]
+    graphs = [oracles.graph(prefix, split) for prefix in prefixes(new, by)]
+    expected = [[value for model in models for value in oracles.similarities(g, model)] for g in graphs]
+    np.testing.assert_allclose(
+        GraphFeatures(terms, mean).fit(train).transform(test, by), expected, atol=1e-12
+    )
+
+
+@pytest.mark.parametrize(
+    "row", list(pd.read_csv(Path(__file__).parent / "fixtures/jinsect.csv").itertuples())
+)
+def test_graph_features_match_jinsect(row):
+    features = GraphFeatures().fit(toy_corpus([[row.a]], [["zzzz"]])).transform(toy_corpus([], [[row.b]]))
+    assert list(features.iloc[-1][["cs_pos", "vs_pos", "nvs_pos"]]) == pytest.approx(
+        [row.cs, row.vs, row.nvs]
+    )
+
+
+def test_a_prototype_of_one_chunk_holds_only_that_prefix():
+    positives, negatives = [["a b c", "c d e"], ["a b", "x y"]], [["b c", "a b"]]
+    whole, first = toy_corpus(positives, negatives), toy_corpus([["a b c"], ["a b"]], [["b c"]])
+    expected = GraphFeatures("word").fit(first).transform(whole)
+    pd.testing.assert_frame_equal(GraphFeatures("word", chunk=1).fit(whole).transform(whole), expected)
+
+
+def test_leaving_subjects_out_by_subtraction_equals_refitting(corpus):
+    held, rest = corpus.select(corpus.subjects.index[:20]), corpus.select(corpus.subjects.index[20:])
+    graphs = GraphFeatures("word")
+    subtracted = clone(graphs).fit(rest, graphs.union(corpus).without(graphs.union(held)))
+    pd.testing.assert_frame_equal(subtracted.transform(held), graphs.fit(rest).transform(held))
+
+
+@pytest.mark.parametrize(
+    ("weights", "vectoriser"),
+    [
+        ("binary", CountVectorizer(binary=True)),
+        ("tf", CountVectorizer()),
+        ("tfidf", TfidfVectorizer()),
+        ("log-tfidf", TfidfVectorizer(sublinear_tf=True)),
+    ],
+)
+def test_bag_of_words_matches_scikit_learn(halves, weights, vectoriser):
+    train, test = halves
+    vectoriser.set_params(analyzer=oracles.words).fit(RawText().features(train, train.prefixes(10)))
+    expected = vectoriser.transform(RawText().fit(train).transform(test)).toarray()
+    np.testing.assert_allclose(BagOfWords(weights).fit(train).transform(test).toarray(), expected, atol=1e-12)
+
+
+@pytest.mark.parametrize("name", [name for name in term_systems(Choices(), 0) if name.startswith("BoW")])
+def test_shortcuts_give_the_classifiers_own_probabilities(halves, name):
+    train, test = halves
+    system = term_systems(Choices(), 0)[name].fit(train)
+    expected = system.classifier_.predict_proba(system.representation_.transform(test, "writing"))[:, 1]
+    np.testing.assert_allclose(system.score(test, "writing"), expected, atol=1e-9)
+
+
+def test_a_small_vocabulary_keeps_the_commonest_words_and_the_full_length():
+    positives, negatives, new = [["a a a b c", "a d"]], [["b b e a"]], ["a b c z"]
+    vectors = oracles.term_vectors(oracles.tvt_concepts(positives, negatives, 1), vocabulary={"a", "b"})
+    train = toy_corpus(positives, negatives)
+    found = TVT(1, vocabulary=2).fit(train).transform(toy_corpus([new], []))
+    np.testing.assert_allclose(found.iloc[-1], oracles.document_vector(oracles.document(new), vectors, 3))
+    edges = GraphFeatures("word", vocabulary=2).fit(train).prototype(1)
+    assert edges.to_numpy().tolist() == [["a", "a", 3], ["a", "b", 2]]
+
+
+def test_partial_documents_multiply_the_positive_examples(corpus):
+    labels = TVT(4).fit(corpus).training_rows(corpus)[1]
+    assert Counter(labels) == {1: 5 * corpus.labels.sum(), 0: (corpus.labels == 0).sum()}
+    assert len(TVT(4, partial_examples=False).fit(corpus).training_rows(corpus)[1]) == len(corpus)
+
+
+@pytest.mark.parametrize(
+    ("terms", "expected"),
+    [
+        ("word", ["don't", "stop", "नमस्ते", "x"]),
+        ("word2", ["don't stop", "stop नमस्ते"]),
+        (str.split, ["Don’t", "'stop',", "नमस्ते", "x"]),
+    ],
+)
+def test_kinds_of_term(terms, expected):
+    tokens = tokenise(pd.Series(["Don’t 'stop', नमस्ते", "", "x"]), terms)
+    assert tokens.names.take(tokens.ids).to_pylist() == expected
+
+
+@pytest.mark.parametrize("representation", [TVT(), GraphFeatures("word"), GraphFeatures("char3")])
+def test_working_in_blocks_changes_nothing(table, monkeypatch, representation):
+    whole = load_corpus(table)
+    expected = clone(representation).fit(whole).transform(whole)
+    monkeypatch.setattr(parallel, "BLOCK", 500)
+    in_blocks = load_corpus(table)
+    pd.testing.assert_frame_equal(
+        clone(representation).fit(in_blocks).transform(in_blocks), expected, check_exact=True
+    )
+
+
+def test_a_subject_with_more_edges_than_sixteen_bits_can_number():
+    text = " ".join(f"w{n}" for n in range(40_000))
+    corpus = toy_corpus([[text]], [["w1 w2"]])
+    last = GraphFeatures("word").fit(corpus).transform(corpus).loc["positive 1", 10]
+    assert (last["vs_pos"], last["vs_neg"]) == pytest.approx((1, 1 / 79_997))
+
+
+@pytest.mark.parametrize(
+    "representation",
+    [BagOfWords("tfidf"), TVT(), GraphFeatures(), SideBySide((TVT(), GraphFeatures("word")))],
+)
+def test_representations_survive_cloning_and_pickling(halves, representation):
+    train, test = halves
+    fitted = clone(representation).fit(train)
+    assert abs(pickle.loads(pickle.dumps(fitted)).transform(test) - fitted.transform(test)).sum().sum() == 0
+
+
+@parametrize_with_checks([CSA()])
+def test_csa_is_a_scikit_learn_estimator(estimator, check):
+    check(estimator)
+
+
+def test_csa_in_a_grid_search(corpus):
+    pipeline = make_pipeline(CountVectorizer(), CSA(), GaussianNB())
+    search = GridSearchCV(pipeline, {"csa__eq3": ["normalised", "raw"]}, scoring="roc_auc", cv=3)
+    assert search.fit(RawText().features(corpus, corpus.prefixes(10)), corpus.labels).best_score_ > 0.7
+
+
+@pytest.mark.parametrize("wrong", [TVT(f=10), TVT(eq3="print"), GraphFeatures("words"), BagOfWords("idf")])
+def test_a_wrong_setting_is_named(corpus, wrong):
+    with pytest.raises(InputError, match="must be"):
+        wrong.fit(corpus)
