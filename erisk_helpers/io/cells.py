@@ -2,13 +2,23 @@
 
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 # All that makes an id unfit for a line of a decision file.
 BREAKS = "[\x00-\x1f\x85\u2028\u2029]"
+
+
+def to_arrow(cells: Sequence[str | None]) -> pa.Array:
+    return pa.array(cells, pa.large_string())
+
+
+def as_column(cells: Sequence[str | None]) -> pd.Series:
+    """Going through Arrow spares pandas a look at each cell."""
+    return pd.Series(to_arrow(cells), dtype="str")
 
 
 def change_some(cells: pd.Series, pattern: str, change: Callable[[str], str]) -> pd.Series:
@@ -16,7 +26,7 @@ def change_some(cells: pd.Series, pattern: str, change: Callable[[str], str]) ->
     found = cells.str.contains(pattern).to_numpy()
     if not found.any():
         return cells
-    changed = pd.Series([change(cell) for cell in cells[found].tolist()], dtype="str")
+    changed = as_column([change(cell) for cell in pa.array(cells[found]).to_pylist()])
     order = np.where(found, len(cells) + found.cumsum() - 1, np.arange(len(cells)))
     return pd.concat([cells, changed]).iloc[order].set_axis(cells.index)
 

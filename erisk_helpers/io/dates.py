@@ -2,6 +2,7 @@
 
 import warnings
 
+import numpy as np
 import pandas as pd
 from pandas.tseries.api import guess_datetime_format
 
@@ -11,6 +12,8 @@ from .problems import option
 ORDERS = ("day-first", "month-first")
 YEAR_LAST = r"^(\d{1,2})[./-] ?(\d{1,2})[./-] ?(\d{4}|\d{2})\b"
 MAX_SPELLINGS = 12
+# Common in this field, and one that pandas does not recognise.
+TWITTER = "%a %b %d %H:%M:%S %z %Y"
 # The range of numbers, their unit and their origin: a spreadsheet's days, then Unix time.
 NUMBERS = [(1e4, 1e5, "D", "1899-12-30"), (1e8, 1e10, "s", "unix"), (1e11, 1e13, "ms", "unix")]
 
@@ -27,16 +30,14 @@ def parse_dates(cells: pd.Series, where: str, order: str | None = None) -> pd.Se
                 times = pd.to_datetime(numbers[numbers.between(low, high)], unit=unit, origin=origin)
                 return times.dt.round("s" if unit == "D" else "ms").reindex(dates.index).astype(dates.dtype)
     cells = _year_first(cells, where, order)
-    spelling: str | None = "ISO8601"
-    for _ in range(MAX_SPELLINGS):
-        if spelling:
-            read = pd.to_datetime(cells, format=spelling, errors="coerce", utc=True, cache=False).dropna()
-            dates = dates.fillna(read.dt.tz_localize(None).dt.as_unit("us"))
-            cells = cells[dates.loc[cells.index].isna()]
+    for attempt in range(MAX_SPELLINGS):
         if cells.empty:
             break
-        if not (spelling := _spelling(cells)):
-            cells = cells.iloc[1:]
+        spelling = (_spelling(cells) or TWITTER) if attempt else "ISO8601"
+        read = pd.to_datetime(cells, format=spelling, errors="coerce", utc=True, cache=False)
+        dates = dates.fillna(read.dt.tz_localize(None).dt.as_unit("us"))
+        # The cell that gave the spelling has had its chance.
+        cells = cells[read.isna() & (np.arange(len(cells)) >= bool(attempt))]
     return dates
 
 
@@ -58,7 +59,7 @@ def _year_first(cells: pd.Series, where: str, order: str | None) -> pd.Series:
     if year_last.empty:
         return cells
     if not order:
-        parts = year_last.str.replace(YEAR_LAST + ".*", r"\1 \2 \3", regex=True).drop_duplicates()
+        parts = year_last.str.replace(YEAR_LAST + r"[\s\S]*", r"\1 \2 \3", regex=True).drop_duplicates()
         first, second, year = (parts.str.split(expand=True).astype(int)[part] for part in range(3))
         day_first, month_first = (first > 12).any(), (second > 12).any()
         if (year < 100).any() or (day_first == month_first and (first != second).any()):

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from ..errors import InputError
 from .problems import listed, option
 
+HEADER_ROWS = 50  # how far down a header is looked for
 REQUIRED = ("subject", "text", "label")
 COLUMNS = (*REQUIRED, "date", "title", "split", "group")
 

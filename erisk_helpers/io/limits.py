@@ -10,7 +10,7 @@ MAX_FILE_BYTES = 256 * 2**20
 MAX_FILES = 1_000_000
 MAX_ZIP_DEPTH = 3
 # Text shrinks about 4 times in a zip, and repetitive XML about 30 times. Small files are exempt.
-MAX_ZIP_RATIO = 200
+MAX_ZIP_RATIO = 300
 SMALL_BYTES = 16 * 2**20
 
 

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Mapping
 from pathlib import Path
+from typing import TypeAlias
 
 import pandas as pd
 
@@ -10,12 +11,12 @@ from ..corpus import Corpus
 from ..errors import InputError
 from .dates import ORDERS
 from .headings import Headings, keyword
-from .paths import corpus_name
+from .paths import corpus_name, find
 from .problems import Problems, named, option, reading
 from .table_files import READERS, frame_cells, read_cells
 from .tables import read_table
 
-Source = str | Path | pd.DataFrame | None
+Source: TypeAlias = str | Path | pd.DataFrame | None
 Tables = tuple[pd.DataFrame, pd.DataFrame]
 
 
@@ -78,10 +79,10 @@ def _read(
         )
     if not isinstance(source, str | Path):
         raise InputError(f"A corpus is a path or a pandas DataFrame, not a {type(source).__name__}.")
-    path = Path(source).expanduser()
-    with reading(path):
+    with reading(source):
+        path = Path(source) if Path(source).exists() else find(str(source))
         if not path.exists():
-            raise InputError(f"{path} does not exist.")
+            raise InputError(f"{source} does not exist.")
     if path.is_dir() or path.suffix.lower() == ".zip":
         from .releases import read_release
 

@@ -1,7 +1,6 @@
 """The XML and text files of a folder or zip, and of the zips inside it, read in place."""
 
 import io
-import lzma
 import os
 import zipfile
 import zlib
@@ -13,8 +12,10 @@ from . import limits
 from .problems import Problems, reading
 
 WANTED = (".xml", ".txt", ".zip")
-# zipfile raises RuntimeError for a password, and NotImplementedError, a kind of it, for a rare method.
-ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, RuntimeError, ValueError)
+# Only these can be unpacked a little at a time, and so within the limits.
+METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
+# zipfile raises RuntimeError for a password.
+ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
 
 
 def is_clutter(name: str) -> bool:
@@ -109,6 +110,8 @@ class ReleaseFiles:
         self._unpacked += size
         limits.check_ratio(self.root, self._packed, self._unpacked)
         for member, name in members.items():
+            if member.compress_type not in METHODS:
+                raise InputError(f"{self.where(name)} is compressed in a rare way. Unpack the zip first.")
             limits.check_ratio(self.where(name), member.compress_size, member.file_size)
             if not name.lower().endswith(".zip"):
                 limits.check_size(self.where(name), member.file_size, limits.MAX_FILE_BYTES)
