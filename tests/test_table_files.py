@@ -215,3 +215,9 @@ def test_every_problem_is_reported_at_once(load):
 def test_a_list_of_writings_in_one_cell_is_refused():
     with pytest.raises(InputError, match="row 2: .*not a list"):
         load_corpus(pd.DataFrame({"subject": ["a", "b"], "text": ["x", ["y", "z"]], "label": [0, 1]}))
+
+
+def test_damaged_text_in_a_parquet_file_is_not_quoted(load):
+    content = TABLE.assign(text=f"{SECRET} é").to_parquet(compression=None)
+    with pytest.raises(InputError, match="is damaged"):
+        load(content.replace("é".encode(), b"\xff\xff"), "a.parquet")

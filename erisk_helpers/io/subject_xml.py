@@ -73,4 +73,4 @@ def _hint(error: etree.XMLSyntaxError) -> str:
         return "It has a control character, or is not in the UTF-8 encoding."
     if error.code == codes.ERR_DOCUMENT_EMPTY:
         return "The file is empty, or does not begin with a tag."
-    return "Look for a bare & or <, an entity, a tag left open, or a file cut short."
+    return "Look for a bare & or <, an entity, a tag left open, a file cut short or a text over 10 MB."

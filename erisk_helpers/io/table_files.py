@@ -124,8 +124,10 @@ def _read_parquet(path: Path, headings: Headings, encoding: str | None) -> pd.Da
         with pq.ParquetFile(path) as file:
             groups = map(file.metadata.row_group, range(file.num_row_groups))
             limits.check_size(path, sum(group.total_byte_size for group in groups), limits.MAX_BYTES)
-            frame = file.read().to_pandas(integer_object_nulls=True)
-    except pa.ArrowException:
+            table = file.read()
+        table.validate(full=True)
+        frame = table.to_pandas(integer_object_nulls=True)
+    except (pa.ArrowException, UnicodeError, json.JSONDecodeError):
         raise InputError(f"{path} is not a Parquet file, or is damaged.") from None
     return frame_cells(frame, str(path), headings)
 
@@ -143,7 +145,7 @@ def _read_xlsx(path: Path, headings: Headings, encoding: str | None) -> pd.DataF
         sheets = {
             name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names
         }
-    except (zipfile.BadZipFile, CalamineError):
+    except (zipfile.BadZipFile, NotImplementedError, UnicodeError, CalamineError):
         raise InputError(f"{path} is not an xlsx file, or is damaged or has a password.") from None
     starts = {name: headings.header_row(rows[:HEADER_ROWS]) for name, rows in sheets.items() if rows}
     if not starts:
