@@ -16,13 +16,16 @@ _EXPORTS = {
     "bow": ["BagOfWords"],
     "concepts": ["CSA", "TVT"],
     "graphs": ["GraphFeatures"],
+    "embeddings": ["Embeddings"],
     "systems": ["System", "Vote", "LengthOnly"],
     "policies": ["FirstAlert", "AtChunk"],
-    "results": ["auc", "causes", "headline", "summarise"],
+    "results": ["causes", "headline", "summarise"],
     "uncertainty": ["Bootstrap", "compare"],
     "io.table_formats": ["Table"],
     "exhibits": ["Gallery", "say"],
     "run": ["Run"],
+    "leaderboard": ["publish"],
+    "official": ["export_decisions", "import_decisions"],
 }
 _MODULE_OF = {name: module for module, names in _EXPORTS.items() for name in names}
 __all__ = list(_MODULE_OF)

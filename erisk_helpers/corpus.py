@@ -100,7 +100,7 @@ class Corpus:
     def unlabelled(self) -> "Corpus":
         """The same subjects with no `label` column, as a system gets them for scoring."""
         part = self.select(self.subjects.index)
-        part.subjects = part.subjects.drop(columns="label")
+        part.subjects = part.subjects.drop(columns="label", errors="ignore")
         return part
 
     def steps(self, by: str = "chunk") -> pd.Series:

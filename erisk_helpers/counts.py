@@ -19,6 +19,7 @@ from .terms import Terms, Tokens, tokenise
 T = TypeVar("T")
 WINDOW = 2
 LOW_BITS = 2**32 - 1
+NOTHING = np.empty(0, dtype=np.int32)
 
 
 @dataclass(eq=False)
@@ -63,6 +64,7 @@ class History(NamedTuple):
     stream: np.ndarray  # every occurrence in order, as a place in `items`
     length: np.ndarray  # length[k]: how much of the stream the first k writings hold
     seen: np.ndarray  # seen[k]: how many of the items they hold
+    order: np.ndarray = NOTHING  # the places in `items` by rising id; for terms only
 
 
 @dataclass(eq=False)
@@ -77,8 +79,7 @@ class Counts:
         """Call `work(history, writings read at each of its steps)` for each subject in `read`."""
         codes, values = read.index.codes[0], read.to_numpy()
         bounds = np.append(np.flatnonzero(np.diff(codes, prepend=-1)), len(codes))
-        rows = self.subjects.get_indexer(read.index.levels[0])[codes[bounds[:-1]]]
-        histories = [self.histories[row] for row in rows]
+        histories = self._histories_of(read, bounds[:-1])
         blocks = in_blocks(
             lambda start, stop: [
                 work(histories[i], values[bounds[i] : bounds[i + 1]]) for i in range(start, stop)
@@ -99,29 +100,29 @@ class Counts:
         return np.concatenate(sums).reshape(len(read), *weights.shape[1:])
 
     def matrix(self, read: pd.Series, columns: np.ndarray, width: int) -> sparse.csr_array:
-        """One row of counts per prefix. `columns[id]` is an item's column, or -1 to leave it out."""
+        """One row of counts per prefix. `columns[id]` is a term's column, rising with the id, or -1 to leave it out."""
         rows = self.each(
-            read, lambda h, k: loops.prefix_counts(h.stream, h.length[k], h.seen[k], columns[h.items])
+            read,
+            lambda h, k: loops.prefix_counts(h.stream, h.length[k], h.seen[k], columns[h.items], h.order),
         )
         data, indices, lengths = (np.concatenate(part) for part in zip(*rows, strict=True))
         bounds = np.append(0, np.cumsum(lengths)).astype(np.int32 if len(data) < 2**31 else np.int64)
         return sparse.csr_array((data.astype(float), indices, bounds), shape=(len(read), width))
 
     def usage(self, read: pd.Series) -> tuple[np.ndarray, np.ndarray]:
-        """For each id, its count summed over the prefixes, and the number of prefixes that hold it."""
-
-        def held(history: History, k: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
-            whole = len(history.stream)
+        """For each id, its count summed over one prefix of each subject, and how many of them hold it."""
+        totals, users = np.zeros((2, len(self.vocabulary)), dtype=np.int32)
+        for history, k in zip(self._histories_of(read, slice(None)), read, strict=True):
+            whole = k == len(history.length) - 1
             counts = (
-                history.totals if n == whole else np.bincount(history.stream[:n]) for n in history.length[k]
+                history.totals if whole else np.bincount(history.stream[: history.length[k]]).astype(np.int32)
             )
-            return [(history.items[: len(found)], found) for found in counts]
+            loops.add_usage(totals, users, history.items, counts)
+        return totals, users
 
-        usage = np.zeros((len(self.vocabulary), 2), dtype=np.int64)
-        for prefixes in self.each(read, held):
-            for items, counts in prefixes:
-                loops.add_usage(usage, items, counts)
-        return usage[:, 0], usage[:, 1]
+    def _histories_of(self, read: pd.Series, rows: np.ndarray | slice) -> list[History]:
+        places = self.subjects.get_indexer(read.index.levels[0])[read.index.codes[0][rows]]
+        return [self.histories[place] for place in places]
 
     @cached_property
     def _largest(self) -> int:
@@ -150,7 +151,9 @@ def count_terms(corpus: Corpus, tokens: Tokens) -> Counts:
 
     blocks = in_blocks(count, bounds[first + corpus.sizes] - bounds[first])
     histories = [
-        history._replace(items=history.items.astype(np.int32)) for block in blocks for history in block
+        history._replace(items=history.items.astype(np.int32), order=history.items.argsort().astype(np.int32))
+        for block in blocks
+        for history in block
     ]
     return Counts(Vocabulary(tokens.names), corpus.subjects.index, histories)
 
@@ -163,9 +166,8 @@ def count_edges(nodes: Counts) -> Counts:
     histories = [history for block in blocks for history in block]
     encoded = pa.chunked_array([history.items for history in histories]).dictionary_encode()
     ids = iter(encoded.chunks)  # Arrow leaves out empty chunks
-    no_edges = np.empty(0, dtype=np.int32)
     histories = [
-        h._replace(items=next(ids).indices.to_numpy() if len(h.items) else no_edges) for h in histories
+        h._replace(items=next(ids).indices.to_numpy() if len(h.items) else NOTHING) for h in histories
     ]
     edges = encoded.chunk(0).dictionary.to_numpy() if encoded.num_chunks else np.empty(0, dtype=np.int64)
     return Counts(Vocabulary(nodes.vocabulary.terms, edges), nodes.subjects, histories)

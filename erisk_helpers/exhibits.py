@@ -90,7 +90,7 @@ class Gallery:
         self.notebook, self.folder = notebook, RunFolder(paths.run_folder(corpus, run_dir))
         self.corpus_name = "none"
         self.sources: set[str] = set()  # all that was read so far: an exhibit may derive from any of it
-        self._shown: dict[str, int] = {}
+        self.places: dict[str, int] = {}  # the order of exhibits in the report
 
     def table(self, name: str, data: Any, caption: str, digits: int = 2, best: bool = True) -> Any:
         return self._show(name, "table", data, caption, digits, best, {})
@@ -109,7 +109,7 @@ class Gallery:
         if not (self.folder.path / "manifest.json").exists():
             with self.folder.editing():
                 pass
-        place = [self.notebook, self._shown.setdefault(name, len(self._shown))]
+        place = [self.notebook, self.places.setdefault(name, len(self.places))]
         note = {
             "kind": kind,
             "caption": caption,

@@ -17,7 +17,7 @@ COLUMNS = [f"{measure}_{side}" for side in ("pos", "neg") for measure in ("cs", 
 
 
 class Union(NamedTuple):
-    """Sums over training subjects' graphs, with one column for each class: positive, then negative."""
+    """Sums over training subjects' graphs, with one row for each class: positive, then negative."""
 
     edge_totals: np.ndarray
     edge_users: np.ndarray
@@ -55,7 +55,7 @@ class GraphFeatures(Representation):
         classes = [read[train.labels_at(read) == label] for label in (1, 0)]
         totals, users = zip(*map(edge_counts(train, self.terms).usage, classes), strict=True)
         nodes = [term_counts(train, self.terms).usage(members)[1] for members in classes]
-        return Union(*map(np.column_stack, (totals, users, nodes)), np.array([len(part) for part in classes]))
+        return Union(*map(np.stack, (totals, users, nodes)), np.array([[len(part)] for part in classes]))
 
     def fit(self, train: Corpus, union: Union | None = None) -> Self:
         """Pass the training subjects' `union` if you have it already."""
@@ -65,28 +65,31 @@ class GraphFeatures(Representation):
         nodes = term_counts(train, self.terms)
         self.nodes_, self.edges_ = nodes.vocabulary, edge_counts(train, self.terms).vocabulary
         holders = union.edge_users if self.prototype_mean == "present" else union.subjects
-        self.edge_weights_, self.has_node_ = ratio(union.edge_totals, holders), union.node_users > 0
+        # The loops want an id's two classes side by side.
+        self.edge_weights_ = np.empty((len(self.edges_), 2))
+        np.divide(union.edge_totals, np.maximum(holders, 1), out=self.edge_weights_.T)
+        self.node_users_ = np.ascontiguousarray(union.node_users.T, dtype=float)
         if self.vocabulary:
             known, pairs = known_columns(nodes, train, self.vocabulary) >= 0, np.asarray(self.edges_.edges)
-            self.has_node_[~known] = False
+            self.node_users_[~known] = 0
             self.edge_weights_[~(known[pairs >> 32] & known[pairs & LOW_BITS])] = 0
-        self.sizes_ = np.array(
-            [[np.count_nonzero(c) for c in t.T] for t in (self.edge_weights_, self.has_node_)]
-        )
+        self.sizes_ = [sizes(self.edge_weights_), sizes(self.node_users_)]
         return self
 
     def features(self, corpus: Corpus, read: pd.Series) -> pd.DataFrame:
         edges, nodes = edge_counts(corpus, self.terms), term_counts(corpus, self.terms)
         edge_weights = self.edges_.carry(self.edge_weights_, edges.vocabulary)
-        has_node = self.nodes_.carry(self.has_node_, nodes.vocabulary)
+        node_users = self.nodes_.carry(self.node_users_, nodes.vocabulary)
 
         def compare_edges(history: History, k: np.ndarray) -> np.ndarray:
-            weights = edge_weights.take(history.items, axis=0)
-            ratios = loops.running_ratios(history.stream, history.length[k], weights)
-            return np.hstack([overlap(weights > 0, history.seen[k]), ratios])
+            items = history.items[: history.seen[k[-1]]]
+            ratios = loops.running_ratios(history.stream, history.length[k], items, edge_weights)
+            return np.concatenate(
+                [loops.running_overlap(items, history.seen[k], edge_weights), ratios], axis=1
+            )
 
         def compare_nodes(history: History, k: np.ndarray) -> np.ndarray:
-            return overlap(has_node.take(history.items, axis=0), history.seen[k])
+            return loops.running_overlap(history.items, history.seen[k], node_users)
 
         size, shared, r = np.split(np.vstack(edges.each(read, compare_edges)), [1, 3], axis=1)
         order, shared_nodes = np.split(np.vstack(nodes.each(read, compare_nodes)), [1], axis=1)
@@ -102,6 +105,6 @@ class GraphFeatures(Representation):
         return edges.assign(weight=self.edge_weights_[ids, 1 - label]).sort_values(["source", "target"])
 
 
-def overlap(in_prototype: np.ndarray, seen: np.ndarray) -> np.ndarray:
-    """Each prefix's size, and how much of it is in each prototype. A prefix holds the first `seen` items."""
-    return np.column_stack([seen, *(np.flatnonzero(side).searchsorted(seen) for side in in_prototype.T)])
+def sizes(weights: np.ndarray) -> np.ndarray:
+    """How many edges or nodes each class's prototype has."""
+    return np.array([np.count_nonzero(column) for column in (weights > 0).T])

@@ -1,14 +1,14 @@
 """The loops that touch every term of the corpus, compiled by Numba. `counts.py` explains the arrays.
 
-Each works on one subject. The last three read its `stream` once and report on every prefix that `ends` marks,
-which is why all steps together cost one pass.
+Each works on one subject. Those that take `ends` or `seen` read the subject's history once and report on
+every prefix along the way, which is why all steps together cost one pass.
 """
 
 import numba
 import numpy as np
 from numpy import ndarray
 
-compiled = numba.njit(cache=True, nogil=True)
+compiled = numba.njit(cache=True, nogil=True, error_model="numpy")
 
 
 @compiled
@@ -45,18 +45,17 @@ def tally(ids: ndarray, bounds: ndarray, window: int, stream: ndarray, seen: nda
 
 
 @compiled
-def add_usage(usage: ndarray, items: ndarray, counts: ndarray) -> None:
-    """Add one document's counts to the first column of `usage`, and its presence to the second."""
-    for i in range(len(items)):
-        usage[items[i], 0] += counts[i]
-        usage[items[i], 1] += 1
+def add_usage(totals: ndarray, users: ndarray, items: ndarray, counts: ndarray) -> None:
+    """Add one document's counts to `totals`, and its presence to `users`."""
+    for i in range(len(counts)):
+        totals[items[i]] += counts[i]
+        users[items[i]] += 1
 
 
 @compiled
-def prefix_counts(stream: ndarray, ends: ndarray, seen: ndarray, columns: ndarray) -> tuple:
+def prefix_counts(stream: ndarray, ends: ndarray, seen: ndarray, columns: ndarray, order: ndarray) -> tuple:
     """One subject's prefixes as sparse rows (counts, columns, row lengths), without items in column -1."""
-    wanted = np.flatnonzero(columns >= 0)
-    wanted = wanted[np.argsort(columns[wanted])]
+    wanted = order[columns[order] >= 0]
     room = np.minimum(seen, len(wanted)).sum() + 1
     data, indices = np.empty(room, np.int32), np.empty(room, np.int32)
     counts, lengths = np.zeros(len(columns), np.int32), np.zeros(len(ends), np.int64)
@@ -89,20 +88,33 @@ def running_sums(stream: ndarray, ends: ndarray, weights: ndarray, gains: ndarra
 
 
 @compiled
-def running_ratios(stream: ndarray, ends: ndarray, weights: ndarray) -> ndarray:
-    """For each prefix of one subject, the sum over its items of min(count, weight) / max(count, weight).
+def running_overlap(items: ndarray, seen: ndarray, weights: ndarray) -> ndarray:
+    """For each prefix, its number of distinct items, and how many of them have weight in each of two classes."""
+    sums = np.empty((len(seen), 3))
+    at = first = second = 0
+    for step in range(len(seen)):
+        for item in items[at : seen[step]]:
+            first += weights[item, 0] > 0
+            second += weights[item, 1] > 0
+        at = seen[step]
+        sums[step, 0], sums[step, 1], sums[step, 2] = at, first, second
+    return sums
 
-    `weights` has two columns, one for each class.
-    """
-    state = np.zeros((len(weights), 3))  # each item's count, and its two ratios so far
+
+@compiled
+def running_ratios(stream: ndarray, ends: ndarray, items: ndarray, weights: ndarray) -> ndarray:
+    """For each prefix and each of two classes, the sum over items of min(count, weight) / max(count, weight)."""
+    state = np.zeros((len(items), 5))  # an item's two weights, its count, and its two ratios so far
+    for i in range(len(items)):
+        state[i, 0], state[i, 1] = weights[items[i], 0], weights[items[i], 1]
     sums = np.empty((len(ends), 2))
     at, first, second = 0, 0.0, 0.0
     for step in range(len(ends)):
-        for item in stream[at : ends[step]]:
-            count, a, b = state[item, 0] + 1, weights[item, 0], weights[item, 1]
+        for i in stream[at : ends[step]]:
+            a, b, count = state[i, 0], state[i, 1], state[i, 2] + 1
             ratio_a, ratio_b = min(count, a) / max(count, a), min(count, b) / max(count, b)
-            first += ratio_a - state[item, 1]
-            second += ratio_b - state[item, 2]
-            state[item, 0], state[item, 1], state[item, 2] = count, ratio_a, ratio_b
+            first += ratio_a - state[i, 3]
+            second += ratio_b - state[i, 4]
+            state[i, 2], state[i, 3], state[i, 4] = count, ratio_a, ratio_b
         at, sums[step, 0], sums[step, 1] = ends[step], first, second
     return sums

@@ -29,7 +29,7 @@ def in_blocks(work: Callable[[int, int], T], sizes: np.ndarray) -> list[T]:
 def progress(items: Iterable[T], label: str, total: int | None = None) -> Iterable[T]:
     from tqdm.auto import tqdm
 
-    return tqdm(items, desc=label, total=total, leave=False)
+    return tqdm(items, desc=label, total=total, leave=False, disable="TQDM_DISABLE" in os.environ)
 
 
 def fan_out(

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from .io import paths
-from .io.describe import recognise
+from .io.describe import with_these_subjects
 from .measures import MEASURES
 
 ROW = ["stage", "system", "policy", "chunk", "threshold"]
@@ -24,7 +24,7 @@ def is_erisk_2017(subjects: pd.DataFrame, results: pd.DataFrame) -> bool:
     ours, printed = (
         table.query("system == 'Min'").iloc[0][["erde5", "erde50"]] for table in (results, load_published())
     )
-    return recognise(subjects) == "eRisk 2017" and bool(as_printed(ours, printed).all())
+    return with_these_subjects(subjects) == "eRisk 2017" and bool(as_printed(ours, printed).all())
 
 
 def beside_published(ours: pd.DataFrame, comparable: bool) -> pd.DataFrame:

@@ -21,7 +21,7 @@ from .io.run_folder import RunFolder, check_name
 from .measures import official_delay
 from .parallel import fan_out, progress
 from .policies import decide, paper_policies
-from .results import SETTING, headline, summarise
+from .results import SETTING, auc, summarise
 from .scoring import score_stage
 from .selection import choose_policy
 from .splits import make_splits, stages
@@ -150,12 +150,12 @@ class Run(Gallery):
             self.sources.add(f"{stored} by {by}")
         return pd.concat(tables, ignore_index=True)
 
-    def labelled(self, table: pd.DataFrame, delay: str | None = None) -> pd.DataFrame:
+    def labelled(self, table: pd.DataFrame) -> pd.DataFrame:
         """Scores or decisions, with each subject's label and group and the delay that ERDE charges."""
         about = self.subjects[["label", "group", "writings"]].iloc[
             self.subjects.index.get_indexer(table["subject"])
         ]
-        official = (table["by"] == "chunk") & ((delay or self.choices.delay) == "official")
+        official = (table["by"] == "chunk") & (self.choices.delay == "official")
         charged = np.where(
             official, official_delay(about["writings"].to_numpy(), table["step"].to_numpy()), table["read"]
         )
@@ -164,6 +164,9 @@ class Run(Gallery):
     def evaluate(self, scores: pd.DataFrame, *policies: Any, stage: str = "validation") -> pd.DataFrame:
         """A quick look at what policies would do with some scores. Nothing is stored."""
         return summarise(self.labelled(pd.concat(decide(scores, policy) for policy in policies)), stage)
+
+    def auc(self, scores: pd.DataFrame, stage: str = "validation") -> pd.DataFrame:
+        return auc(self.labelled(scores), stage)
 
     def decide(
         self, batch: str, plan: Mapping[str, Iterable[Any]], stage: str = "test", selected_on: str = "fixed"
@@ -175,16 +178,16 @@ class Run(Gallery):
         }
         return self.store(batch, pd.concat(decide(scores[n], p, selected_on) for n in plan for p in plan[n]))
 
-    def choose(self, batch: str, names: Iterable[str], by: str = "chunk", **changes: Any) -> pd.DataFrame:
+    def choose(self, batch: str, names: Iterable[str], by: str = "chunk") -> pd.DataFrame:
         """Give each system the papers' policy that is best on validation, within each fold, and store that."""
-        choices = replace(self.choices, **changes)
-        policies = paper_policies(choices.certain, by)
-        labelled = (
-            self.labelled(self.scores(name, by=by), choices.delay)
-            for name in progress(list(names), "Choosing")
-        )
-        decisions = self.store(batch, pd.concat(choose_policy(scores, policies) for scores in labelled))
-        return self.labelled(decisions, choices.delay)
+        policies = paper_policies(self.choices.certain, by)
+        labelled = (self.labelled(self.scores(name, by=by)) for name in progress(list(names), "Choosing"))
+        return self.store(batch, pd.concat(choose_policy(scores, policies) for scores in labelled))
+
+    def trial(self, batch: str, systems: Sequence[Any], by: str = "chunk") -> pd.DataFrame:
+        """Score some systems, and choose their policies."""
+        score_together([(self, systems)], by)
+        return self.choose(batch, [system.name for system in systems], by)
 
     def store(
         self, batch: str, decisions: pd.DataFrame, made_from: Iterable[str] | None = None
@@ -224,20 +227,6 @@ class Run(Gallery):
             for fold, stage, _, ids in stages(self.splits)
         )
         return pd.concat(parts, ignore_index=True).assign(system=system, origin=origin, by="chunk")
-
-    def publish(self) -> Any:
-        """Rewrite results.csv and leaderboard.csv from all stored test decisions, and show the leaderboard."""
-        decisions = self.decisions()
-        results = summarise(decisions).sort_values(SETTING[:4])
-        self.table(
-            "results",
-            results,
-            "Every test result, with 95% intervals. See `selected on` for how it was picked.",
-        )
-        board = summarise(headline(decisions)).round(9).sort_values(["erde50", "erde5", "system"])
-        return self.table(
-            "leaderboard", board, "One row a system, none picked on the test set, with 95% intervals."
-        )
 
 
 def load(corpus: str, reading: Mapping[str, Any]) -> Corpus:

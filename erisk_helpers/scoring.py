@@ -17,7 +17,7 @@ def score_stage(
     """Each system's scores. One that cross-validates itself adds its training subjects' held-out scores."""
     train, scored = corpus.select(fit_ids), corpus.select(ids).unlabelled()
     tables = []
-    for system in map(deepcopy, systems):
+    for system in deepcopy(systems):
         system.fit(train)
         table = checked(system.name, system.score(scored, by), scored.steps(by)).assign(held_out=False)
         if by == "chunk" and hasattr(system, "held_out_"):

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from .corpus import Corpus
 from .errors import InputError
 
 FOLDS = 5
@@ -31,6 +32,15 @@ def deal(subjects: pd.DataFrame, folds: int, seed: int) -> np.ndarray:
     for number, (_, held_out) in enumerate(parts):
         fold[held_out] = number
     return fold
+
+
+def inner_folds(train: Corpus, seed: int = 0) -> list[Corpus]:
+    """The training subjects in up to five parts, for a system that cross-validates itself."""
+    subjects = train.subjects
+    if subjects.groupby("label")["group"].nunique().min() < 2:
+        subjects = subjects.assign(group=subjects.index)  # or some part would leave a class untaught
+    fold = deal(subjects, min(FOLDS, subjects.groupby("label")["group"].nunique().min()), seed)
+    return [train.select(subjects.index[fold == number]) for number in np.unique(fold)]
 
 
 def pick_validation(subjects: pd.DataFrame, seed: int, fold: int) -> np.ndarray:

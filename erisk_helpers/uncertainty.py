@@ -1,5 +1,7 @@
 """Intervals and paired tests. Both treat a group of subjects as one unit, since its members err together."""
 
+from functools import lru_cache
+
 import numpy as np
 import pandas as pd
 from scipy.special import ndtr, stdtrit
@@ -9,7 +11,7 @@ from .measures import erde_parts, from_sums, outcomes
 
 RESAMPLES = 2_000
 SIGN_FLIPS = 9_999
-AT_ONCE = 250
+AT_ONCE = 5_000_000
 
 
 class Bootstrap:
@@ -29,13 +31,8 @@ class Bootstrap:
         if (self.by_group[:, :, 0] != self.by_group[:, :1, 0]).any():
             raise ValueError("Every system must decide each test subject once.")
 
-        random, groups = np.random.default_rng(0), len(self.by_group)
-        sums = [self.by_group.sum(axis=0, keepdims=True)]
-        for _ in range(RESAMPLES // AT_ONCE):
-            picks = random.integers(groups, size=(AT_ONCE, groups))
-            times = np.array([np.bincount(row, minlength=groups) for row in picks], dtype=float)
-            sums.append(np.tensordot(times, self.by_group, axes=1))
-        self.measures = from_sums(np.concatenate(sums))
+        resampled = weighted_sums(resamples(len(self.by_group)), self.by_group)
+        self.measures = from_sums(np.concatenate([self.by_group.sum(axis=0, keepdims=True), resampled]))
 
     def values(self, measure: str) -> pd.DataFrame:
         """A column for each system. Row 0 is the test set itself, and the others are its resamples."""
@@ -53,17 +50,40 @@ class Bootstrap:
         return pd.DataFrame({name: values.iloc[0], f"{name}_low": low, f"{name}_high": high})
 
     def p_values(self, baseline: str, o: int) -> pd.Series:
-        """A paired permutation test of ERDE: swap the two systems' costs within each group, at random."""
-        subjects, positives = self.by_group[:, 0, :2].sum(axis=0)
-        costs = sum(erde_parts(self.by_group, o, positives / subjects).values()) * self.by_group[:, :, 0].T
-        gaps = (costs - costs[self.keys.get_loc(baseline)]).round(6).T
-        random, as_far = np.random.default_rng(0), np.ones(len(self.keys))
-        for done in range(0, SIGN_FLIPS, AT_ONCE):
-            signs = (
-                random.integers(2, size=(min(AT_ONCE, SIGN_FLIPS - done), len(gaps)), dtype=np.int8) * 2.0 - 1
-            )
-            as_far += (abs(signs @ gaps) >= abs(gaps.sum(axis=0)) - 1e-7).sum(axis=0)
-        return pd.Series(as_far / (SIGN_FLIPS + 1), self.keys)
+        """A paired permutation test of ERDE: flip the sign of each group's share of the gap, at random."""
+        subjects, positives, _, false_alarms = self.by_group.T[:4]
+        prevalence = positives[0].sum() / subjects[0].sum()
+        shares = sum(erde_parts(self.by_group, o, prevalence).values()) * subjects
+        # A group's positives also raise the price of everyone's false alarms. These terms add up to zero.
+        shares += (
+            100
+            * false_alarms.sum(axis=1, keepdims=True)
+            / subjects[0].sum()
+            * (positives - prevalence * subjects)
+        )
+        gaps = (shares - shares[self.keys.get_loc(baseline)]).round(6).T
+        flipped = weighted_sums(sign_flips(len(gaps)), gaps)
+        as_far = (abs(flipped) >= abs(gaps.sum(axis=0)) - 1e-4).sum(axis=0)
+        return pd.Series((as_far + 1) / (SIGN_FLIPS + 1), self.keys)
+
+
+@lru_cache(maxsize=1)
+def resamples(groups: int) -> np.ndarray:
+    """How many times each resample draws each group."""
+    random = np.random.default_rng(0)
+    draws = (random.integers(groups, size=groups) for _ in range(RESAMPLES))
+    return np.array([np.bincount(drawn, minlength=groups).astype(np.uint8) for drawn in draws])
+
+
+@lru_cache(maxsize=1)
+def sign_flips(groups: int) -> np.ndarray:
+    return np.random.default_rng(0).integers(2, size=(SIGN_FLIPS, groups), dtype=np.int8) * 2 - 1
+
+
+def weighted_sums(weights: np.ndarray, by_group: np.ndarray) -> np.ndarray:
+    """A few rows of weights at a time, since all of them as floats may not fit in memory."""
+    parts = np.array_split(weights, 1 + weights.size // AT_ONCE)
+    return np.concatenate([np.tensordot(part.astype(float), by_group, axes=1) for part in parts])
 
 
 def compare(decisions: pd.DataFrame, baseline: str, o: int = 50) -> pd.DataFrame:
@@ -81,3 +101,11 @@ def compare(decisions: pd.DataFrame, baseline: str, o: int = 50) -> pd.DataFrame
     direction = np.where(table["difference"] < 0, "better", "worse")
     table["verdict"] = np.select([~others, table["p_holm"] < 0.05], ["baseline", direction], "not told apart")
     return table.reset_index()
+
+
+def in_words(comparison: pd.DataFrame) -> str:
+    """What a table from `compare` comes to."""
+    rows = comparison[comparison["verdict"] != "baseline"]
+    better, worse = ((rows["verdict"] == verdict).sum() for verdict in ("better", "worse"))
+    span = f"{rows['difference'].min():+z.2f} to {rows['difference'].max():+z.2f}"
+    return f"{len(rows)} variants change ERDE50 by {span}, and the paired test finds {better} better and {worse} worse"

@@ -21,7 +21,7 @@ def recognise(subjects: pd.DataFrame) -> str | None:
 
     The papers' collection must match in writings too. The 2016 one is known by its subjects alone.
     """
-    name = _with_these_subjects(subjects)
+    name = with_these_subjects(subjects)
     writings = subjects.groupby(["split", "label"])["writings"].sum().to_dict()
     return None if name == "eRisk 2017" and writings != WRITINGS_2017 else name
 
@@ -52,7 +52,7 @@ def describe(corpus: Corpus) -> dict[str, Any]:
     }
 
 
-def _with_these_subjects(subjects: pd.DataFrame) -> str | None:
+def with_these_subjects(subjects: pd.DataFrame) -> str | None:
     counts = subjects.groupby(["split", "label"]).size().to_dict()
     return next((name for name, known in COLLECTIONS.items() if known == counts), None)
 
@@ -66,7 +66,7 @@ def _notes(subjects: pd.DataFrame, empty: int, undated: int) -> list[str]:
         "results are not comparable with the papers'.": collection == "eRisk 2016",
         f"The subjects number as in eRisk 2017, but there are {subjects['writings'].sum():,} writings where "
         f"it has {sum(WRITINGS_2017.values()):,}, or they are shared out otherwise.": collection is None
-        and _with_these_subjects(subjects) is not None,
+        and with_these_subjects(subjects) is not None,
         "There is no test set of its own, so each subject is tested once, in cross-validation.": subjects[
             "split"
         ]

@@ -57,6 +57,7 @@ def stored_run(folder: Path) -> "Run":
 
 def redraw(out: Path, style: Path | None) -> None:
     from ..exhibits import draw
+    from ..leaderboard import publish
     from ..parallel import progress
     from .report import write_report
 
@@ -64,7 +65,7 @@ def redraw(out: Path, style: Path | None) -> None:
         raise InputError(f"There is no style file {style}.")
     stored = stored_run(out)
     if stored.folder.file("decisions/chosen").exists():
-        stored.publish()
+        publish(stored)
     for name in progress(stored.folder.names("exhibits"), "Drawing"):
         draw(stored.folder, name, style)
     print(f"Redrawn. Open {write_report(stored.folder)}")
@@ -132,12 +133,13 @@ def export(args: Namespace) -> None:
 
 
 def import_(args: Namespace) -> None:
+    from ..leaderboard import publish
     from ..official import import_decisions
     from .report import write_report
 
     stored = stored_run(args.run)
     import_decisions(stored, args.folder, args.name)
-    print(stored.publish())
+    print(publish(stored)[0])
     write_report(stored.folder)
 
 

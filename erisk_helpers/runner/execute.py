@@ -5,6 +5,7 @@ import os
 import sys
 import time
 from pathlib import Path
+from subprocess import DEVNULL
 from typing import Any
 
 import nbformat
@@ -27,8 +28,7 @@ class OwnKernel(AsyncKernelManager):
         return KernelSpecManager(kernel_dirs=[])
 
     async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
-        options["extra_arguments"] = [*options.get("extra_arguments", []), "--log-level=ERROR"]
-        await super().start_kernel(**options, env=os.environ | {"TQDM_DISABLE": "1"})
+        await super().start_kernel(**options, env=os.environ | {"TQDM_DISABLE": "1"}, stderr=DEVNULL)
 
 
 def execute(path: Path, parameters: dict[str, Any]) -> str:
@@ -55,6 +55,8 @@ def execute(path: Path, parameters: dict[str, Any]) -> str:
         cell.id = f"cell-{number}"
         cell.metadata = {key: cell.metadata[key] for key in ("tags", "jupyter") if cell.metadata.get(key)}
         if cell.cell_type == "code":
+            for warning in (output.text for output in cell.outputs if output.get("name") == "stderr"):
+                print(f"{path.stem}: {warning.strip()}", file=sys.stderr)
             cell.outputs = [output for output in cell.outputs if output.get("name") != "stderr"]
     notebook.metadata = {"kernelspec": notebook.metadata.kernelspec, "language_info": {"name": "python"}}
     return nbformat.writes(nbformat.from_dict(notebook)) + "\n"

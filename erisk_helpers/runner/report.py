@@ -12,6 +12,7 @@ from ..io.files import write_atomically
 from ..io.run_folder import RunFolder
 
 LEADING_NOTEBOOKS = ["05", "09", "06"]  # their findings answer the main questions
+LEADERBOARD = ["leaderboard", "leaderboard_erde50"]
 
 
 def write_report(folder: RunFolder) -> Path:
@@ -31,14 +32,14 @@ def write_report(folder: RunFolder) -> Path:
 
     order = {number: rank for rank, number in enumerate(LEADING_NOTEBOOKS)}
     findings = [exhibit for exhibit in exhibits if exhibit["kind"] == "finding"]
-    shown = [exhibit for exhibit in exhibits if "html" in exhibit and exhibit["name"] != "leaderboard"]
+    shown = [exhibit for exhibit in exhibits if "html" in exhibit and exhibit["name"] not in LEADERBOARD]
     environment = Environment(
         loader=FileSystemLoader(Path(__file__).parent), autoescape=True, trim_blocks=True
     )
     page = environment.get_template("report.html.jinja").render(
         manifest=folder.manifest,
         findings=sorted(findings, key=lambda finding: order.get(finding["place"][0], len(order))),
-        leaderboard=[exhibit for exhibit in exhibits if exhibit["name"] == "leaderboard"],
+        leaderboard=[exhibit for exhibit in exhibits if exhibit["name"] in LEADERBOARD],
         sections={title: list(part) for title, part in groupby(shown, lambda exhibit: exhibit["notebook"])},
     )
     write_atomically(folder.path / "report.html", page)

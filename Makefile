@@ -1,0 +1,51 @@
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/ready
+
+.PHONY: run test lab refresh benchmark lock test-embeddings lint unit notebooks
+
+run: $(READY)
+	$(BIN)/erisk run $(ARGS)
+
+test: lint
+	$(MAKE) -j2 --output-sync=target notebooks unit
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+unit: $(READY)
+	$(BIN)/pytest -q
+
+# Serially, in order, in one empty run folder, which conftest.py makes.
+notebooks: $(READY)
+	$(BIN)/pytest -q -p no:cacheprovider --nbval --nbval-current-env notebooks tests/after_notebooks.py
+
+lab: $(READY)
+	$(BIN)/erisk init lab
+	. $(BIN)/activate && jupyter lab lab/00_start_here.ipynb $(ARGS)
+
+refresh: $(READY)
+	$(BIN)/python -m tools.refresh
+
+benchmark: $(READY)
+	$(BIN)/python -m benchmarks.speed $(ARGS)
+
+test-embeddings: $(READY)
+	$(BIN)/pip install --quiet -e ".[embeddings]"
+	$(BIN)/pytest -q tests/with_embeddings.py
+
+lock: $(READY)
+	$(BIN)/pip install --quiet uv
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
+		--extra dev --extra dask pyproject.toml -o requirements.lock
+
+# Without bytecode, each kernel would spend many seconds on its imports.
+$(READY): requirements.lock pyproject.toml
+	$(PYTHON) -c "import sys; sys.exit(0 if sys.version_info >= (3, 11) else 'Python 3.11 or later is needed.')"
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --no-deps --no-compile -r requirements.lock
+	$(BIN)/pip install --quiet --no-deps -e .
+	$(BIN)/python -m compileall -qq -j0 -x '/tests?/' .venv/lib erisk_helpers || true
+	touch $@

@@ -1,0 +1,17 @@
+"""Tests, and the kernels that nbval starts, work in an empty run folder and draw no progress bars."""
+
+import os
+import tempfile
+
+import pytest
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    folder = tempfile.TemporaryDirectory()
+    config.add_cleanup(folder.cleanup)
+    os.environ.update(ERISK_RUN_DIR=folder.name, TQDM_DISABLE="1")
+
+
+def pytest_collectstart(collector: pytest.Collector) -> None:
+    if hasattr(collector, "skip_compare"):
+        collector.skip_compare += ("stderr",)

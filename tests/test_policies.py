@@ -1,0 +1,96 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from erisk_helpers import AtChunk, FirstAlert, InputError, Vote, toy_corpus
+from erisk_helpers.policies import decide, stops
+from erisk_helpers.selection import choose_policy, choose_system
+
+
+def scores_of(*curves, label=0, fold=1, stage="test", system="S"):
+    table = pd.DataFrame(curves).rename(columns=lambda c: c + 1).rename_axis(index="subject", columns="step")
+    table = table.stack().dropna().reset_index(name="score")
+    fixed = {"label": label, "fold": fold, "stage": stage, "system": system, "origin": "paper", "by": "chunk"}
+    return table.assign(read=table["step"], delay=table["step"], **fixed)
+
+
+@pytest.mark.parametrize(
+    ("policy", "expected"),
+    [
+        (FirstAlert(0.6), [(2, True), (1, True), (2, False)]),
+        (FirstAlert(0.6, chunk=1), [(1, False), (1, True), (1, False)]),
+        (FirstAlert(1), [(3, True), (3, False), (2, False)]),
+        (FirstAlert(1, certain=1.0), [(3, False), (3, False), (2, False)]),
+        (AtChunk(2, 0.6), [(2, True), (2, False), (2, False)]),
+    ],
+)
+def test_when_each_policy_stops(policy, expected):
+    decisions = decide(scores_of([0.1, 0.6, 0.9996], [0.9, 0.1, 0.1], [0.5, 0.5, None]), policy)
+    assert list(zip(decisions["step"], decisions["alert"], strict=True)) == expected
+
+
+def test_a_policy_never_looks_ahead():
+    scores = scores_of(*np.random.default_rng(0).random((50, 10)))
+    rows, alert = stops(scores, FirstAlert(0.8))
+    later = scores["step"] > np.repeat(scores["step"][rows].to_numpy(), 10)
+    again = stops(scores.assign(score=scores["score"].mask(later, 1.0)), FirstAlert(0.8))
+    assert later.any() and (again[0] == rows).all() and (again[1] == alert).all()
+
+
+@pytest.mark.parametrize("make", [lambda: FirstAlert(80), lambda: AtChunk(11, 0.5)])
+def test_impossible_policies_are_refused(make):
+    with pytest.raises(InputError):
+        make()
+
+
+def two_folds(system, first, second):
+    """Validation scores of a positive and a negative in each fold, and test scores that say the opposite."""
+    parts = []
+    for fold, (positive, negative) in enumerate([first, second], 1):
+        for stage, pair in {"validation": (positive, negative), "test": (negative, positive)}.items():
+            parts += [
+                scores_of([s, s], label=1 - i, fold=fold, stage=stage, system=system)
+                for i, s in enumerate(pair)
+            ]
+    return pd.concat(parts, ignore_index=True)
+
+
+def test_each_fold_chooses_its_own_policy_and_ties_go_to_the_first():
+    policies = [FirstAlert(0.6), FirstAlert(0.7), FirstAlert(0.8), FirstAlert(0.9)]
+    chosen = choose_policy(two_folds("S", (0.65, 0.1), (0.95, 0.75)), policies)
+    assert chosen.groupby("fold")["setting"].unique().map(list).tolist() == [
+        ["dynamic, p ≥ 0.6"],
+        ["dynamic, p ≥ 0.8"],
+    ]
+
+
+def test_each_fold_chooses_its_own_system():
+    scores = pd.concat([two_folds("A", (1, 0), (0, 1)), two_folds("B", (0, 1), (1, 0))], ignore_index=True)
+    decisions = decide(scores, FirstAlert(0.5)).join(scores[["label", "delay"]])
+    assert choose_system(decisions, "Best").groupby("fold")["setting"].first().str[0].tolist() == ["A", "B"]
+
+
+class Fixed:
+    def __init__(self, *chunks):
+        self.chunks = chunks
+
+    def fit(self, train):
+        return self
+
+    def score(self, corpus, by):
+        return pd.Series(np.isin(range(1, 11), self.chunks), corpus.steps(by).index, dtype=float)
+
+
+@pytest.mark.parametrize(
+    ("options", "chunks"),
+    [
+        ({"needed": 3}, [5]),
+        ({"needed": 3, "votes": "so far"}, [3, 4, 5, 6, 7, 8, 9, 10]),
+        ({"needed": 2, "from_chunk": 9}, [10]),
+        ({"needed": 2, "from_chunk": 9, "votes": "so far"}, [9, 10]),
+    ],
+)
+def test_votes(options, chunks):
+    corpus = toy_corpus([["a"]])
+    vote = Vote("V", [Fixed(1, 5, 10), Fixed(2, 5, 10), Fixed(3, 5)], **options).fit(corpus)
+    assert list(np.flatnonzero(vote.score(corpus)) + 1) == chunks

@@ -1,0 +1,100 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.stats import permutation_test
+from sklearn.metrics import roc_auc_score
+
+from erisk_helpers import Bootstrap, compare
+from erisk_helpers.measures import MEASURES, measure
+from erisk_helpers.results import auc
+
+
+def independent(random, scale=1):
+    """eRisk's size: 401 subjects, of whom 13% are positive."""
+    label = random.random(401 * scale) < 52 / 401
+    return np.arange(len(label)), label, np.where(label, 0.65, 0.12)
+
+
+def grouped(random, scale=1):
+    """The default corpus's size: 43 groups of 1 to 10, about 13 with positives, whose members err together."""
+    groups = 43 * scale
+    group = np.repeat(np.arange(groups), random.integers(1, 11, groups))
+    label = random.random(len(group)) < ((random.random(groups) < 0.33) * random.beta(2, 2, groups))[group]
+    return group, label, np.where(label, random.beta(3, 2, groups)[group], random.beta(1, 5, groups)[group])
+
+
+def simulate(world, random, systems=("A",), scale=1):
+    group, label, alert_rate = world(random, scale)
+    common = pd.DataFrame({"stage": "test", "group": group, "label": label})
+    return pd.concat(
+        common.assign(
+            system=s, alert=random.random(len(label)) < alert_rate, delay=random.geometric(1 / 30, len(label))
+        )
+        for s in systems
+    )
+
+
+def coverage(world, trials):
+    """How often each measure's interval holds the value that a huge test set gives."""
+    random = np.random.default_rng(0)
+    huge = simulate(world, random, scale=5_000)
+    truth, covered = measure(huge["label"], huge["alert"], huge["delay"]), []
+    for _ in range(trials):
+        bootstrap = Bootstrap(simulate(world, random))
+        bounds = [bootstrap.interval(bootstrap.values(name), name).iloc[0] for name in MEASURES]
+        covered.append(
+            [low <= truth[name] <= high for name, (_, low, high) in zip(MEASURES, bounds, strict=True)]
+        )
+    return pd.Series(np.mean(covered, axis=0), MEASURES)
+
+
+@pytest.mark.parametrize(("world", "lowest"), [(independent, 0.92), (grouped, 0.89)])
+def test_intervals_cover_the_truth(world, lowest):
+    assert coverage(world, trials=300).between(lowest, 0.985).all()
+
+
+def test_identical_systems_are_never_called_different():
+    decisions = simulate(grouped, np.random.default_rng(0))
+    twin = compare(pd.concat([decisions, decisions.assign(system="B")]), "A").iloc[1]
+    assert (twin["difference_low"], twin["difference_high"], twin["p_holm"], twin["verdict"]) == (
+        0,
+        0,
+        1,
+        "not told apart",
+    )
+
+
+def test_equally_good_systems_are_seldom_called_different():
+    random = np.random.default_rng(0)
+    assert (
+        np.mean([compare(simulate(grouped, random, "ABC"), "A")["p_holm"].min() < 0.05 for _ in range(150)])
+        < 0.09
+    )
+
+
+def test_a_better_system_is_found_and_holm_corrects():
+    decisions = simulate(independent, np.random.default_rng(0), "AB")
+    oracle = decisions[decisions["system"] == "A"].assign(
+        system="Oracle", alert=lambda d: d["label"], delay=1
+    )
+    found = compare(pd.concat([decisions, oracle]), "A").set_index("system").loc["Oracle"]
+    assert found["verdict"] == "better" and found["difference_high"] < 0 and found["p_holm"] == 2 * found["p"]
+
+
+def test_p_values_agree_with_scipy():
+    decisions = simulate(independent, np.random.default_rng(1), "AB").query("label").assign(delay=1)
+    missed = [1.0 - part["alert"].to_numpy() for _, part in decisions.groupby("system")]
+    expected = permutation_test(
+        missed, lambda a, b, axis: (a - b).mean(axis), permutation_type="samples", rng=0
+    )
+    assert compare(decisions, "A")["p"][1] == pytest.approx(expected.pvalue, abs=0.03)
+
+
+def test_auc_agrees_with_scikit_learn():
+    random = np.random.default_rng(0)
+    scores = pd.DataFrame({"label": random.integers(2, size=200), "fold": random.integers(2, size=200)})
+    scores = scores.assign(
+        score=(scores["label"] + random.normal(size=200)).round(), stage="validation", system="A", step=1
+    )
+    expected = np.mean([roc_auc_score(part["label"], part["score"]) for _, part in scores.groupby("fold")])
+    assert auc(scores)["auc"].item() == pytest.approx(expected)

@@ -1,0 +1,161 @@
+"""The whole workbook, with its exercises' solutions, on a made-up release. Then each command on that run."""
+
+import json
+import re
+import shutil
+import subprocess
+import sys
+
+import nbformat
+import pandas as pd
+import pytest
+
+from erisk_helpers.measures import MEASURES
+from erisk_helpers.runner.cli import main
+
+from .made_up import make_table, write_release
+
+RARE = ["zxqvarnish", "qqplumtree"]
+
+
+def erisk(*arguments):
+    return main([str(argument) for argument in arguments])
+
+
+def outputs(run):
+    return {path.name: path.read_bytes() for kind in ("tables", "figures") for path in (run / kind).iterdir()}
+
+
+@pytest.fixture(scope="module")
+def home(tmp_path_factory):
+    """Four training positives, one too few to be shown, use a phrase so often that any model would prize it."""
+    home, table = tmp_path_factory.mktemp("a {folder} of é"), make_table()
+    users = table.query("label == 1 and split == 'train'")["subject"].unique()[:4]
+    tested = table.query("split == 'test'")["subject"].unique()
+    table.loc[table["subject"].isin([*users, *tested]), "text"] += f" {' '.join(RARE * 3)}"
+    write_release(table, home / "release.zip")
+
+    assert erisk("init", home / "notebooks") == 0
+    for path in (home / "notebooks").iterdir():
+        notebook = nbformat.read(path, as_version=4)
+        solutions = re.findall(
+            r"Solution</summary>\s*```python\n(.*?)```", "\n".join(c.source for c in notebook.cells), re.S
+        )
+        assert solutions
+        notebook.cells += [nbformat.v4.new_code_cell(solution) for solution in solutions]
+        nbformat.write(notebook, path)
+    return home
+
+
+def run_workbook(home, name, only, *more):
+    options = ["--corpus", home / "release.zip", "--notebooks", home / "notebooks", "--only", only]
+    assert erisk("run", "--out", home / name, *options, *more) == 0
+    return home / name
+
+
+@pytest.fixture(scope="module")
+def reproduction(home):
+    return run_workbook(home, "reproduction", "01-05")
+
+
+@pytest.fixture(scope="module")
+def whole(home, reproduction):
+    shutil.copytree(reproduction, home / "whole")
+    return run_workbook(home, "whole", "00,06-10", "-p", "repeats", "1")
+
+
+def test_the_solutions_pass_ruff(home):
+    rules = ["--isolated", "--select", "E9,F,B,UP,SIM,C4", "--ignore", "B018,F811"]
+    assert subprocess.run([sys.executable, "-m", "ruff", "check", *rules, home / "notebooks"]).returncode == 0
+
+
+def test_two_runs_are_the_same_to_the_byte(home, reproduction, capsys):
+    again = run_workbook(home, "again", "01-05", "-p", "jobs", "1")
+    assert len(outputs(again)) > 40 and outputs(again) == outputs(reproduction)
+    assert erisk("diff", reproduction, again) == 0
+    assert "parameters.02_bow_csa_tvt.jobs: -1 -> 1" in capsys.readouterr().out
+
+    results = pd.read_csv(again / "tables/results.csv").iloc[::-1]
+    results.loc[results["system"] == "Never", "f1"] = 0.5
+    results.to_csv(again / "tables/results.csv", index=False)
+    assert erisk("diff", reproduction, again) == 1
+    assert re.findall(r"\w+\.csv: .*", capsys.readouterr().out) == [
+        "results.csv: Never static 1.0, f1: 0.0 -> 0.5"
+    ]
+
+
+def test_the_leaderboard_has_every_system_once_and_none_picked_on_test(whole):
+    board = pd.read_csv(whole / "tables/leaderboard.csv").set_index("system", verify_integrity=True)
+    named = (
+        "BoW-NB CSA-NB CSA-RF TVT-NB TVT-RF LyRA LyRE Ran Min Never Oracle Length Detector My-LR First-person"
+    )
+    assert set(board.index) > {*named.split(), "Best of papers"} and "test" not in set(board["selected_on"])
+    assert board["erde50"].idxmin() == "Oracle" and board.loc["My-LR", "erde50"] < board.loc["Min", "erde50"]
+    assert all((board[f"{name}_low"] <= board[f"{name}_high"]).all() for name in MEASURES)
+
+
+def test_no_rare_phrase_reaches_the_run_folder(whole):
+    assert len(pd.read_csv(whole / "tables/why_now.csv")) > 0
+    for path in filter(lambda path: path.is_file(), whole.rglob("*")):
+        content = pd.read_parquet(path).to_csv().encode() if path.suffix == ".parquet" else b""
+        assert not any(word.encode() in content + path.read_bytes() for word in RARE), path
+
+
+def test_no_page_shows_a_subject_id(whole):
+    pages = [whole / "report.html", *(whole / "notebooks").iterdir(), *(whole / "tables").iterdir()]
+    assert not [page.name for page in pages if re.search(rb"_subject\d", page.read_bytes())]
+    assert not re.search(r'(src|href)="(?!#|data:)', pages[0].read_text(encoding="utf-8"))
+
+
+def test_exported_files_score_as_the_results_table_says(whole, tmp_path, capsys):
+    results = pd.read_csv(whole / "tables/results.csv").query(
+        "system in ['TVT-NB', 'Min', 'Never', 'Best of papers', 'Detector']"
+    )
+    for number, row in results.iterrows():
+        folder, setting = tmp_path / str(number), ["--policy", row.policy]
+        if pd.notna(row.threshold):
+            setting += ["--threshold", row.threshold] + (
+                ["--chunk", int(row.chunk)] if pd.notna(row.chunk) else []
+            )
+        assert erisk("export", whole, row.system, folder, *setting) == 0
+        capsys.readouterr()
+        erisk(
+            "score",
+            folder,
+            "--truth",
+            folder / "golden_truth.txt",
+            "--counts",
+            folder / "writings_per_subject.txt",
+            "--json",
+        )
+        scored = json.loads(capsys.readouterr().out)
+        assert [scored[name] for name in MEASURES] == pytest.approx(list(row[MEASURES]), abs=1e-4)
+    assert len(results) >= 11
+
+
+def test_imported_files_join_the_results(reproduction, tmp_path, capsys):
+    run = shutil.copytree(reproduction, tmp_path / "run")
+    erisk("export", run, "TVT-RF", tmp_path / "files")
+    assert erisk("import", run, tmp_path / "files") == 2 and "--name" in capsys.readouterr().err
+    assert erisk("import", run, tmp_path / "files", "--name", "Their lab") == 0
+    board = pd.read_csv(run / "tables/leaderboard.csv", index_col="system")
+    assert list(board.loc["Their lab", MEASURES]) == list(board.loc["TVT-RF", MEASURES])
+    assert board.loc["Their lab", "origin"] == "user" and "Their lab" in (run / "report.html").read_text(
+        encoding="utf-8"
+    )
+
+
+def test_redraw_needs_neither_text_nor_scores(whole, tmp_path):
+    run = shutil.copytree(
+        whole, tmp_path / "run", ignore=shutil.ignore_patterns("tables", "figures", "scores", "sweeps")
+    )
+    assert erisk("run", "--out", run, "--redraw") == 0
+    assert outputs(run) == outputs(whole)
+
+
+def test_redraw_in_another_style(reproduction, tmp_path):
+    run = shutil.copytree(reproduction, tmp_path / "run")
+    (tmp_path / "serif.mplstyle").write_text("font.family: serif")
+    assert erisk("run", "--out", run, "--redraw", "--style", tmp_path / "serif.mplstyle") == 0
+    changed = {name for name, content in outputs(run).items() if content != outputs(reproduction)[name]}
+    assert changed == {path.name for path in (run / "figures").iterdir()}
