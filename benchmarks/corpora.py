@@ -50,7 +50,5 @@ def make_corpus(shape: str, seed: int = 0) -> pd.DataFrame:
     tail = rare_terms(random, round(400_000 * (writings / 531_000) ** 0.7))
     extra = tail[(len(tail) * random.random(len(table)) ** 2).astype(int)]
     table["text"] = sentences["text"].to_numpy(dtype=object)[picked] + " " + extra
-    table["date"] = pd.Timestamp("2014-01-01") + pd.to_timedelta(
-        table.groupby("subject").cumcount(), unit="h"
-    )
+    table["date"] = pd.Timestamp("2014-01-01") + pd.to_timedelta(table.groupby("subject").cumcount(), unit="h")
     return table

@@ -67,9 +67,7 @@ def features(path: str, by: str, *representations: Any) -> float:
     for representation in representations:
         representation.fit(toy).transform(toy)
     train = training_set(corpus)
-    return timed(
-        lambda: [representation.fit(train).transform(corpus, by) for representation in representations]
-    )
+    return timed(lambda: [representation.fit(train).transform(corpus, by) for representation in representations])
 
 
 def networkx(path: str) -> float:
@@ -83,10 +81,7 @@ def networkx(path: str) -> float:
 
     def work() -> None:
         halves = trained[::2], trained[1::2]
-        models = [
-            oracles.prototype([oracles.graph(writings, oracles.char3) for writings in half])
-            for half in halves
-        ]
+        models = [oracles.prototype([oracles.graph(writings, oracles.char3) for writings in half]) for half in halves]
         for writings in histories:
             for chunk in range(1, 11):
                 graph = oracles.graph(oracles.chunked(writings, chunk), oracles.char3)
@@ -99,9 +94,7 @@ def networkx(path: str) -> float:
 def command(*arguments: Any) -> tuple[float, float]:
     """Wall seconds, and the peak gigabytes of its largest process."""
     started = time.perf_counter()
-    process = subprocess.Popen(
-        [sys.executable, "-m", "erisk_helpers", *map(str, arguments)], stdout=subprocess.DEVNULL
-    )
+    process = subprocess.Popen([sys.executable, "-m", "erisk_helpers", *map(str, arguments)], stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise SystemExit(f"erisk {arguments[0]} failed.")
@@ -109,9 +102,7 @@ def command(*arguments: Any) -> tuple[float, float]:
 
 
 def measure(folder: Path, shape: str, jobs: list[str]) -> pd.DataFrame:
-    release, table = (
-        ("", "") if shape == "default" else (str(folder / "release"), str(folder / "table.parquet"))
-    )
+    release, table = ("", "") if shape == "default" else (str(folder / "release"), str(folder / "table.parquet"))
     if release and not Path(table).exists():
         apart(write, shape, folder)
     unit, rows = apart(one_pass, table), []
@@ -135,37 +126,26 @@ def measure(folder: Path, shape: str, jobs: list[str]) -> pd.DataFrame:
     if "writings" in jobs:
         all_four = TVT(0), TVT(4), GraphFeatures("word"), GraphFeatures("char3")
         chunks, writings = (apart(features, table, by, *all_four) for by in ("chunk", "writing"))
-        add(
-            "CSA, TVT and both graphs at every writing",
-            writings,
-            f"{writings / chunks:.2f}x the time at ten chunks",
-        )
+        add("CSA, TVT and both graphs at every writing", writings, f"{writings / chunks:.2f}x the time at ten chunks")
     with tempfile.TemporaryDirectory() as runs:
         for job, only in {"reproduction": "01-05", "workbook": "00-10"}.items():
             if job in jobs:
                 seconds, peak = command("run", "--corpus", release, "--out", Path(runs, job), "--only", only)
                 add(f"erisk run --only {only}", seconds, f"{peak:.1f} GB")
                 if "commands" in jobs:
-                    add(
-                        f"erisk run --redraw, after {only}",
-                        command("run", "--out", Path(runs, job), "--redraw")[0],
-                    )
+                    add(f"erisk run --redraw, after {only}", command("run", "--out", Path(runs, job), "--redraw")[0])
     if "commands" in jobs:
         add("erisk --help", command("--help")[0])
         add(
             "erisk score",
-            command(
-                "score", SCORER / "run", "--truth", SCORER / "truth.txt", "--counts", SCORER / "counts.txt"
-            )[0],
+            command("score", SCORER / "run", "--truth", SCORER / "truth.txt", "--counts", SCORER / "counts.txt")[0],
         )
         add("erisk check", command("check", release)[0])
     return pd.DataFrame(rows)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--shape", choices=[*SHAPES, "default"], default="erisk")
     parser.add_argument("--jobs", default="load,terms,graphs,writings,reproduction,workbook,commands")
     parser.add_argument("--keep", type=Path, metavar="DIR", help="make the corpus here, or reuse it")

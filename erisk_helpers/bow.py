@@ -31,12 +31,7 @@ class BagOfWords(Representation):
     def __init__(
         self, weights: str = "binary", terms: Terms = "word", vocabulary: int = 0, min_subjects: int = 1
     ) -> None:
-        self.weights, self.terms, self.vocabulary, self.min_subjects = (
-            weights,
-            terms,
-            vocabulary,
-            min_subjects,
-        )
+        self.weights, self.terms, self.vocabulary, self.min_subjects = (weights, terms, vocabulary, min_subjects)
 
     def fit(self, train: Corpus) -> Self:
         one_of("weights", self.weights, *OF_COUNT)
@@ -44,9 +39,7 @@ class BagOfWords(Representation):
         self.vocabulary_ = counts.vocabulary
         self.columns_ = known_columns(counts, train, self.vocabulary, self.min_subjects)
         users = counts.usage(train.prefixes(CHUNKS))[1][self.columns_ >= 0]
-        self.idf_ = (
-            1 + np.log((1 + len(train)) / (1 + users)) if "idf" in self.weights else np.ones(len(users))
-        )
+        self.idf_ = 1 + np.log((1 + len(train)) / (1 + users)) if "idf" in self.weights else np.ones(len(users))
         return self
 
     def features(self, corpus: Corpus, read: pd.Series) -> sparse.csr_array:
@@ -84,9 +77,7 @@ class BagOfWords(Representation):
     def _norms(self, counts: Counts, read: pd.Series) -> np.ndarray | float:
         if "idf" not in self.weights:
             return 1.0
-        squares = counts.sums(
-            read, self._by_id(counts, self.idf_**2), lambda n: OF_COUNT[self.weights](n) ** 2
-        )
+        squares = counts.sums(read, self._by_id(counts, self.idf_**2), lambda n: OF_COUNT[self.weights](n) ** 2)
         return np.sqrt(np.where(squares > 0, squares, 1))
 
     def _by_id(self, counts: Counts, by_column: np.ndarray, absent: int = 0) -> np.ndarray:

@@ -85,9 +85,7 @@ class TVT(Representation):
     def concepts(self, train: Corpus, documents: pd.Series, matrix: sparse.csr_array) -> np.ndarray:
         """The name of each document's concept."""
         names = {step: f"pos_1_to_{step}" for step in range(CHUNKS)} | {CHUNKS: "pos_all"}
-        return np.where(
-            train.labels_at(documents), documents.index.get_level_values("step").map(names), "neg"
-        )
+        return np.where(train.labels_at(documents), documents.index.get_level_values("step").map(names), "neg")
 
     def examples(self, train: Corpus) -> pd.Series:
         return self.documents(train) if self.partial_examples else super().examples(train)
@@ -97,9 +95,7 @@ class TVT(Representation):
         counts, documents = term_counts(train, self.terms), self.documents(train)
         columns = known_columns(counts, train, self.vocabulary)
         matrix = counts.matrix(documents, columns, columns.max() + 1)
-        self.csa_ = CSA(self.eq3).fit(
-            matrix, self.concepts(train, documents, matrix), counts.lengths(documents)
-        )
+        self.csa_ = CSA(self.eq3).fit(matrix, self.concepts(train, documents, matrix), counts.lengths(documents))
         self.vocabulary_ = counts.vocabulary
         self.term_vectors_ = np.where(columns[:, None] >= 0, self.csa_.term_vectors_[columns], 0)
         return self

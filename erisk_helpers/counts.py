@@ -35,9 +35,7 @@ class Vocabulary:
     def names(self, ids: np.ndarray) -> list:
         if self.edges is None:
             return self.terms.take(pa.array(ids, pa.int64())).to_pylist()
-        ends = (
-            self.terms.take(end).to_pylist() for end in (self.edges[ids] >> 32, self.edges[ids] & LOW_BITS)
-        )
+        ends = (self.terms.take(end).to_pylist() for end in (self.edges[ids] >> 32, self.edges[ids] & LOW_BITS))
         return list(zip(*ends, strict=True))
 
     def carry(self, values: np.ndarray, other: "Vocabulary", absent: float = 0) -> np.ndarray:
@@ -81,9 +79,7 @@ class Counts:
         bounds = np.append(np.flatnonzero(np.diff(codes, prepend=-1)), len(codes))
         histories = self._histories_of(read, bounds[:-1])
         blocks = in_blocks(
-            lambda start, stop: [
-                work(histories[i], values[bounds[i] : bounds[i + 1]]) for i in range(start, stop)
-            ],
+            lambda start, stop: [work(histories[i], values[bounds[i] : bounds[i + 1]]) for i in range(start, stop)],
             np.array([len(history.stream) for history in histories]),
         )
         return [result for block in blocks for result in block]
@@ -99,11 +95,14 @@ class Counts:
         sums = self.each(read, lambda h, k: loops.running_sums(h.stream, h.length[k], table[h.items], gains))
         return np.concatenate(sums).reshape(len(read), *weights.shape[1:])
 
-    def matrix(self, read: pd.Series, columns: np.ndarray, width: int) -> sparse.csr_array:
-        """One row of counts per prefix. `columns[id]` is a term's column, rising with the id, or -1 to leave it out."""
+    def matrix(self, read: pd.Series, columns: np.ndarray, width: int, cumulative: bool = True) -> sparse.csr_array:
+        """One row of counts per prefix or, if not `cumulative`, per step on its own.
+
+        `columns[id]` is a term's column, rising with the id, or -1 to leave it out.
+        """
         rows = self.each(
             read,
-            lambda h, k: loops.prefix_counts(h.stream, h.length[k], h.seen[k], columns[h.items], h.order),
+            lambda h, k: loops.prefix_counts(h.stream, h.length[k], h.seen[k], columns[h.items], h.order, cumulative),
         )
         data, indices, lengths = (np.concatenate(part) for part in zip(*rows, strict=True))
         bounds = np.append(0, np.cumsum(lengths)).astype(np.int32 if len(data) < 2**31 else np.int64)
@@ -114,9 +113,7 @@ class Counts:
         totals, users = np.zeros((2, len(self.vocabulary)), dtype=np.int32)
         for history, k in zip(self._histories_of(read, slice(None)), read, strict=True):
             whole = k == len(history.length) - 1
-            counts = (
-                history.totals if whole else np.bincount(history.stream[: history.length[k]]).astype(np.int32)
-            )
+            counts = history.totals if whole else np.bincount(history.stream[: history.length[k]]).astype(np.int32)
             loops.add_usage(totals, users, history.items, counts)
         return totals, users
 
@@ -132,9 +129,7 @@ class Counts:
 def term_counts(corpus: Corpus, terms: Terms = "word") -> Counts:
     """Counted for the whole source on first use. A fit reads only its own subjects' histories."""
     source = corpus.source
-    return source.keep(
-        ("terms", terms), lambda: count_terms(source, tokenise(source.writings["text"], terms))
-    )
+    return source.keep(("terms", terms), lambda: count_terms(source, tokenise(source.writings["text"], terms)))
 
 
 def edge_counts(corpus: Corpus, terms: Terms = "word") -> Counts:
@@ -166,9 +161,7 @@ def count_edges(nodes: Counts) -> Counts:
     histories = [history for block in blocks for history in block]
     encoded = pa.chunked_array([history.items for history in histories]).dictionary_encode()
     ids = iter(encoded.chunks)  # Arrow leaves out empty chunks
-    histories = [
-        h._replace(items=next(ids).indices.to_numpy() if len(h.items) else NOTHING) for h in histories
-    ]
+    histories = [h._replace(items=next(ids).indices.to_numpy() if len(h.items) else NOTHING) for h in histories]
     edges = encoded.chunk(0).dictionary.to_numpy() if encoded.num_chunks else np.empty(0, dtype=np.int64)
     return Counts(Vocabulary(nodes.vocabulary.terms, edges), nodes.subjects, histories)
 

@@ -41,9 +41,7 @@ def embed(corpus: Corpus, name: str) -> np.ndarray:
 
         model = SentenceTransformer(str(paths.find(name)) if paths.find(name).is_dir() else name)
     except ImportError:
-        raise InputError(
-            'Embeddings are an extra. In the checkout, run: pip install ".[embeddings]"'
-        ) from None
+        raise InputError('Embeddings are an extra. In the checkout, run: pip install ".[embeddings]"') from None
     except (OSError, ValueError) as error:
         raise InputError(f"The model {name} cannot be loaded: {error}") from None
     # The model is known by what it computes, since a folder's contents can change under one name.

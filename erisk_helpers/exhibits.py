@@ -103,21 +103,12 @@ class Gallery:
         """A computed sentence that also leads the report."""
         return self._show(name, "finding", pd.DataFrame(), say(text).text, 0, False, {})
 
-    def _show(
-        self, name: str, kind: str, data: Any, caption: str, digits: int, best: bool, options: dict
-    ) -> Any:
+    def _show(self, name: str, kind: str, data: Any, caption: str, digits: int, best: bool, options: dict) -> Any:
         if not (self.folder.path / "manifest.json").exists():
             with self.folder.editing():
                 pass
         place = [self.notebook, self.places.setdefault(name, len(self.places))]
-        note = {
-            "kind": kind,
-            "caption": caption,
-            "digits": digits,
-            "best": best,
-            "options": options,
-            "place": place,
-        }
+        note = {"kind": kind, "caption": caption, "digits": digits, "best": best, "options": options, "place": place}
         stored = f"exhibits/{check_name(name)}"
         corpus = "invented text" if name.startswith("toy_") else self.corpus_name
         self.folder.save(stored, Table(data).data, self.sources, corpus=corpus, **note)

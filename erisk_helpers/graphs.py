@@ -37,25 +37,16 @@ class GraphFeatures(Representation):
     """
 
     def __init__(
-        self,
-        terms: Terms = "char3",
-        prototype_mean: str = "present",
-        vocabulary: int = 0,
-        chunk: int = CHUNKS,
+        self, terms: Terms = "char3", prototype_mean: str = "present", vocabulary: int = 0, chunk: int = CHUNKS
     ) -> None:
-        self.terms, self.prototype_mean, self.vocabulary, self.chunk = (
-            terms,
-            prototype_mean,
-            vocabulary,
-            chunk,
-        )
+        self.terms, self.prototype_mean, self.vocabulary, self.chunk = (terms, prototype_mean, vocabulary, chunk)
 
     def union(self, train: Corpus) -> Union:
         read = train.prefixes(self.chunk)
         classes = [read[train.labels_at(read) == label] for label in (1, 0)]
         totals, users = zip(*map(edge_counts(train, self.terms).usage, classes), strict=True)
         nodes = [term_counts(train, self.terms).usage(members)[1] for members in classes]
-        return Union(*map(np.stack, (totals, users, nodes)), np.array([[len(part)] for part in classes]))
+        return Union(np.stack(totals), np.stack(users), np.stack(nodes), np.array([[len(part)] for part in classes]))
 
     def fit(self, train: Corpus, union: Union | None = None) -> Self:
         """Pass the training subjects' `union` if you have it already."""
@@ -84,9 +75,7 @@ class GraphFeatures(Representation):
         def compare_edges(history: History, k: np.ndarray) -> np.ndarray:
             items = history.items[: history.seen[k[-1]]]
             ratios = loops.running_ratios(history.stream, history.length[k], items, edge_weights)
-            return np.concatenate(
-                [loops.running_overlap(items, history.seen[k], edge_weights), ratios], axis=1
-            )
+            return np.concatenate([loops.running_overlap(items, history.seen[k], edge_weights), ratios], axis=1)
 
         def compare_nodes(history: History, k: np.ndarray) -> np.ndarray:
             return loops.running_overlap(history.items, history.seen[k], node_users)

@@ -19,14 +19,10 @@ def publish(run: Run) -> tuple[Any, Any, Any]:
     gallery.corpus_name, gallery.sources = run.corpus_name, run.sources
     gallery.places = {"leaderboard": 100, "leaderboard_erde50": 101, "erde_causes": 102, "results": 103}
     results = summarise(decisions).sort_values(SETTING[:4])
-    gallery.table(
-        "results", results, "Every test result, and the data on which its setting was selected.", best=False
-    )
+    gallery.table("results", results, "Every test result, and the data on which its setting was selected.", best=False)
     ranked = board[["system", "origin", "erde50", "erde50_low", "erde50_high"]]
     return (
-        gallery.table(
-            "leaderboard", board, "One row a system, none picked on the test set, with 95% intervals."
-        ),
+        gallery.table("leaderboard", board, "One row a system, none picked on the test set, with 95% intervals."),
         gallery.figure(
             "leaderboard_erde50",
             ranked,

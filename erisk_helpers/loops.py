@@ -53,7 +53,9 @@ def add_usage(totals: ndarray, users: ndarray, items: ndarray, counts: ndarray) 
 
 
 @compiled
-def prefix_counts(stream: ndarray, ends: ndarray, seen: ndarray, columns: ndarray, order: ndarray) -> tuple:
+def prefix_counts(
+    stream: ndarray, ends: ndarray, seen: ndarray, columns: ndarray, order: ndarray, cumulative: bool
+) -> tuple:
     """One subject's prefixes as sparse rows (counts, columns, row lengths), without items in column -1."""
     wanted = order[columns[order] >= 0]
     room = np.minimum(seen, len(wanted)).sum() + 1
@@ -66,8 +68,10 @@ def prefix_counts(stream: ndarray, ends: ndarray, seen: ndarray, columns: ndarra
         at, before = ends[step], filled
         for item in wanted:
             data[filled], indices[filled] = counts[item], columns[item]
-            filled += counts[item] > 0
+            filled += int(counts[item] > 0)
         lengths[step] = filled - before
+        if not cumulative:
+            counts[:] = 0
     return data[:filled], indices[:filled], lengths
 
 

@@ -10,9 +10,7 @@ LAST_CHUNK = 10
 
 def ratio(top: Any, bottom: Any) -> np.ndarray:
     """top / bottom, and 0 where that is undefined."""
-    return np.divide(
-        top, bottom, out=np.zeros(np.broadcast(top, bottom).shape), where=np.not_equal(bottom, 0)
-    )
+    return np.divide(top, bottom, out=np.zeros(np.broadcast(top, bottom).shape), where=np.not_equal(bottom, 0))
 
 
 def official_delay(writings: Any, chunk: Any) -> np.ndarray:
@@ -30,20 +28,14 @@ def outcomes(label: Any, alert: Any, delay: Any) -> np.ndarray:
     """One row a subject. Every measure is a function of the column sums, so resampling is re-summing."""
     label, alert = np.asarray(label, dtype=bool), np.asarray(alert, dtype=bool)
     hit, everyone = label & alert, np.ones(len(label))
-    return np.column_stack(
-        [everyone, label, hit, alert & ~label, hit * lateness(delay, 5), hit * lateness(delay, 50)]
-    )
+    return np.column_stack([everyone, label, hit, alert & ~label, hit * lateness(delay, 5), hit * lateness(delay, 50)])
 
 
 def erde_parts(sums: np.ndarray, o: int, prevalence: Any = None) -> dict[str, Any]:
     """ERDE in percent, by cause. A false alarm costs the share of positives in the set being scored."""
     subjects, positives, hits, false_alarms, late5, late50 = sums.T
     prevalence = positives / subjects if prevalence is None else prevalence
-    costs = {
-        "misses": positives - hits,
-        "false alarms": false_alarms * prevalence,
-        "delay": {5: late5, 50: late50}[o],
-    }
+    costs = {"misses": positives - hits, "false alarms": false_alarms * prevalence, "delay": {5: late5, 50: late50}[o]}
     return {cause: 100 * cost / subjects for cause, cost in costs.items()}
 
 
@@ -60,9 +52,7 @@ def from_sums(sums: np.ndarray) -> dict[str, Any]:
 
 
 def measure(label: Any, alert: Any, delay: Any) -> dict[str, float]:
-    return {
-        name: float(value) for name, value in from_sums(outcomes(label, alert, delay).sum(axis=0)).items()
-    }
+    return {name: float(value) for name, value in from_sums(outcomes(label, alert, delay).sum(axis=0)).items()}
 
 
 def timeliness(label: Any, alert: Any, delay: Any) -> dict[str, float]:
@@ -71,11 +61,7 @@ def timeliness(label: Any, alert: Any, delay: Any) -> dict[str, float]:
     if not len(hits):
         return {"latency": np.nan, "speed": np.nan, "f_latency": 0.0}
     speed = 1 - float(np.median(-1 + 2 / (1 + np.exp(-0.0078 * (hits - 1)))))
-    return {
-        "latency": float(np.median(hits)),
-        "speed": speed,
-        "f_latency": measure(label, alert, delay)["f1"] * speed,
-    }
+    return {"latency": float(np.median(hits)), "speed": speed, "f_latency": measure(label, alert, delay)["f1"] * speed}
 
 
 def ranking(label: Any, score: Any) -> dict[str, float]:

@@ -65,6 +65,4 @@ def import_decisions(run: Run, folder: Path | str, name: str = "") -> pd.DataFra
         [(subject, *decision) for subject, decision in made.items()], columns=["subject", "alert", "step"]
     )
     setting = {"policy": "imported", "setting": "imported", "chunk": float("nan"), "threshold": float("nan")}
-    return run.store(
-        f"imported {name}", cases.merge(table).assign(system=name, selected_on="fixed", **setting), []
-    )
+    return run.store(f"imported {name}", cases.merge(table).assign(system=name, selected_on="fixed", **setting), [])

@@ -37,9 +37,7 @@ def fan_out(
 ) -> list[T]:
     """`work(shared, *task)` for each task, in order. Threads share the counts, and so do Dask workers."""
     if jobs == 0:
-        raise InputError(
-            "jobs is the number of tasks to run at once, or -1 for one per core. It cannot be 0."
-        )
+        raise InputError("jobs is the number of tasks to run at once, or -1 for one per core. It cannot be 0.")
     with ExitStack() as stack:
         # One BLAS thread to a task, so that sums round alike for any number of jobs.
         stack.enter_context(threadpool_limits(1))

@@ -21,9 +21,7 @@ MARKERS = "osD^vPX*"
 GUIDES = ["--", ":", "-."]
 
 
-def render(
-    kind: str, data: pd.DataFrame, options: dict, corpus: str, style: Path | None = None
-) -> dict[str, bytes]:
+def render(kind: str, data: pd.DataFrame, options: dict, corpus: str, style: Path | None = None) -> dict[str, bytes]:
     """The figure as PDF and PNG, the same to the byte every time."""
     one_of("kind", kind, *KINDS)
     styles: list[Any] = ["default", STYLE, style or {}, {"text.parse_math": False, "text.usetex": False}]
@@ -39,9 +37,7 @@ def render(
     return images
 
 
-def panels(
-    figure: Figure, data: pd.DataFrame, panel: str | None, **sharing: Any
-) -> list[tuple[Axes, pd.DataFrame]]:
+def panels(figure: Figure, data: pd.DataFrame, panel: str | None, **sharing: Any) -> list[tuple[Axes, pd.DataFrame]]:
     parts = list(data.groupby(panel, sort=False)) if panel else [("", data)]
     axes = figure.subplots(1, len(parts), squeeze=False, **sharing)[0]
     for ax, (title, _) in zip(axes, parts, strict=True):
@@ -49,12 +45,10 @@ def panels(
     return [(ax, part) for ax, (_, part) in zip(axes, parts, strict=True)]
 
 
-def looks(data: pd.DataFrame, hue: str | None) -> dict[Any, dict[str, str]]:
+def looks(data: pd.DataFrame, hue: str | None) -> dict[Any, dict[str, Any]]:
     colours = cycle(mpl.rcParams["axes.prop_cycle"].by_key()["color"])
     names = data[hue].unique() if hue else [""]
-    return {
-        name: {"color": next(colours), "marker": m} for name, m in zip(names, cycle(MARKERS), strict=False)
-    }
+    return {name: {"color": next(colours), "marker": m} for name, m in zip(names, cycle(MARKERS), strict=False)}
 
 
 def series(data: pd.DataFrame, hue: str | None) -> list[tuple[Any, pd.DataFrame]]:
@@ -63,17 +57,15 @@ def series(data: pd.DataFrame, hue: str | None) -> list[tuple[Any, pd.DataFrame]
 
 def finish(figure: Figure, guides: dict[str, float] | None = None, upright: bool = False) -> None:
     """Draw reference lines, and one legend above all panels."""
-    entries = {}
+    entries: dict[str, Any] = {}
     for ax in figure.axes:
         for (name, value), dashes in zip((guides or {}).items(), cycle(GUIDES), strict=False):
-            (ax.axvline if upright else ax.axhline)(
-                value, color="0.35", linestyle=dashes, linewidth=0.9, label=name
-            )
+            (ax.axvline if upright else ax.axhline)(value, color="0.35", linestyle=dashes, linewidth=0.9, label=name)
         handles, labels = ax.get_legend_handles_labels()
         entries |= dict(zip(labels, handles, strict=True))
     if entries:
         columns = max(1, min(len(entries), 66 // (max(map(len, entries)) + 7)))
-        figure.legend(entries.values(), entries, loc="outside upper center", ncols=columns)
+        figure.legend(list(entries.values()), list(entries), loc="outside upper center", ncols=columns)
 
 
 def lines(
@@ -102,9 +94,7 @@ def lines(
                     rows[x], rows[f"{y}_low"], rows[f"{y}_high"], color=look[name]["color"], alpha=0.13, lw=0
                 )
         if mark:
-            ax.scatter(
-                part[x][part[mark]], part[y][part[mark]], 55, "black", marker="*", lw=0, zorder=3, label=mark
-            )
+            ax.scatter(part[x][part[mark]], part[y][part[mark]], 55, "black", marker="*", lw=0, zorder=3, label=mark)
         ax.set_xlabel(heading(x))
         ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
     figure.axes[0].set_ylabel(ylabel or ("" if y == "value" else heading(y)))
@@ -133,9 +123,7 @@ def dots(
     labels, look = pd.Index(data[y].unique()), looks(data, hue)
     ax = rows_of(figure, labels)
     crowded = len(look) > 1 and data[y].duplicated().any()
-    for shift, (name, rows) in zip(
-        np.linspace(-0.2, 0.2, len(look)) * crowded, series(data, hue), strict=True
-    ):
+    for shift, (name, rows) in zip(np.linspace(-0.2, 0.2, len(look)) * crowded, series(data, hue), strict=True):
         at = labels.get_indexer(rows[y]) + shift
         if f"{x}_low" in rows:
             ax.hlines(at, rows[f"{x}_low"], rows[f"{x}_high"], color=look[name]["color"])
@@ -145,12 +133,7 @@ def dots(
 
 
 def bars(
-    figure: Figure,
-    data: pd.DataFrame,
-    x: list[str],
-    y: str,
-    xlabel: str,
-    guides: dict[str, float] | None = None,
+    figure: Figure, data: pd.DataFrame, x: list[str], y: str, xlabel: str, guides: dict[str, float] | None = None
 ) -> None:
     """A bar for each row, with the columns `x` stacked."""
     ax, left = rows_of(figure, data[y]), np.zeros(len(data))
@@ -207,9 +190,7 @@ def graph(figure: Figure, data: pd.DataFrame, panel: str) -> None:
     for ax, part in panels(figure, data, panel):
         drawn = nx.from_pandas_edgelist(part, edge_attr="weight")
         weights = nx.get_edge_attributes(drawn, "weight")
-        nx.draw_networkx_edges(
-            drawn, places, ax=ax, width=[1.2 * w for w in weights.values()], edge_color=colour
-        )
+        nx.draw_networkx_edges(drawn, places, ax=ax, width=[1.2 * w for w in weights.values()], edge_color=colour)
         labels = {edge: f"{weight:g}" for edge, weight in weights.items()}
         nx.draw_networkx_edge_labels(
             drawn, places, labels, 0.42, 8, ax=ax, rotate=False, bbox={"pad": 0.8, "fc": "w", "ec": "w"}

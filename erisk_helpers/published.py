@@ -31,17 +31,10 @@ def beside_published(ours: pd.DataFrame, comparable: bool) -> pd.DataFrame:
     """One row for each published cell. Only a comparable corpus's test cells get a difference and a verdict."""
     published = load_published()
     matched = published[ROW].merge(ours.drop_duplicates(ROW), how="left")
-    judged = (
-        comparable & (published["stage"] == "test") & (published["system"] != "Ran") & matched["f1"].notna()
-    )
+    judged = comparable & (published["stage"] == "test") & (published["system"] != "Ran") & matched["f1"].notna()
     tables = []
     for name in MEASURES:
-        printed, value, low, high = (
-            published[name],
-            matched[name],
-            matched[f"{name}_low"],
-            matched[f"{name}_high"],
-        )
+        printed, value, low, high = (published[name], matched[name], matched[f"{name}_low"], matched[f"{name}_high"])
         inside = printed.between(low.round(2), high.round(2))
         verdict = np.select([as_printed(value, printed), inside], ["equal", "inside"], "differs")
         tables.append(

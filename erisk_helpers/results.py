@@ -15,9 +15,7 @@ def summarise(decisions: pd.DataFrame, stage: str = "test") -> pd.DataFrame:
     decisions = decisions[decisions["stage"] == stage]
     if stage == "test":
         bootstrap = Bootstrap(decisions, SETTING)
-        columns = [
-            bootstrap.interval(bootstrap.values(name), name).reset_index(drop=True) for name in MEASURES
-        ]
+        columns = [bootstrap.interval(bootstrap.values(name), name).reset_index(drop=True) for name in MEASURES]
         table = pd.concat([bootstrap.keys.to_frame(index=False), *columns], axis="columns")
         return table[SETTING + MEASURES + BOUNDS].astype({"chunk": "Int64"})
     folds = decisions.groupby([*SETTING, "fold"], sort=False, dropna=False)
@@ -38,9 +36,7 @@ def headline(decisions: pd.DataFrame) -> pd.DataFrame:
 def causes(decisions: pd.DataFrame, o: int = 50) -> pd.DataFrame:
     """Each system's test ERDE, split into misses, false alarms and delay."""
     systems = decisions[decisions["stage"] == "test"].groupby("system", sort=False)
-    parts = {
-        name: erde_parts(outcomes(d["label"], d["alert"], d["delay"]).sum(axis=0), o) for name, d in systems
-    }
+    parts = {name: erde_parts(outcomes(d["label"], d["alert"], d["delay"]).sum(axis=0), o) for name, d in systems}
     return pd.DataFrame(parts).T.rename_axis("system").reset_index()
 
 
@@ -51,6 +47,4 @@ def auc(scores: pd.DataFrame, stage: str = "validation") -> pd.DataFrame:
     sums = scores.assign(rank=ranks * scores["label"], negative=1 - scores["label"])
     sums = sums.groupby(cell, sort=False)[["rank", "label", "negative"]].sum()
     by_fold = (sums["rank"] - sums["label"] * (sums["label"] + 1) / 2) / (sums["label"] * sums["negative"])
-    return (
-        by_fold.groupby(cell[:2], sort=False).mean().rename_axis(["system", "chunk"]).reset_index(name="auc")
-    )
+    return by_fold.groupby(cell[:2], sort=False).mean().rename_axis(["system", "chunk"]).reset_index(name="auc")

@@ -1,17 +1,15 @@
 """A run: one corpus, split and seed, and the scores and decisions stored for them."""
 
-import hashlib
-import platform
 from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import asdict, replace
 from functools import cached_property
-from importlib.metadata import version
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from .binding import READ, bind, load, refuse_other
 from .choices import Choices
 from .corpus import CHUNKS, Corpus
 from .errors import InputError, one_of
@@ -22,25 +20,16 @@ from .measures import official_delay
 from .parallel import fan_out, progress
 from .policies import decide, paper_policies
 from .results import SETTING, auc, summarise
-from .scoring import score_stage
+from .scoring import check_systems, score_stage
 from .selection import choose_policy
 from .splits import make_splits, stages
-
-LIBRARIES = ["erisk-workbook", "matplotlib", "numba", "numpy", "pandas", "pyarrow", "scikit-learn", "scipy"]
-READ = [f"read_{chunk}" for chunk in range(1, CHUNKS + 1)]
 
 
 class Run(Gallery):
     """Opens the run folder that notebook 01 started. The text is loaded only if something asks for it."""
 
     def __init__(
-        self,
-        notebook: str,
-        corpus: str = "",
-        run_dir: str = "",
-        seed: int = 0,
-        jobs: int = -1,
-        scheduler: str = "",
+        self, notebook: str, corpus: str = "", run_dir: str = "", seed: int = 0, jobs: int = -1, scheduler: str = ""
     ) -> None:
         super().__init__(notebook, corpus, run_dir)
         self.folder = RunFolder.existing(self.folder.path)
@@ -56,13 +45,9 @@ class Run(Gallery):
         """Load and split a corpus, and bind the run folder to them. `reading` goes to `load_corpus`."""
         loaded = load(corpus, reading)
         about = {"source": paths.corpus_name(corpus), "reading": reading}
-        bind(
-            RunFolder(paths.run_folder(corpus, run_dir)),
-            loaded,
-            make_splits(loaded.subjects, seed),
-            seed,
-            about,
-        )
+        if reading.get("test"):  # later notebooks may run from another folder
+            reading["test"] = str(paths.find(reading["test"]))
+        bind(RunFolder(paths.run_folder(corpus, run_dir)), loaded, make_splits(loaded.subjects, seed), seed, about)
         run = cls("01", corpus, run_dir, seed)
         run.corpus = loaded
         return run
@@ -71,9 +56,7 @@ class Run(Gallery):
     def corpus(self) -> Corpus:
         bound = self.folder.manifest["corpus"]
         loaded = load(self._path, bound["reading"] if self._path else {})
-        refuse_other(
-            self.folder, "corpus", bound["name"], loaded.name, bound["fingerprint"] == loaded.fingerprint
-        )
+        refuse_other(self.folder, "corpus", bound["name"], loaded.name, bound["fingerprint"] == loaded.fingerprint)
         return loaded
 
     @cached_property
@@ -128,9 +111,7 @@ class Run(Gallery):
 
     def systems(self, origin: str) -> list[str]:
         """The names of the scored systems of one origin."""
-        return [
-            n for n in self.folder.names("scores") if self.folder.note(f"scores/{n}").get("origin") == origin
-        ]
+        return [n for n in self.folder.names("scores") if self.folder.note(f"scores/{n}").get("origin") == origin]
 
     def scores(self, *names: str, by: str = "chunk") -> pd.DataFrame:
         tables = []
@@ -138,23 +119,15 @@ class Run(Gallery):
             stored = f"scores/{check_name(name)}"
             table = self.folder.load(stored) if self.folder.file(stored).exists() else None
             if table is None or not (table["by"] == by).any():
-                maker = (
-                    "notebook 03"
-                    if name.startswith("LyR")
-                    else "notebook 02, or the notebook that defines it,"
-                )
+                maker = "notebook 03" if name.startswith("LyR") else "notebook 02, or the notebook that defines it,"
                 raise InputError(f"{name} has no scores by {by} in this run. Run {maker} first.")
-            tables.append(
-                table[table["by"] == by].assign(system=name, origin=self.folder.note(stored)["origin"])
-            )
+            tables.append(table[table["by"] == by].assign(system=name, origin=self.folder.note(stored)["origin"]))
             self.sources.add(f"{stored} by {by}")
         return pd.concat(tables, ignore_index=True)
 
     def labelled(self, table: pd.DataFrame) -> pd.DataFrame:
         """Scores or decisions, with each subject's label and group and the delay that ERDE charges."""
-        about = self.subjects[["label", "group", "writings"]].iloc[
-            self.subjects.index.get_indexer(table["subject"])
-        ]
+        about = self.subjects[["label", "group", "writings"]].iloc[self.subjects.index.get_indexer(table["subject"])]
         official = (table["by"] == "chunk") & (self.choices.delay == "official")
         charged = np.where(
             official, official_delay(about["writings"].to_numpy(), table["step"].to_numpy()), table["read"]
@@ -173,34 +146,42 @@ class Run(Gallery):
     ) -> pd.DataFrame:
         """Apply policies to the named systems' scores, and store the decisions."""
         one_of("selected_on", selected_on, "fixed", "test")
-        scores = {
-            name: self.scores(name).query("stage == @stage", local_dict={"stage": stage}) for name in plan
-        }
-        return self.store(batch, pd.concat(decide(scores[n], p, selected_on) for n in plan for p in plan[n]))
+        made = (self.apply(name, policy, stage, selected_on) for name in plan for policy in plan[name])
+        return self.store(batch, pd.concat(made))
 
-    def choose(self, batch: str, names: Iterable[str], by: str = "chunk") -> pd.DataFrame:
-        """Give each system the papers' policy that is best on validation, within each fold, and store that."""
-        policies = paper_policies(self.choices.certain, by)
+    def apply(self, name: str, policy: Any, stage: str = "test", selected_on: str = "fixed") -> pd.DataFrame:
+        """One system's decisions. A policy that learns does so in each fold, from that fold's training subjects."""
+        scores = self.scores(name)
+        scores = scores[scores["stage"] == stage]
+        if not hasattr(policy, "fit"):
+            return decide(scores, policy, selected_on)
+        if not self.folder.file(f"held_out/{name}").exists():
+            raise InputError(f"The {policy.name} policy needs held-out scores. Wrap {name} in Calibrated.")
+        held_out = self.labelled(self.folder.load(f"held_out/{name}"))
+        folds = zip(scores.groupby("fold"), held_out[held_out["stage"] == stage].groupby("fold"), strict=True)
+        return pd.concat(decide(own, copy(policy).fit(known), selected_on) for (_, own), (_, known) in folds)
+
+    def choose(self, batch: str, names: Iterable[str], policies: Sequence[Any] = (), by: str = "chunk") -> pd.DataFrame:
+        """Give each system the policy that is best on validation in each fold: one of the papers', by default."""
+        policies = policies or paper_policies(self.choices.certain, by)
         labelled = (self.labelled(self.scores(name, by=by)) for name in progress(list(names), "Choosing"))
         return self.store(batch, pd.concat(choose_policy(scores, policies) for scores in labelled))
 
-    def trial(self, batch: str, systems: Sequence[Any], by: str = "chunk") -> pd.DataFrame:
+    def trial(
+        self, batch: str, systems: Sequence[Any], policies: Sequence[Any] = (), by: str = "chunk"
+    ) -> pd.DataFrame:
         """Score some systems, and choose their policies."""
         score_together([(self, systems)], by)
-        return self.choose(batch, [system.name for system in systems], by)
+        return self.choose(batch, [system.name for system in systems], policies, by)
 
-    def store(
-        self, batch: str, decisions: pd.DataFrame, made_from: Iterable[str] | None = None
-    ) -> pd.DataFrame:
+    def store(self, batch: str, decisions: pd.DataFrame, made_from: Iterable[str] | None = None) -> pd.DataFrame:
         """Replace a batch of decisions. They go when their systems' scores do, or whatever `made_from` names."""
         name = f"decisions/{check_name(batch)}"
         if made_from is None:
             pairs = decisions[["system", "by"]].drop_duplicates().to_numpy()
             made_from = [f"scores/{system} by {by}" for system, by in pairs]
         self.folder.drop_derived([name])
-        self.folder.save(
-            name, decisions.drop(columns=["label", "group", "delay"], errors="ignore"), made_from
-        )
+        self.folder.save(name, decisions.drop(columns=["label", "group", "delay"], errors="ignore"), made_from)
         return self.decisions(batch)
 
     def decisions(self, *batches: str) -> pd.DataFrame:
@@ -208,9 +189,7 @@ class Run(Gallery):
         for batch in batches or ["chosen"]:
             if not self.folder.file(f"decisions/{batch}").exists():
                 raise InputError(f"This run has no {batch} decisions yet. Run notebooks 01 to 04 first.")
-        tables = {
-            name: self.folder.load(f"decisions/{name}") for name in batches or self.folder.names("decisions")
-        }
+        tables = {name: self.folder.load(f"decisions/{name}") for name in batches or self.folder.names("decisions")}
         if not batches:
             tables = {name: t.query("stage == 'test' and by == 'chunk'") for name, t in tables.items()}
         self.sources.update(f"decisions/{name}" for name, table in tables.items() if len(table))
@@ -229,53 +208,6 @@ class Run(Gallery):
         return pd.concat(parts, ignore_index=True).assign(system=system, origin=origin, by="chunk")
 
 
-def load(corpus: str, reading: Mapping[str, Any]) -> Corpus:
-    from .io.loading import load_corpus
-
-    reading = {
-        option: paths.find(value) if option == "test" and value else value
-        for option, value in reading.items()
-    }
-    (loaded,) = (load_corpus(path and paths.find(path), **reading) for path in progress([corpus], "Loading"))
-    return loaded
-
-
-def refuse_other(
-    folder: RunFolder, what: str, bound: object, given: object, same: bool | None = None
-) -> None:
-    if not (bound == given if same is None else same):
-        other = f"not {given}" if bound != given else "and this one differs from it"
-        raise InputError(
-            f"{folder.path} holds a run with {what} {bound}, {other}. "
-            "Name another folder (run_dir, or --out), or delete that one."
-        )
-
-
-def bind(folder: RunFolder, corpus: Corpus, splits: pd.DataFrame, seed: int, about: dict) -> None:
-    """Stamp a folder with a corpus, split and seed, or refuse if it has others."""
-    stamp = hashlib.sha256(
-        f"{corpus.fingerprint} {seed} {splits.to_csv(lineterminator=';')}".encode()
-    ).hexdigest()[:16]
-    with folder.editing() as manifest:
-        if "stamp" in manifest:
-            bound = manifest["corpus"]
-            refuse_other(
-                folder, "corpus", bound["name"], corpus.name, bound["fingerprint"] == corpus.fingerprint
-            )
-            refuse_other(folder, "seed", manifest["seed"], seed)
-            refuse_other(folder, "split", manifest["stamp"], stamp)
-        folder.stamp = stamp
-        read = pd.DataFrame(corpus.steps().to_numpy().reshape(-1, CHUNKS), corpus.subjects.index, READ)
-        folder.save("subjects", corpus.subjects.assign(writings=corpus.sizes).join(read).reset_index())
-        folder.save("splits", splits)
-        manifest.setdefault("choices", asdict(Choices()))
-        manifest |= {"stamp": stamp, "seed": seed}
-        manifest["corpus"] = about | {"name": corpus.name, "fingerprint": corpus.fingerprint}
-        manifest["versions"] = {"python": platform.python_version()} | {
-            name: version(name) for name in LIBRARIES
-        }
-
-
 def score_together(plans: Sequence[tuple[Run, Sequence[Any]]], by: str = "chunk") -> None:
     """Score several runs' systems as one pool of tasks, a fold and stage each."""
     one_of("by", by, "chunk", "writing")
@@ -289,14 +221,3 @@ def score_together(plans: Sequence[tuple[Run, Sequence[Any]]], by: str = "chunk"
         run.folder.drop_derived(f"scores/{system.name} by {kind}" for system in systems for kind in outdated)
         for system, *tables in zip(systems, *(next(done) for _ in own), strict=True):
             run.store_scores(system, pd.concat(tables, ignore_index=True), by)
-
-
-def check_systems(systems: Sequence[Any]) -> None:
-    for system in systems:
-        if isinstance(system, type) or not all(hasattr(system, part) for part in ("name", "fit", "score")):
-            raise InputError(
-                f"A system is an object with a name, fit(train) and score(corpus, by), unlike {system!r}."
-            )
-    names = [check_name(system.name).casefold() for system in systems]
-    if len(set(names)) < len(names) or not names:
-        raise InputError("Give one or more systems, each with a name of its own.")

@@ -9,6 +9,9 @@ import pandas as pd
 
 from .corpus import Corpus
 from .errors import InputError
+from .io.run_folder import check_name
+
+RESERVED = ["ran", "min", "never", "oracle", "best of papers"]
 
 
 def score_stage(
@@ -21,12 +24,19 @@ def score_stage(
         system.fit(train)
         table = checked(system.name, system.score(scored, by), scored.steps(by)).assign(held_out=False)
         if by == "chunk" and hasattr(system, "held_out_"):
-            table = pd.concat(
-                [table, checked(system.name, system.held_out_, train.steps()).assign(held_out=True)]
-            )
+            table = pd.concat([table, checked(system.name, system.held_out_, train.steps()).assign(held_out=True)])
         table = table.assign(fold=fold, stage=stage, by=by)
         tables.append(table[["fold", "stage", "subject", "by", "step", "read", "score", "held_out"]])
     return tables
+
+
+def check_systems(systems: Sequence[Any]) -> None:
+    for system in systems:
+        if isinstance(system, type) or not all(hasattr(system, part) for part in ("name", "fit", "score")):
+            raise InputError(f"A system is an object with a name, fit(train) and score(corpus, by), unlike {system!r}.")
+    names = [check_name(system.name).casefold() for system in systems]
+    if not names or len({*names, *RESERVED}) < len(names) + len(RESERVED):
+        raise InputError("Give one or more systems, each with a name of its own that no baseline has.")
 
 
 def checked(name: str, scores: Any, read: pd.Series) -> pd.DataFrame:

@@ -42,10 +42,7 @@ def choose_system(decisions: pd.DataFrame, name: str) -> pd.DataFrame:
     """The decisions of the system that each fold found best on validation, under a name of their own."""
     candidates = [part for _, part in decisions.groupby("system", sort=False)]
     validated = (part[part["stage"] == "validation"] for part in candidates)
-    errors = [
-        errors_by_fold(*(part[c].to_numpy() for c in ("fold", "label", "alert", "delay")))
-        for part in validated
-    ]
+    errors = [errors_by_fold(*(part[c].to_numpy() for c in ("fold", "label", "alert", "delay"))) for part in validated]
     folds = np.unique(decisions["fold"])
     chosen = pd.concat(
         candidates[i][candidates[i]["fold"] == fold] for fold, i in zip(folds, lowest(errors), strict=True)

@@ -34,13 +34,17 @@ def deal(subjects: pd.DataFrame, folds: int, seed: int) -> np.ndarray:
     return fold
 
 
-def inner_folds(train: Corpus, seed: int = 0) -> list[Corpus]:
-    """The training subjects in up to five parts, for a system that cross-validates itself."""
-    subjects = train.subjects
-    if subjects.groupby("label")["group"].nunique().min() < 2:
-        subjects = subjects.assign(group=subjects.index)  # or some part would leave a class untaught
-    fold = deal(subjects, min(FOLDS, subjects.groupby("label")["group"].nunique().min()), seed)
-    return [train.select(subjects.index[fold == number]) for number in np.unique(fold)]
+def inner_folds(train: Corpus, seed: int = 0) -> list[tuple[Corpus, Corpus]]:
+    """Up to five pairs of (the rest, a held-out part), for a system that cross-validates itself."""
+
+    def pairs() -> list[tuple[Corpus, Corpus]]:
+        subjects, ids = train.subjects, train.subjects.index
+        if subjects.groupby("label")["group"].nunique().min() < 2:
+            subjects = subjects.assign(group=ids)  # or some part would leave a class untaught
+        fold = deal(subjects, min(FOLDS, subjects.groupby("label")["group"].nunique().min()), seed)
+        return [(train.select(ids[fold != n]), train.select(ids[fold == n])) for n in np.unique(fold)]
+
+    return train.keep(("inner folds", seed), pairs)
 
 
 def pick_validation(subjects: pd.DataFrame, seed: int, fold: int) -> np.ndarray:
@@ -78,9 +82,7 @@ def make_splits(subjects: pd.DataFrame, seed: int) -> pd.DataFrame:
 
 def check_roles(labels: np.ndarray, role: np.ndarray, fold: int) -> None:
     for name, needed in {"train": FEWEST_TO_TRAIN, "validation": 1, "test": 1}.items():
-        for side, found in zip(
-            ["negatives", "positives"], np.bincount(labels[role == name], minlength=2), strict=True
-        ):
+        for side, found in zip(["negatives", "positives"], np.bincount(labels[role == name], minlength=2), strict=True):
             if found < needed:
                 raise InputError(
                     f"Too few {side} to split: the {name} set of fold {fold} would hold {found}, and needs {needed}."
@@ -91,9 +93,4 @@ def stages(splits: pd.DataFrame) -> Iterator[tuple[int, str, pd.Series, pd.Serie
     """Each fold and stage, with the subjects to fit on and the subjects to score."""
     for fold, table in splits.groupby("fold"):
         for stage, (fitted, scored) in STAGES.items():
-            yield (
-                fold,
-                stage,
-                table["subject"][table["role"].isin(fitted)],
-                table["subject"][table["role"] == scored],
-            )
+            yield (fold, stage, table["subject"][table["role"].isin(fitted)], table["subject"][table["role"] == scored])

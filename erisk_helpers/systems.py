@@ -17,24 +17,15 @@ from .representation import Representation
 class System:
     """A representation with a scikit-learn classifier."""
 
-    def __init__(
-        self, name: str, representation: Representation, classifier: Any, origin: str = "user"
-    ) -> None:
+    def __init__(self, name: str, representation: Representation, classifier: Any, origin: str = "user") -> None:
         if not isinstance(representation, Representation):
             raise InputError(
                 f"{name}: the second argument must be a representation, such as BagOfWords(), TVT() or RawText(). "
                 "A scikit-learn transformer belongs in a pipeline with the classifier."
             )
         if not hasattr(classifier, "predict_proba"):
-            raise InputError(
-                f"{name}: the classifier has no predict_proba. Wrap it in CalibratedClassifierCV."
-            )
-        self.name, self.representation, self.classifier, self.origin = (
-            name,
-            representation,
-            classifier,
-            origin,
-        )
+            raise InputError(f"{name}: the classifier has no predict_proba. Wrap it in CalibratedClassifierCV.")
+        self.name, self.representation, self.classifier, self.origin = (name, representation, classifier, origin)
 
     def fit(self, train: Corpus) -> Self:
         self.representation_ = self.representation.fitted_to(train)
@@ -96,9 +87,7 @@ class LengthOnly:
     def score(self, corpus: Corpus, by: str = "chunk") -> pd.Series:
         if by != "chunk":
             raise InputError("Length needs chunks. Writing by writing, everyone has read the same number.")
-        scores = [
-            model.predict_proba(x)[:, 1] for model, x in zip(self.models_, self._columns(corpus), strict=True)
-        ]
+        scores = [model.predict_proba(x)[:, 1] for model, x in zip(self.models_, self._columns(corpus), strict=True)]
         return pd.Series(np.column_stack(scores).ravel(), corpus.steps().index, name="score")
 
     def _columns(self, corpus: Corpus) -> list[np.ndarray]:

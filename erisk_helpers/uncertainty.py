@@ -44,7 +44,7 @@ class Bootstrap:
         Plain percentiles are too narrow when few groups hold positives, so these are Hesterberg's expanded
         ones, which widen as Student's t does.
         """
-        n = max(np.count_nonzero(self.by_group[:, 0, 1]), 2)
+        n = max(int(np.count_nonzero(self.by_group[:, 0, 1])), 2)
         tail = ndtr(np.sqrt(n / (n - 1)) * stdtrit(n - 1, 0.025))
         low, high = np.nanquantile(values.iloc[1:], [tail, 1 - tail], axis=0, method="inverted_cdf")
         return pd.DataFrame({name: values.iloc[0], f"{name}_low": low, f"{name}_high": high})
@@ -56,10 +56,7 @@ class Bootstrap:
         shares = sum(erde_parts(self.by_group, o, prevalence).values()) * subjects
         # A group's positives also raise the price of everyone's false alarms. These terms add up to zero.
         shares += (
-            100
-            * false_alarms.sum(axis=1, keepdims=True)
-            / subjects[0].sum()
-            * (positives - prevalence * subjects)
+            100 * false_alarms.sum(axis=1, keepdims=True) / subjects[0].sum() * (positives - prevalence * subjects)
         )
         gaps = (shares - shares[self.keys.get_loc(baseline)]).round(6).T
         flipped = weighted_sums(sign_flips(len(gaps)), gaps)

@@ -66,9 +66,7 @@ def release_files(table):
         writings = [
             f"<WRITING>\n\t<TITLE> {as_released(title)} </TITLE>\n\t<DATE> {date} </DATE>\n"
             f"\t<INFO> reddit post </INFO>\n\t<TEXT> {as_released(text)} </TEXT>\n</WRITING>\n"
-            for title, date, text in zip(
-                titles, rows["date"].astype(str).tolist(), rows["text"].tolist(), strict=True
-            )
+            for title, date, text in zip(titles, rows["date"].astype(str).tolist(), rows["text"].tolist(), strict=True)
         ]
         edges = np.searchsorted(official_chunks(np.array([len(rows)])), np.arange(CHUNKS + 1), side="right")
         folder = f"train/{CLASS_FOLDERS[label]}" if split == "train" else "test"

@@ -46,9 +46,7 @@ def test_a_corpus_with_no_split():
     assert "cross-validation" in found["notes"][0]
 
 
-@pytest.mark.parametrize(
-    ("test", "name"), [((52, 349), "eRisk 2017"), ((54, 352), "eRisk 2016"), ((52, 350), None)]
-)
+@pytest.mark.parametrize(("test", "name"), [((52, 349), "eRisk 2017"), ((54, 352), "eRisk 2016"), ((52, 350), None)])
 def test_collections_are_known_by_their_counts(test, name):
     assert recognise(collection(*test)) == name
     assert recognise(collection(*test).assign(split=None)) is None

@@ -18,9 +18,7 @@ def test_csv_disarms_formulas_but_not_numbers():
 
 
 def test_html_shows_text_as_typed():
-    page = html.fromstring(
-        Table(pd.DataFrame({"term": NASTY}), NASTY[1])._repr_html_() + say(NASTY[1])._repr_html_()
-    )
+    page = html.fromstring(Table(pd.DataFrame({"term": NASTY}), NASTY[1])._repr_html_() + say(NASTY[1])._repr_html_())
     assert [cell.text_content() for cell in page.iter("td")] == NASTY and not list(page.iter("script"))
 
 
@@ -31,9 +29,7 @@ def test_latex_escapes_everything():
 
 
 def test_the_best_is_bold_and_the_oracle_does_not_count():
-    table = Table(
-        pd.DataFrame({"system": ["Oracle", "A", "B"], "erde50": [0, 2.0, 3.0], "f1": [1, 0.4, 0.5]})
-    )
+    table = Table(pd.DataFrame({"system": ["Oracle", "A", "B"], "erde50": [0, 2.0, 3.0], "f1": [1, 0.4, 0.5]}))
     assert [bold.text for bold in html.fromstring(table._repr_html_()).iter("b")] == ["2.00", "0.50"]
     assert table.latex("x").count(r"\textbf") == 2 and r"\textbf{0.50}" in table.latex("x")
 

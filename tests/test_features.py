@@ -57,9 +57,7 @@ def train_and_test(positives, negatives, new, together):
 
 
 @quick
-@given(
-    trained, trained, subject, by, st.integers(0, 9), st.sampled_from(["normalised", "raw"]), st.booleans()
-)
+@given(trained, trained, subject, by, st.integers(0, 9), st.sampled_from(["normalised", "raw"]), st.booleans())
 def test_tvt_and_csa_match_the_equations(positives, negatives, new, by, f, eq3, together):
     train, test = train_and_test(positives, negatives, new, together)
     vectors = oracles.term_vectors(oracles.tvt_concepts(positives, negatives, f), eq3)
@@ -80,24 +78,16 @@ def test_tvt_and_csa_match_the_equations(positives, negatives, new, by, f, eq3, 
 def test_graph_features_match_networkx(positives, negatives, new, by, terms, mean, together):
     train, test = train_and_test(positives, negatives, new, together)
     split = {"word": oracles.words, "char3": oracles.char3}[terms]
-    models = [
-        oracles.prototype([oracles.graph(s, split) for s in side], mean) for side in (positives, negatives)
-    ]
+    models = [oracles.prototype([oracles.graph(s, split) for s in side], mean) for side in (positives, negatives)]
     graphs = [oracles.graph(prefix, split) for prefix in prefixes(new, by)]
     expected = [[value for model in models for value in oracles.similarities(g, model)] for g in graphs]
-    np.testing.assert_allclose(
-        GraphFeatures(terms, mean).fit(train).transform(test, by), expected, atol=1e-12
-    )
+    np.testing.assert_allclose(GraphFeatures(terms, mean).fit(train).transform(test, by), expected, atol=1e-12)
 
 
-@pytest.mark.parametrize(
-    "row", list(pd.read_csv(Path(__file__).parent / "fixtures/jinsect.csv").itertuples())
-)
+@pytest.mark.parametrize("row", list(pd.read_csv(Path(__file__).parent / "fixtures/jinsect.csv").itertuples()))
 def test_graph_features_match_jinsect(row):
     features = GraphFeatures().fit(toy_corpus([[row.a]], [["zzzz"]])).transform(toy_corpus([], [[row.b]]))
-    assert list(features.iloc[-1][["cs_pos", "vs_pos", "nvs_pos"]]) == pytest.approx(
-        [row.cs, row.vs, row.nvs]
-    )
+    assert list(features.iloc[-1][["cs_pos", "vs_pos", "nvs_pos"]]) == pytest.approx([row.cs, row.vs, row.nvs])
 
 
 def test_a_prototype_of_one_chunk_holds_only_that_prefix():
@@ -173,9 +163,7 @@ def test_working_in_blocks_changes_nothing(table, monkeypatch, representation):
     expected = clone(representation).fit(whole).transform(whole)
     monkeypatch.setattr(parallel, "BLOCK", 500)
     in_blocks = load_corpus(table)
-    pd.testing.assert_frame_equal(
-        clone(representation).fit(in_blocks).transform(in_blocks), expected, check_exact=True
-    )
+    pd.testing.assert_frame_equal(clone(representation).fit(in_blocks).transform(in_blocks), expected, check_exact=True)
 
 
 def test_a_subject_with_more_edges_than_sixteen_bits_can_number():
@@ -186,8 +174,7 @@ def test_a_subject_with_more_edges_than_sixteen_bits_can_number():
 
 
 @pytest.mark.parametrize(
-    "representation",
-    [BagOfWords("tfidf"), TVT(), GraphFeatures(), SideBySide((TVT(), GraphFeatures("word")))],
+    "representation", [BagOfWords("tfidf"), TVT(), GraphFeatures(), SideBySide((TVT(), GraphFeatures("word")))]
 )
 def test_representations_survive_cloning_and_pickling(halves, representation):
     train, test = halves

@@ -20,9 +20,7 @@ def test_erisk_score_matches_the_official_scorer(capsys):
 
 def test_no_alerts_cost_the_share_of_positives():
     found = measure(np.repeat([1, 0], [52, 349]), np.zeros(401), np.full(401, 2000))
-    assert found == pytest.approx(
-        {"erde5": 12.97, "erde50": 12.97, "f1": 0, "precision": 0, "recall": 0}, abs=0.005
-    )
+    assert found == pytest.approx({"erde5": 12.97, "erde50": 12.97, "f1": 0, "precision": 0, "recall": 0}, abs=0.005)
 
 
 def test_each_cause_of_error():

@@ -48,20 +48,14 @@ def two_folds(system, first, second):
     parts = []
     for fold, (positive, negative) in enumerate([first, second], 1):
         for stage, pair in {"validation": (positive, negative), "test": (negative, positive)}.items():
-            parts += [
-                scores_of([s, s], label=1 - i, fold=fold, stage=stage, system=system)
-                for i, s in enumerate(pair)
-            ]
+            parts += [scores_of([s, s], label=1 - i, fold=fold, stage=stage, system=system) for i, s in enumerate(pair)]
     return pd.concat(parts, ignore_index=True)
 
 
 def test_each_fold_chooses_its_own_policy_and_ties_go_to_the_first():
     policies = [FirstAlert(0.6), FirstAlert(0.7), FirstAlert(0.8), FirstAlert(0.9)]
     chosen = choose_policy(two_folds("S", (0.65, 0.1), (0.95, 0.75)), policies)
-    assert chosen.groupby("fold")["setting"].unique().map(list).tolist() == [
-        ["dynamic, p ≥ 0.6"],
-        ["dynamic, p ≥ 0.8"],
-    ]
+    assert chosen.groupby("fold")["setting"].unique().map(list).tolist() == [["dynamic, p ≥ 0.6"], ["dynamic, p ≥ 0.8"]]
 
 
 def test_each_fold_chooses_its_own_system():

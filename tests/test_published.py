@@ -15,9 +15,7 @@ TEST_POSITIVES = np.repeat([60, 20, 4, 3, 1], [15, 26, 1, 2, 8]) * 10
 
 def like_2017():
     people = [("train", 1, 10)] * 83 + [("train", 0, 10)] * 403 + [("test", 0, 10)] * 349
-    people = pd.DataFrame(
-        people + [("test", 1, n) for n in TEST_POSITIVES], columns=["split", "label", "writings"]
-    )
+    people = pd.DataFrame(people + [("test", 1, n) for n in TEST_POSITIVES], columns=["split", "label", "writings"])
     return people.rename_axis("subject")
 
 
@@ -30,17 +28,7 @@ def test_notebook_05_gives_verdicts_to_the_test_cells_of_our_own_systems(tmp_pat
         ).to_numpy()
     table.to_parquet(tmp_path / "corpus.parquet")
     assert (
-        main(
-            [
-                "run",
-                "--corpus",
-                str(tmp_path / "corpus.parquet"),
-                "--out",
-                str(tmp_path / "run"),
-                "--only",
-                "01-05",
-            ]
-        )
+        main(["run", "--corpus", str(tmp_path / "corpus.parquet"), "--out", str(tmp_path / "run"), "--only", "01-05"])
         == 0
     )
 
@@ -54,15 +42,9 @@ def test_notebook_05_gives_verdicts_to_the_test_cells_of_our_own_systems(tmp_pat
 
 
 def test_each_verdict():
-    ours = (
-        load_published().query("system == 'BoW-NB' and stage == 'test'").assign(**dict.fromkeys(BOUNDS, 0.0))
-    )
-    ours = ours.assign(
-        erde5=16.454, erde50=12.0, erde50_low=10.0, erde50_high=14.0, f1=0.5, f1_low=0.4, f1_high=0.6
-    )
-    verdicts = (
-        beside_published(ours, comparable=True).dropna(subset="verdict").set_index("measure")["verdict"]
-    )
+    ours = load_published().query("system == 'BoW-NB' and stage == 'test'").assign(**dict.fromkeys(BOUNDS, 0.0))
+    ours = ours.assign(erde5=16.454, erde50=12.0, erde50_low=10.0, erde50_high=14.0, f1=0.5, f1_low=0.4, f1_high=0.6)
+    verdicts = beside_published(ours, comparable=True).dropna(subset="verdict").set_index("measure")["verdict"]
     assert list(verdicts[["erde5", "erde50", "f1"]]) == ["equal", "inside", "differs"]
     assert beside_published(ours, comparable=False)[["difference", "verdict"]].isna().all(axis=None)
 

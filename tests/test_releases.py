@@ -46,9 +46,7 @@ def load(tmp_path):
 @pytest.fixture
 def texts_of(load):
     def texts(content):
-        return (
-            load({"pos/a.xml": content, "neg/b.xml": xml("b", "x")}).select(["a"]).writings["text"].tolist()
-        )
+        return load({"pos/a.xml": content, "neg/b.xml": xml("b", "x")}).select(["a"]).writings["text"].tolist()
 
     return texts
 
@@ -88,12 +86,7 @@ def test_chunks_that_are_zips_clutter_and_any_names_for_the_lists(load):
         else:
             files[f"lists/{'abcd'[len(files)]}.txt"] = content.replace("\n", " \r\n\r\n").encode("utf-16")
     files |= {name: zipped(content) for name, content in chunks.items()}
-    files |= {
-        "__MACOSX/a.xml": "\0",
-        "test/._a.xml": "\0",
-        ".DS_Store": "\0",
-        "README.txt": "eRisk 2018\nHi.\n",
-    }
+    files |= {"__MACOSX/a.xml": "\0", "test/._a.xml": "\0", ".DS_Store": "\0", "README.txt": "eRisk 2018\nHi.\n"}
     files |= {"scripts/example_1.txt": f"{SOME_SUBJECT}\t\t2\n"}
     assert_same(load(files), load_corpus(TABLE))
     assert_same(load(files, "folder"), load_corpus(TABLE))

@@ -51,10 +51,7 @@ def test_another_corpus_or_seed_is_refused_and_nothing_is_lost(run, path, tmp_pa
     before = files(folder)
     attempts = {
         "seed 0, not 1": [lambda: Run.start(path, folder, seed=1), lambda: Run("04", path, folder, seed=1)],
-        "this one differs": [
-            lambda: Run.start(str(other), folder),
-            lambda: Run("02", str(other), folder).score(tvt()),
-        ],
+        "this one differs": [lambda: Run.start(str(other), folder), lambda: Run("02", str(other), folder).score(tvt())],
         "corpus made-up, not sotu": [lambda: Run("02", "", folder).corpus],
     }
     for message, calls in attempts.items():
@@ -164,9 +161,7 @@ def test_wrong_systems_get_a_clear_message(run):
 
 
 def test_the_two_delays_differ_when_a_release_has_chunks_of_its_own(run):
-    decided = pd.DataFrame(
-        {"subject": [run.subjects["writings"].idxmax()], "by": "chunk", "step": 2, "read": 11}
-    )
+    decided = pd.DataFrame({"subject": [run.subjects["writings"].idxmax()], "by": "chunk", "step": 2, "read": 11})
     assert run.labelled(decided)["delay"].item() == 8
     run.set_choices(delay="read")
     assert run.labelled(decided)["delay"].item() == 11

@@ -32,9 +32,7 @@ def test_bad_arguments_are_refused_before_anything_starts(tmp_path, capsys, argu
 def test_a_folder_of_other_files_is_left_alone(tmp_path, capsys):
     (tmp_path / "thesis.tex").write_text("mine")
     assert main(["run", "--out", str(tmp_path)]) == 2
-    assert "not a run's" in capsys.readouterr().err and [path.name for path in tmp_path.iterdir()] == [
-        "thesis.tex"
-    ]
+    assert "not a run's" in capsys.readouterr().err and [path.name for path in tmp_path.iterdir()] == ["thesis.tex"]
 
 
 def test_parameters_keep_their_types_and_a_failure_names_its_cell(tmp_path, capsys):

@@ -11,13 +11,7 @@ from .test_releases import SECRET, assert_same
 
 CLEAN = Path(__file__).parent / "fixtures" / "inputs" / "clean.csv"
 TABLE = pd.read_csv(CLEAN, parse_dates=["date"])
-TABLE.loc[:4, "text"] = [
-    "NA",
-    "null",
-    "",
-    'a "quote", a; b\tand\n1,000, two, three, four, lines',
-    "“it’s” £5",
-]
+TABLE.loc[:4, "text"] = ["NA", "null", "", 'a "quote", a; b\tand\n1,000, two, three, four, lines', "“it’s” £5"]
 EXPECTED = load_corpus(TABLE)
 TEXT = TABLE.to_csv(index=False, lineterminator="\n")
 HEADER = "subject,text,label\n"
@@ -123,9 +117,7 @@ def test_day_against_month_is_never_guessed(year):
         assert (writing["text"], writing["date"]) == (first, pd.Timestamp("2024-01-02"))
 
 
-@pytest.mark.parametrize(
-    "date", ["today", "10:30", "7", "31/02/2024", "31/01/2024\nx", f"{SECRET} 1", "３１", ""]
-)
+@pytest.mark.parametrize("date", ["today", "10:30", "7", "31/02/2024", "31/01/2024\nx", f"{SECRET} 1", "３１", ""])
 def test_what_is_not_a_date(date):
     with pytest.raises(InputError, match="row 2: .*date") as caught:
         load_corpus(dated("2020-01-01", date))

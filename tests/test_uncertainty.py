@@ -42,9 +42,7 @@ def coverage(world, trials):
     for _ in range(trials):
         bootstrap = Bootstrap(simulate(world, random))
         bounds = [bootstrap.interval(bootstrap.values(name), name).iloc[0] for name in MEASURES]
-        covered.append(
-            [low <= truth[name] <= high for name, (_, low, high) in zip(MEASURES, bounds, strict=True)]
-        )
+        covered.append([low <= truth[name] <= high for name, (_, low, high) in zip(MEASURES, bounds, strict=True)])
     return pd.Series(np.mean(covered, axis=0), MEASURES)
 
 
@@ -66,17 +64,12 @@ def test_identical_systems_are_never_called_different():
 
 def test_equally_good_systems_are_seldom_called_different():
     random = np.random.default_rng(0)
-    assert (
-        np.mean([compare(simulate(grouped, random, "ABC"), "A")["p_holm"].min() < 0.05 for _ in range(150)])
-        < 0.09
-    )
+    assert np.mean([compare(simulate(grouped, random, "ABC"), "A")["p_holm"].min() < 0.05 for _ in range(150)]) < 0.09
 
 
 def test_a_better_system_is_found_and_holm_corrects():
     decisions = simulate(independent, np.random.default_rng(0), "AB")
-    oracle = decisions[decisions["system"] == "A"].assign(
-        system="Oracle", alert=lambda d: d["label"], delay=1
-    )
+    oracle = decisions[decisions["system"] == "A"].assign(system="Oracle", alert=lambda d: d["label"], delay=1)
     found = compare(pd.concat([decisions, oracle]), "A").set_index("system").loc["Oracle"]
     assert found["verdict"] == "better" and found["difference_high"] < 0 and found["p_holm"] == 2 * found["p"]
 
@@ -84,9 +77,7 @@ def test_a_better_system_is_found_and_holm_corrects():
 def test_p_values_agree_with_scipy():
     decisions = simulate(independent, np.random.default_rng(1), "AB").query("label").assign(delay=1)
     missed = [1.0 - part["alert"].to_numpy() for _, part in decisions.groupby("system")]
-    expected = permutation_test(
-        missed, lambda a, b, axis: (a - b).mean(axis), permutation_type="samples", rng=0
-    )
+    expected = permutation_test(missed, lambda a, b, axis: (a - b).mean(axis), permutation_type="samples", rng=0)
     assert compare(decisions, "A")["p"][1] == pytest.approx(expected.pvalue, abs=0.03)
 
 

@@ -79,16 +79,12 @@ def test_two_runs_are_the_same_to_the_byte(home, reproduction, capsys):
     results.loc[results["system"] == "Never", "f1"] = 0.5
     results.to_csv(again / "tables/results.csv", index=False)
     assert erisk("diff", reproduction, again) == 1
-    assert re.findall(r"\w+\.csv: .*", capsys.readouterr().out) == [
-        "results.csv: Never static 1.0, f1: 0.0 -> 0.5"
-    ]
+    assert re.findall(r"\w+\.csv: .*", capsys.readouterr().out) == ["results.csv: Never static 1.0, f1: 0.0 -> 0.5"]
 
 
 def test_the_leaderboard_has_every_system_once_and_none_picked_on_test(whole):
     board = pd.read_csv(whole / "tables/leaderboard.csv").set_index("system", verify_integrity=True)
-    named = (
-        "BoW-NB CSA-NB CSA-RF TVT-NB TVT-RF LyRA LyRE Ran Min Never Oracle Length Detector My-LR First-person"
-    )
+    named = "BoW-NB CSA-NB CSA-RF TVT-NB TVT-RF LyRA LyRE Ran Min Never Oracle Length Detector My-LR First-person"
     assert set(board.index) > {*named.split(), "Best of papers"} and "test" not in set(board["selected_on"])
     assert board["erde50"].idxmin() == "Oracle" and board.loc["My-LR", "erde50"] < board.loc["Min", "erde50"]
     assert all((board[f"{name}_low"] <= board[f"{name}_high"]).all() for name in MEASURES)
@@ -114,9 +110,7 @@ def test_exported_files_score_as_the_results_table_says(whole, tmp_path, capsys)
     for number, row in results.iterrows():
         folder, setting = tmp_path / str(number), ["--policy", row.policy]
         if pd.notna(row.threshold):
-            setting += ["--threshold", row.threshold] + (
-                ["--chunk", int(row.chunk)] if pd.notna(row.chunk) else []
-            )
+            setting += ["--threshold", row.threshold] + (["--chunk", int(row.chunk)] if pd.notna(row.chunk) else [])
         assert erisk("export", whole, row.system, folder, *setting) == 0
         capsys.readouterr()
         erisk(

@@ -14,9 +14,7 @@ def test_running_means_by_name_from_a_folder_and_from_the_cache(tmp_path, monkey
     monkeypatch.chdir(tmp_path)
     model = SentenceTransformer(MODEL)
     model.save("my model")
-    expected = [
-        model.encode(writings[:k]).mean(axis=0) for writings in WRITINGS for k in range(1, len(writings) + 1)
-    ]
+    expected = [model.encode(writings[:k]).mean(axis=0) for writings in WRITINGS for k in range(1, len(writings) + 1)]
 
     def features(name):
         corpus = toy_corpus(WRITINGS)

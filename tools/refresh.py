@@ -16,12 +16,7 @@ def main() -> None:
     notebooks = find_notebooks(ROOT / "notebooks")
     for path in notebooks:
         parameters = declared(path)
-        if (
-            parameters["corpus"]
-            or parameters["run_dir"]
-            or parameters["seed"]
-            or parameters.get("test_corpus")
-        ):
+        if parameters["corpus"] or parameters["run_dir"] or parameters["seed"] or parameters.get("test_corpus"):
             raise SystemExit(f"{path.name} no longer has the default corpus, run folder and seed.")
     with tempfile.TemporaryDirectory() as run:
         os.environ["ERISK_RUN_DIR"] = run

@@ -17,15 +17,10 @@ def read_rows(
     top = [line.lstrip("\ufeff") for line in islice(file, HEADER_ROWS)]
     csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_FILE_BYTES))
     delimiters = [_delimiter(line) for line in top]
-    rows = [
-        next(csv.reader([a], delimiter=b, skipinitialspace=True))
-        for a, b in zip(top, delimiters, strict=True)
-    ]
+    rows = [next(csv.reader([a], delimiter=b, skipinitialspace=True)) for a, b in zip(top, delimiters, strict=True)]
     start = headings.header_row(rows)
     places = headings.find(str(path), rows[start] if rows else [])
-    body = _csv_rows(
-        path, chain(top[start + 1 :], file), delimiters[start], rows[start], start + 1, places["subject"]
-    )
+    body = _csv_rows(path, chain(top[start + 1 :], file), delimiters[start], rows[start], start + 1, places["subject"])
     return places, body
 
 

@@ -18,9 +18,7 @@ def open_text(path: Path, encoding: str | None) -> io.TextIOWrapper:
 
         encoding = chardet.detect(data, max_bytes=len(data), include_encodings=ENCODINGS)["encoding"]
         if encoding is None:
-            raise InputError(
-                f"{path} is not text, or has control characters. If it is text, set {option('encoding')}."
-            )
+            raise InputError(f"{path} is not text, or has control characters. If it is text, set {option('encoding')}.")
         if encoding.lower() == "windows-1252":
             logging.getLogger(__name__).warning(
                 f"{path} is not UTF-8, so it was read as Windows-1252. If it is in another encoding, "
@@ -33,7 +31,5 @@ def open_text(path: Path, encoding: str | None) -> io.TextIOWrapper:
         line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
         raise InputError(f"{path}, line {line}: the text is not in the encoding {encoding}. {fix}") from None
     except LookupError:
-        raise InputError(
-            f"{encoding!r} is not an encoding. Set {option('encoding')} to one, as cp1252."
-        ) from None
+        raise InputError(f"{encoding!r} is not an encoding. Set {option('encoding')} to one, as cp1252.") from None
     return io.TextIOWrapper(io.BytesIO(data), encoding, newline="")

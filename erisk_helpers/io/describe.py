@@ -67,9 +67,7 @@ def _notes(subjects: pd.DataFrame, empty: int, undated: int) -> list[str]:
         f"The subjects number as in eRisk 2017, but there are {subjects['writings'].sum():,} writings where "
         f"it has {sum(WRITINGS_2017.values()):,}, or they are shared out otherwise.": collection is None
         and with_these_subjects(subjects) is not None,
-        "There is no test set of its own, so each subject is tested once, in cross-validation.": subjects[
-            "split"
-        ]
+        "There is no test set of its own, so each subject is tested once, in cross-validation.": subjects["split"]
         .isna()
         .all(),
         "Only some test ids begin with test_, so the test set may mix two editions. To train on one and "

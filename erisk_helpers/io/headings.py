@@ -58,9 +58,7 @@ class Headings:
         if missing := [name for name in dict.fromkeys(needed) if name not in places]:
             example = ",".join(f"{name}=HEADING" for name in missing)
             absent = listed("column", (repr(self._headings.get(name, name)) for name in missing))
-            problems.append(
-                f'{where} lacks the {absent}. Name your own with {option("columns")}: "{example}".'
-            )
+            problems.append(f'{where} lacks the {absent}. Name your own with {option("columns")}: "{example}".')
         if problems:
             raise InputError(*problems)
         return places

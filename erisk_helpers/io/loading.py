@@ -66,17 +66,10 @@ def _where(source: Source) -> str:
 
 
 def _read(
-    source: Source,
-    headings: Headings,
-    positive: str | None,
-    order: str | None,
-    encoding: str | None,
-    own_split: bool,
+    source: Source, headings: Headings, positive: str | None, order: str | None, encoding: str | None, own_split: bool
 ) -> Tables:
     if isinstance(source, pd.DataFrame):
-        return read_table(
-            frame_cells(source, _where(source), headings), _where(source), positive, order, own_split
-        )
+        return read_table(frame_cells(source, _where(source), headings), _where(source), positive, order, own_split)
     if not isinstance(source, str | Path):
         raise InputError(f"A corpus is a path or a pandas DataFrame, not a {type(source).__name__}.")
     with reading(source):

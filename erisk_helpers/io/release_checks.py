@@ -31,12 +31,7 @@ def read_lists(root: Path, lists: dict[str, bytes], problems: Problems) -> tuple
 
 
 def check_subjects(
-    root: Path,
-    by_subject: dict[str, list[File]],
-    labels: Claims,
-    broken: set[str],
-    complete: bool,
-    problems: Problems,
+    root: Path, by_subject: dict[str, list[File]], labels: Claims, broken: set[str], complete: bool, problems: Problems
 ) -> None:
     """Add the folders' labels to the lists', and check that subjects and labels pair off."""
     absent = defaultdict(list)

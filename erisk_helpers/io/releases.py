@@ -52,9 +52,7 @@ def read_release(root: Path, date_order: str | None = None) -> tuple[pd.DataFram
     return pd.DataFrame.from_dict(subjects, orient="index", columns=["label", "split"]), writings
 
 
-def _read_files(
-    root: Path, problems: Problems
-) -> tuple[list[File], dict[str, bytes], pd.DataFrame, set[str]]:
+def _read_files(root: Path, problems: Problems) -> tuple[list[File], dict[str, bytes], pd.DataFrame, set[str]]:
     """The XML files, the text files, all writings, and the likely subjects of broken files."""
     release, reader = ReleaseFiles(root, problems), XmlReader()
     files, lists, batches, broken = [], {}, [], set()
@@ -67,9 +65,7 @@ def _read_files(
             continue
         try:
             subject, own = reader.read(release.where(name), data)
-            files.append(
-                place_file(release.where(name), folder, stem, subject, start, len(own) // len(FIELDS))
-            )
+            files.append(place_file(release.where(name), folder, stem, subject, start, len(own) // len(FIELDS)))
         except InputError as error:
             problems.add("xml", *error.problems)
             broken |= {stem, stem.rpartition("_")[0]}
@@ -129,6 +125,4 @@ def _in_order(root: Path, files: list[File], writings: pd.DataFrame, date_order:
     chunk = chunks[owner]
     chunk[chunk == WHOLE] = official_chunks(sizes[chunks == WHOLE])
     texts = writings["text"].array.take(rows[order])
-    return pd.DataFrame(
-        {"subject": subjects.array.take(owner), "date": dates[order], "text": texts, "chunk": chunk}
-    )
+    return pd.DataFrame({"subject": subjects.array.take(owner), "date": dates[order], "text": texts, "chunk": chunk})

@@ -24,9 +24,7 @@ DRAWN = ["tables/{}.csv", "tables/{}.tex", "figures/{}.pdf", "figures/{}.png"]
 def check_name(name: object) -> str:
     """Systems, tables and sweeps name files, on any operating system."""
     if not isinstance(name, str) or not re.fullmatch(r"\w([\w .,+=()-]{0,80}[\w+)])?", name):
-        raise InputError(
-            f"{name!r} cannot name a file. Use letters, digits, blanks and . , + = ( ) - _ only."
-        )
+        raise InputError(f"{name!r} cannot name a file. Use letters, digits, blanks and . , + = ( ) - _ only.")
     return name
 
 
@@ -63,9 +61,7 @@ class RunFolder:
         with FileLock(self.path / ".lock"):
             manifest = self.manifest
             yield manifest
-            write_atomically(
-                self.path / "manifest.json", json.dumps(manifest, indent=1, sort_keys=True) + "\n"
-            )
+            write_atomically(self.path / "manifest.json", json.dumps(manifest, indent=1, sort_keys=True) + "\n")
 
     def file(self, name: str) -> Path:
         return self.path / f"{name}.parquet"
@@ -90,9 +86,7 @@ class RunFolder:
     def load(self, name: str) -> pd.DataFrame:
         note = self.note(name)
         if not note:
-            raise InputError(
-                f"{self.file(name)} is missing or damaged. Run the workbook again to rewrite it."
-            )
+            raise InputError(f"{self.file(name)} is missing or damaged. Run the workbook again to rewrite it.")
         if note["stamp"] not in (self.stamp, None):
             raise InputError(f"{self.file(name)} comes from another corpus, split or seed. Remove it.")
         return pq.ParquetFile(self.file(name)).read().to_pandas()
@@ -102,9 +96,7 @@ class RunFolder:
         names = (f"{kind}/{name}" for kind in ("decisions", "exhibits") for name in self.names(kind))
         made_from = {name: set(self.note(name).get("sources", ())) for name in names}
         stale, doomed = set(sources), []
-        while found := [
-            name for name, parents in made_from.items() if parents & stale and name not in doomed
-        ]:
+        while found := [name for name, parents in made_from.items() if parents & stale and name not in doomed]:
             stale.update(found)
             doomed += found
         # The most derived go first, so that a kill never leaves a result whose source is gone.

@@ -45,9 +45,7 @@ def parse(name: str, data: bytes, kind: Kind) -> dict[str, int]:
         if entry is None or entry[1] not in kind.values:
             unreadable.append(line)
         elif values.setdefault(*entry) != entry[1]:
-            problems.add(
-                "twice", f"{name}, line {line}: {named(entry[:1])} is listed twice, with two values."
-            )
+            problems.add("twice", f"{name}, line {line}: {named(entry[:1])} is listed twice, with two values.")
     if unreadable:
         where = listed("line", unreadable)
         problems.add("line", f"{name}, {where}: expected a subject, a blank or tab, and {kind.expected}.")

@@ -142,9 +142,7 @@ def _read_xlsx(path: Path, headings: Headings, encoding: str | None) -> pd.DataF
         limits.check_ratio(path, path.stat().st_size, size)
         with path.open("rb") as file:
             book = CalamineWorkbook.from_filelike(file)
-        sheets = {
-            name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names
-        }
+        sheets = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names}
     except (zipfile.BadZipFile, NotImplementedError, UnicodeError, CalamineError):
         raise InputError(f"{path} is not an xlsx file, or is damaged or has a password.") from None
     starts = {name: headings.header_row(rows[:HEADER_ROWS]) for name, rows in sheets.items() if rows}
@@ -156,9 +154,7 @@ def _read_xlsx(path: Path, headings: Headings, encoding: str | None) -> pd.DataF
     sheet = (tables or list(starts))[0]
     rows, start = sheets[sheet], starts[sheet]
     places = headings.find(str(path), rows[start])
-    body = (
-        (number, [_text(cell) for cell in row]) for number, row in enumerate(rows[start + 1 :], start + 2)
-    )
+    body = ((number, [_text(cell) for cell in row]) for number, row in enumerate(rows[start + 1 :], start + 2))
     return _batches(body, places, path, "row")
 
 

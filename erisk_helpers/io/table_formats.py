@@ -10,9 +10,7 @@ from pandas.api.types import is_bool_dtype, is_float_dtype, is_numeric_dtype
 
 LOWER_IS_BETTER = {"erde5", "erde50", "excess", "ratio", "latency"}
 HIGHER_IS_BETTER = {"f1", "precision", "recall", "auc", "speed", "f_latency", "p@10", "ndcg@10", "ndcg@100"}
-HEADINGS = {
-    name: name.upper() for name in ["erde5", "erde50", "f1", "auc", "p@10", "ndcg@10", "ndcg@100"]
-} | {
+HEADINGS = {name: name.upper() for name in ["erde5", "erde50", "f1", "auc", "p@10", "ndcg@10", "ndcg@100"]} | {
     "f_latency": "F-latency",
     "p_holm": "p (Holm)",
 }
@@ -56,9 +54,7 @@ class Table:
 
     def __post_init__(self) -> None:
         data = pd.DataFrame(self.data)
-        self.data = (
-            data.reset_index(drop=not any(data.index.names)).rename(columns=str).rename_axis(columns=None)
-        )
+        self.data = data.reset_index(drop=not any(data.index.names)).rename(columns=str).rename_axis(columns=None)
 
     def _shown(self, column: str) -> pd.Series:
         values, digits = self.data[column], 4 if column in ("p", "p_holm") else self.digits
@@ -104,9 +100,7 @@ class Table:
         def tag(name: str, column: str, value: str, interval: str = "", best: bool = False) -> str:
             text = f"<b>{html.escape(value)}</b>" if best else html.escape(value)
             text += f'<br><small style="white-space:nowrap;opacity:.7">{interval}</small>' if interval else ""
-            return (
-                f'<{name} style="text-align:{"right" if self._is_number(column) else "left"}">{text}</{name}>'
-            )
+            return f'<{name} style="text-align:{"right" if self._is_number(column) else "left"}">{text}</{name}>'
 
         cells = self._cells()
         head = "".join(tag("th", column, heading(column)) for column in cells)
@@ -147,9 +141,7 @@ class Table:
             if is_float_dtype(data[column]):
                 data[column] = data[column].round(4) + 0.0
             elif not is_numeric_dtype(data[column]):
-                data[column] = (
-                    data[column].astype("str").str.replace(r"^(\s*[=+@-]|[\t\r])", r"'\1", regex=True)
-                )
+                data[column] = data[column].astype("str").str.replace(r"^(\s*[=+@-]|[\t\r])", r"'\1", regex=True)
         return data.to_csv(index=False, lineterminator="\n")
 
 

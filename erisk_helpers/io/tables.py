@@ -12,9 +12,7 @@ from .dates import parse_dates
 from .headings import COLUMNS, keyword
 from .problems import Problems, listed, named, option
 
-LABELS = dict.fromkeys(["1", "true", "yes", "positive"], 1) | dict.fromkeys(
-    ["0", "false", "no", "negative"], 0
-)
+LABELS = dict.fromkeys(["1", "true", "yes", "positive"], 1) | dict.fromkeys(["0", "false", "no", "negative"], 0)
 SPLITS = {"train": "train", "training": "train", "test": "test", "testing": "test"}
 
 # Notes a problem with the rows that a mask picks, if there are any.
@@ -49,11 +47,7 @@ def read_table(
     if "group" in used:
         facts["group"] = cells["group"].where(cells["group"] != "")
     facts = facts[ids != ""].drop_duplicates()
-    for name, conflict in {
-        "label": "two labels",
-        "split": "both train and test",
-        "group": "two groups",
-    }.items():
+    for name, conflict in {"label": "two labels", "split": "both train and test", "group": "two groups"}.items():
         values = facts.reindex(columns=["subject", name]).dropna().drop_duplicates()
         for subject, rows in values[values.duplicated("subject", keep=False)].groupby("subject"):
             place = f"{where}, {listed(str(unit), rows.index)}"

@@ -12,12 +12,8 @@ from . import commands
 
 def add_reading_options(parser: ArgumentParser) -> None:
     group = parser.add_argument_group("reading the corpus")
-    group.add_argument(
-        "--test-corpus", metavar="PATH", help="test on this corpus, and train on all of the other"
-    )
-    group.add_argument(
-        "--positive", metavar="LABEL", help="the positive label, if it is not 1, true, yes or positive"
-    )
+    group.add_argument("--test-corpus", metavar="PATH", help="test on this corpus, and train on all of the other")
+    group.add_argument("--positive", metavar="LABEL", help="the positive label, if it is not 1, true, yes or positive")
     group.add_argument("--columns", metavar="NAMES", help="your own headings, as in subject=user,text=body")
     group.add_argument("--date-order", choices=["day-first", "month-first"], help="how to read 01/02/2014")
     group.add_argument("--encoding", metavar="NAME", help="a text table's encoding, such as cp1252")
@@ -33,9 +29,7 @@ def build_parser() -> ArgumentParser:
         return sub
 
     run = command(commands.run, "run the notebooks, and write tables, figures and a report")
-    run.add_argument(
-        "--corpus", metavar="PATH", help="an eRisk release or a table (default: the open corpus)"
-    )
+    run.add_argument("--corpus", metavar="PATH", help="an eRisk release or a table (default: the open corpus)")
     run.add_argument("--out", metavar="DIR", help="the run folder (default: data/runs/<corpus name>)")
     run.add_argument("--only", default="", metavar="01-05,09", help="run these notebooks only")
     run.add_argument(
@@ -48,11 +42,7 @@ def build_parser() -> ArgumentParser:
         help="set a notebook parameter",
     )
     run.add_argument(
-        "--notebooks",
-        type=Path,
-        default=paths.shipped("notebooks"),
-        metavar="DIR",
-        help="run your own copies",
+        "--notebooks", type=Path, default=paths.shipped("notebooks"), metavar="DIR", help="run your own copies"
     )
     run.add_argument("--redraw", action="store_true", help="rebuild tables and figures from stored results")
     run.add_argument("--style", type=Path, metavar="FILE", help="a Matplotlib style for --redraw")
@@ -65,9 +55,7 @@ def build_parser() -> ArgumentParser:
     score = command(commands.score, "score official decision files as eRisk does")
     score.add_argument("folder", type=Path, metavar="DIR", help="holds ORG_1.txt to ORG_10.txt")
     score.add_argument("--truth", type=Path, required=True, metavar="FILE", help="each subject's label")
-    score.add_argument(
-        "--counts", type=Path, required=True, metavar="FILE", help="each subject's number of writings"
-    )
+    score.add_argument("--counts", type=Path, required=True, metavar="FILE", help="each subject's number of writings")
     for sub in (check, score):
         sub.add_argument("--json", action="store_true", help="print JSON")
 

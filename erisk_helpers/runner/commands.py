@@ -86,14 +86,10 @@ def check(args: Namespace) -> int:
     if args.json:
         print(json.dumps(found, indent=1))
         return 0
-    print(
-        f"{corpus.name}: {found['subjects']:,} subjects, {found['positives']:,} positive, {found['writings']:,} writings"
-    )
+    print("{name}: {subjects:,} subjects, {positives:,} positive, {writings:,} writings".format(**found))
     for row in found["by_split"]:
         side = "positive" if row["label"] else "negative"
-        print(
-            f"  {row['split'] or 'all':<6}{side:<9}{row['subjects']:>7,} subjects{row['writings']:>11,} writings"
-        )
+        print(f"  {row['split'] or 'all':<6}{side:<9}{row['subjects']:>7,} subjects{row['writings']:>11,} writings")
     print(*found["notes"], sep="\n", end="\n" * bool(found["notes"]))
     return 0
 
@@ -106,9 +102,7 @@ def score(args: Namespace) -> None:
 
     truth, counts = read_truth(args.truth), read_counts(args.counts)
     if missing := [subject for subject in truth if subject not in counts]:
-        raise InputError(
-            f"{args.counts} has no count for {len(missing)} subjects: {', '.join(missing[:10])}."
-        )
+        raise InputError(f"{args.counts} has no count for {len(missing)} subjects: {', '.join(missing[:10])}.")
     _, decisions = read_decisions(args.folder, list(truth))
     label, writings, alert, chunk = np.array([(truth[s], counts[s], *decisions[s]) for s in truth]).T
     delay = official_delay(writings, chunk)
@@ -116,9 +110,7 @@ def score(args: Namespace) -> None:
     totals = {"subjects": len(label), "positives": int(label.sum()), "alerts": int(alert.sum())}
     if args.json:
         print(
-            json.dumps(
-                {name: None if np.isnan(value) else value for name, value in found.items()} | totals, indent=1
-            )
+            json.dumps({name: None if np.isnan(value) else value for name, value in found.items()} | totals, indent=1)
         )
     else:
         print(*(f"{name:<10}{value:>10.4f}" for name, value in found.items()), sep="\n")

@@ -14,9 +14,7 @@ MOST_LISTED = 8
 
 
 def input_differences(a: RunFolder, b: RunFolder) -> list[str]:
-    first, second = (
-        pd.json_normalize(f.manifest | {"seconds": 0, "stamp": 0}).iloc[0].to_dict() for f in (a, b)
-    )
+    first, second = (pd.json_normalize(f.manifest | {"seconds": 0, "stamp": 0}).iloc[0].to_dict() for f in (a, b))
     return [
         f"{name}: {first.get(name, 'not set')} -> {second.get(name, 'not set')}"
         for name in sorted(first | second)
@@ -25,9 +23,7 @@ def input_differences(a: RunFolder, b: RunFolder) -> list[str]:
 
 
 def number_differences(a: RunFolder, b: RunFolder) -> list[str]:
-    first, second = (
-        {path.name: path for path in (folder.path / "tables").glob("*.csv")} for folder in (a, b)
-    )
+    first, second = ({path.name: path for path in (folder.path / "tables").glob("*.csv")} for folder in (a, b))
     if not first and not second:
         raise InputError("Neither run has tables to compare. Make them with `erisk run`, or its --redraw.")
     lines = []
@@ -43,9 +39,7 @@ def number_differences(a: RunFolder, b: RunFolder) -> list[str]:
 
 def read_table(path: Path) -> pd.DataFrame:
     try:
-        return pd.read_csv(path, keep_default_na=False, na_values=[""]).drop(
-            columns="corpus", errors="ignore"
-        )
+        return pd.read_csv(path, keep_default_na=False, na_values=[""]).drop(columns="corpus", errors="ignore")
     except ValueError:
         raise InputError(f"{path} is damaged. Rebuild it with `erisk run --redraw`.") from None
 
@@ -54,9 +48,7 @@ def table_differences(a: pd.DataFrame, b: pd.DataFrame) -> list[str]:
     """Rows are matched by their leading names, not by place, since a leaderboard's order may change."""
     if list(a) != list(b):
         return [f"the columns differ: {', '.join(sorted(set(a) ^ set(b))) or 'in order'}"]
-    keys = [column for column in a if column in SETTING[:4]] or [a.columns[0]] * (
-        not is_float_dtype(a.iloc[:, 0])
-    )
+    keys = [column for column in a if column in SETTING[:4]] or [a.columns[0]] * (not is_float_dtype(a.iloc[:, 0]))
     first, second = rows_by_name(a, keys), rows_by_name(b, keys)
     lines = []
     for row in first | second:

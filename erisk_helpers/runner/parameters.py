@@ -36,38 +36,31 @@ def declared(notebook: Path) -> dict[str, Any]:
     """The names and defaults in a notebook's parameters cell."""
     try:
         cells = json.loads(notebook.read_bytes())["cells"]
-        sources = [
-            "".join(cell["source"]) for cell in cells if "parameters" in cell["metadata"].get("tags", [])
-        ]
+        sources = ["".join(cell["source"]) for cell in cells if "parameters" in cell["metadata"].get("tags", [])]
         lines = [line for line in ast.parse("\n".join(sources)).body if isinstance(line, ast.Assign)]
         return {ast.unparse(line.targets[0]): ast.literal_eval(line.value) for line in lines}
     except (ValueError, KeyError, SyntaxError):
-        raise InputError(
-            f"{notebook} is not a notebook whose parameters cell holds only plain values."
-        ) from None
+        raise InputError(f"{notebook} is not a notebook whose parameters cell holds only plain values.") from None
 
 
 def check_parameters(given: dict[str, str], notebooks: list[Path], others: list[Path]) -> dict[str, Any]:
     """Read each value as the type of its default. `others` are the notebooks that are not being run."""
     defaults = {name: value for notebook in notebooks for name, value in declared(notebook).items()}
     elsewhere = {name: path.name for path in reversed(others) for name in declared(path)}
-    values, problems = {}, []
+    values: dict[str, Any] = {}
+    problems = []
     for name, text in given.items():
         if name in defaults:
             kind = type(defaults[name])
             try:
-                values[name] = (
-                    BOOLEANS[text.lower()] if kind is bool else kind(text) if kind in KINDS else text
-                )
+                values[name] = BOOLEANS[text.lower()] if kind is bool else kind(text) if kind in KINDS else text
             except (KeyError, ValueError):
                 problems.append(f"The parameter {name} takes {KINDS[kind]}, not {text!r}.")
         elif name in elsewhere:
             problems.append(f"The parameter {name} belongs to {elsewhere[name]}, which --only leaves out.")
         else:
             nearest = get_close_matches(name.lower(), [*defaults, *elsewhere], n=1, cutoff=0)
-            problems.append(
-                f"No notebook has a parameter {name}." + "".join(f" Did you mean {n}?" for n in nearest)
-            )
+            problems.append(f"No notebook has a parameter {name}." + "".join(f" Did you mean {n}?" for n in nearest))
     if problems:
         raise InputError(*problems)
     Choices(**{field.name: values[field.name] for field in fields(Choices) if field.name in values})

@@ -33,9 +33,7 @@ def write_report(folder: RunFolder) -> Path:
     order = {number: rank for rank, number in enumerate(LEADING_NOTEBOOKS)}
     findings = [exhibit for exhibit in exhibits if exhibit["kind"] == "finding"]
     shown = [exhibit for exhibit in exhibits if "html" in exhibit and exhibit["name"] not in LEADERBOARD]
-    environment = Environment(
-        loader=FileSystemLoader(Path(__file__).parent), autoescape=True, trim_blocks=True
-    )
+    environment = Environment(loader=FileSystemLoader(Path(__file__).parent), autoescape=True, trim_blocks=True)
     page = environment.get_template("report.html.jinja").render(
         manifest=folder.manifest,
         findings=sorted(findings, key=lambda finding: order.get(finding["place"][0], len(order))),
