@@ -34,14 +34,15 @@ class Profiles(NamedTuple):
 
 
 def profiles(train: Corpus, kinds: tuple[Terms, ...]) -> Profiles:
-    blocks, columns, users = [], [], []
+    blocks, columns, users, width = [], [], [], 0
     for counts in (term_counts(train, kind) for kind in kinds):
         used_by = counts.usage(train.prefixes(CHUNKS))[1]
         kept = used_by >= max(2, MIN_SHARE * len(train))
         column = np.where(kept, np.cumsum(kept, dtype=np.int32) - 1, -1)
         blocks.append(counts.matrix(train.steps(), column, kept.sum(), cumulative=False))
-        columns.append((counts.vocabulary, np.where(kept, column + sum(map(len, users)), -1)))
+        columns.append((counts.vocabulary, np.where(kept, column + width, -1)))
         users.append(used_by[kept])
+        width += int(kept.sum())
     chunks = sparse.hstack(blocks, format="csr")
     if not chunks.nnz:
         raise InputError("The training subjects share no terms to learn from.")

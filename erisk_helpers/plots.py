@@ -59,10 +59,11 @@ def finish(figure: Figure, guides: dict[str, float] | None = None, upright: bool
     """Draw reference lines, and one legend above all panels."""
     entries: dict[str, Any] = {}
     for ax in figure.axes:
-        for (name, value), dashes in zip((guides or {}).items(), cycle(GUIDES), strict=False):
-            (ax.axvline if upright else ax.axhline)(value, color="0.35", linestyle=dashes, linewidth=0.9, label=name)
         handles, labels = ax.get_legend_handles_labels()
         entries |= dict(zip(labels, handles, strict=True))
+    for (name, value), dashes in zip((guides or {}).items(), cycle(GUIDES), strict=False):
+        for ax in figure.axes:
+            entries[name] = (ax.axvline if upright else ax.axhline)(value, color="0.35", linestyle=dashes, lw=0.9)
     if entries:
         columns = max(1, min(len(entries), 66 // (max(map(len, entries)) + 7)))
         figure.legend(list(entries.values()), list(entries), loc="outside upper center", ncols=columns)
@@ -193,7 +194,7 @@ def graph(figure: Figure, data: pd.DataFrame, panel: str) -> None:
         nx.draw_networkx_edges(drawn, places, ax=ax, width=[1.2 * w for w in weights.values()], edge_color=colour)
         labels = {edge: f"{weight:g}" for edge, weight in weights.items()}
         nx.draw_networkx_edge_labels(
-            drawn, places, labels, 0.42, 8, ax=ax, rotate=False, bbox={"pad": 0.8, "fc": "w", "ec": "w"}
+            drawn, places, labels, 0.35, 8, ax=ax, rotate=False, bbox={"pad": 0.8, "fc": "w", "ec": "w"}
         )
         nx.draw_networkx_labels(
             drawn, places, ax=ax, font_size=9, bbox={"boxstyle": "round", "fc": "0.93", "ec": "0.4"}

@@ -58,8 +58,17 @@ class ExpectedCost:
         sizes, size = np.unique(read[:, 0], return_inverse=True)
         at = np.searchsorted((GRID[1:] + GRID[:-1]) / 2, log_odds(scores["score"])).reshape(-1, CHUNKS)
         waiting = self.waiting(sizes)[size[:, None], np.arange(CHUNKS), at]
-        now = self.alerting(expit(GRID[at]), read)
-        return ((now < waiting + PATIENCE) & (now < expit(GRID[at]))).ravel()
+        return self.pays(expit(GRID[at]), read, waiting).ravel()
+
+    def pays(self, p: np.ndarray, delay: np.ndarray, waiting: np.ndarray) -> np.ndarray:
+        """A near tie with waiting goes to the alert, provided that it beats saying negative."""
+        return self.alerting(p, delay) < np.minimum(waiting + PATIENCE, p)
+
+    def boundaries(self, per_chunk: np.ndarray) -> np.ndarray:
+        """For each chunk size and chunk, the lowest probability that alerts, or NaN if none does."""
+        delays = np.outer(per_chunk, np.arange(1, CHUNKS + 1))[:, :, None]
+        pays = self.pays(expit(GRID), delays, self.waiting(per_chunk))
+        return np.where(pays.any(axis=2), expit(GRID[pays.argmax(axis=2)]), np.nan)
 
     def __str__(self) -> str:
         return f"{self.name}, {self.delays} delays"
