@@ -5,6 +5,7 @@ import platform
 from collections.abc import Mapping
 from dataclasses import asdict
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -12,17 +13,33 @@ import pandas as pd
 from .choices import Choices
 from .corpus import CHUNKS, Corpus
 from .errors import InputError
+from .io import cache
 from .io.run_folder import RunFolder
 from .parallel import progress
 
 LIBRARIES = ["erisk-workbook", "matplotlib", "numba", "numpy", "pandas", "pyarrow", "scikit-learn", "scipy"]
 READ = [f"read_{chunk}" for chunk in range(1, CHUNKS + 1)]
+IN_MEMORY: dict[Path, Corpus] = {}
 
 
 def load(corpus: str, reading: Mapping[str, Any]) -> Corpus:
     from .io.loading import load_corpus
 
     (loaded,) = (load_corpus(path, **reading) for path in progress([corpus], "Loading"))
+    return loaded
+
+
+def reload(folder: RunFolder, corpus: str, subjects: pd.DataFrame) -> Corpus:
+    """The corpus that a folder is bound to. A kernel keeps it, with its counts, for when a cell is run again."""
+    bound = folder.manifest["corpus"]
+    reading = bound["reading"] if corpus else {}
+    file = cache.corpus_file(corpus, reading)
+    if file not in IN_MEMORY:
+        IN_MEMORY.clear()
+        cached = cache.read_corpus(file, subjects, bound["name"], bound["fingerprint"])
+        IN_MEMORY[file] = cached or load(corpus, reading)
+    loaded = IN_MEMORY[file]
+    refuse_other(folder, "corpus", bound["name"], loaded.name, bound["fingerprint"] == loaded.fingerprint)
     return loaded
 
 

@@ -14,7 +14,7 @@ from scipy import sparse
 from . import loops
 from .corpus import Corpus
 from .parallel import in_blocks
-from .terms import Terms, Tokens, tokenise
+from .terms import Terms, Tokens, encoded, sorted_ids, tokenise
 
 T = TypeVar("T")
 WINDOW = 2
@@ -140,38 +140,30 @@ def edge_counts(corpus: Corpus, terms: Terms = "word") -> Counts:
 def count_terms(corpus: Corpus, tokens: Tokens) -> Counts:
     bounds, first = np.append(0, np.cumsum(tokens.lengths)), corpus.first_writings
 
-    def count(start: int, stop: int) -> list[History]:
-        spans = zip(first[start:stop], corpus.sizes[start:stop], strict=True)
-        return [tally(tokens.ids, bounds[at : at + size + 1], window=0) for at, size in spans]
+    def count(subject: int) -> History:
+        own = bounds[first[subject] : first[subject] + corpus.sizes[subject] + 1]
+        history = tally(tokens.ids[own[0] : own[-1]].astype(np.int32, copy=False), own - own[0])
+        return history._replace(items=history.items.astype(np.int32), order=history.items.argsort().astype(np.int32))
 
-    blocks = in_blocks(count, bounds[first + corpus.sizes] - bounds[first])
-    histories = [
-        history._replace(items=history.items.astype(np.int32), order=history.items.argsort().astype(np.int32))
-        for block in blocks
-        for history in block
-    ]
-    return Counts(Vocabulary(tokens.names), corpus.subjects.index, histories)
+    blocks = in_blocks(lambda *span: [*map(count, range(*span))], bounds[first + corpus.sizes] - bounds[first])
+    return Counts(Vocabulary(tokens.names), corpus.subjects.index, [history for block in blocks for history in block])
 
 
 def count_edges(nodes: Counts) -> Counts:
-    def count(start: int, stop: int) -> list[History]:
-        return [tally(h.items.take(h.stream), h.length, WINDOW) for h in nodes.histories[start:stop]]
+    def count(start: int, stop: int) -> tuple[list[History], pa.Array]:
+        own = nodes.histories[start:stop]
+        found = [tally(*loops.edge_keys(h.items.take(h.stream), h.length, WINDOW)) for h in own]
+        pairs = encoded(np.concatenate([history.items for history in found]))
+        return [history._replace(items=NOTHING) for history in found], pairs
 
-    blocks = in_blocks(count, np.array([len(history.stream) for history in nodes.histories]))
+    blocks, pairs = zip(*in_blocks(count, np.array([len(h.stream) for h in nodes.histories])), strict=True)
+    edges, ids = sorted_ids(pa.chunked_array(pairs))
     histories = [history for block in blocks for history in block]
-    encoded = pa.chunked_array([history.items for history in histories]).dictionary_encode()
-    ids = iter(encoded.chunks)  # Arrow leaves out empty chunks
-    histories = [h._replace(items=next(ids).indices.to_numpy() if len(h.items) else NOTHING) for h in histories]
-    edges = encoded.chunk(0).dictionary.to_numpy() if encoded.num_chunks else np.empty(0, dtype=np.int64)
-    return Counts(Vocabulary(nodes.vocabulary.terms, edges), nodes.subjects, histories)
+    own_ids = np.split(ids, np.cumsum([len(history.totals) for history in histories])[:-1])
+    histories = [history._replace(items=items) for history, items in zip(histories, own_ids, strict=True)]
+    return Counts(Vocabulary(nodes.vocabulary.terms, edges.to_numpy()), nodes.subjects, histories)
 
 
-def tally(ids: np.ndarray, bounds: np.ndarray, window: int) -> History:
-    sizes = bounds[1:] - bounds[:-1]
-    if window:
-        sizes = sum(np.maximum(sizes - distance, 0) for distance in range(1, window + 1))
-    length, seen = np.zeros((2, len(bounds)), dtype=np.int64)
-    np.cumsum(sizes, out=length[1:])
-    stream = np.empty(length[-1], dtype=np.uint32)
-    items, totals = loops.tally(ids.astype(np.int32, copy=False), bounds, window, stream, seen[1:])
+def tally(keys: np.ndarray, length: np.ndarray) -> History:
+    items, totals, stream, seen = loops.tally(keys, length)
     return History(items, totals, stream.astype(np.uint16) if len(items) <= 2**16 else stream, length, seen)

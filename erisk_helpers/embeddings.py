@@ -8,8 +8,7 @@ import pandas as pd
 
 from .corpus import Corpus
 from .errors import InputError
-from .io import paths
-from .io.files import write_atomically
+from .io import cache, paths
 from .measures import ratio
 from .parallel import progress
 from .representation import Representation
@@ -46,11 +45,12 @@ def embed(corpus: Corpus, name: str) -> np.ndarray:
         raise InputError(f"The model {name} cannot be loaded: {error}") from None
     # The model is known by what it computes, since a folder's contents can change under one name.
     key = joblib.hash((corpus.fingerprint, model.encode("early risk detection").round(4)))
-    cache = paths.workspace() / "data/cache" / f"embeddings-{key}.npy"
-    if not cache.exists():
-        texts = corpus.writings["text"].tolist()
-        starts = progress(range(0, len(texts), AT_ONCE), "Embedding")
-        np.save(buffer := io.BytesIO(), np.vstack([model.encode(texts[i : i + AT_ONCE]) for i in starts]))
-        write_atomically(cache.with_name(".gitignore"), "*\n")
-        write_atomically(cache, buffer.getvalue())
-    return np.load(cache)
+    file = cache.cache_file(f"embeddings-{key}.npy")
+    if file.exists():
+        return np.load(file)
+    texts = corpus.writings["text"].tolist()
+    starts = progress(range(0, len(texts), AT_ONCE), "Embedding")
+    vectors = np.vstack([model.encode(texts[start : start + AT_ONCE]) for start in starts])
+    np.save(buffer := io.BytesIO(), vectors)
+    cache.store(file, buffer.getvalue())
+    return vectors

@@ -12,36 +12,49 @@ compiled = numba.njit(cache=True, nogil=True, error_model="numpy")
 
 
 @compiled
-def tally(ids: ndarray, bounds: ndarray, window: int, stream: ndarray, seen: ndarray) -> tuple:
-    """Number one subject's items in order of first use, and return their keys and counts in that order.
+def edge_keys(ids: ndarray, length: ndarray, window: int) -> tuple:
+    """Pair each term with the next few in its writing, as `low id << 32 | high id`, and mark the writings' ends."""
+    keys, ends = np.empty(window * len(ids), np.int64), np.zeros_like(length)
+    at = 0
+    for writing in range(1, len(length)):
+        terms = ids[length[writing - 1] : length[writing]]
+        for distance in range(1, window + 1):
+            later, pairs = terms[distance:], keys[at:]
+            for i in range(len(later)):
+                pairs[i] = np.int64(min(terms[i], later[i])) << 32 | max(terms[i], later[i])
+            at += len(later)
+        ends[writing] = at
+    return keys[:at], ends
 
-    Writing i is `ids[bounds[i]:bounds[i + 1]]`. With no window the items are the terms, and otherwise the
-    pairs of terms that near each other, as `low << 32 | high`. Fills `stream` with the items' numbers and
-    `seen` with how many distinct ones there are after each writing.
+
+@compiled
+def tally(keys: ndarray, length: ndarray) -> tuple:
+    """Number the distinct keys in order of first use. Returns a History's items, totals, stream and seen.
+
+    `slots` is a hash table of numbers from 1, where 0 is a free slot. Putting the key that is sought at
+    `found[0]` makes a free slot match it, so the search needs one test and no branch on what it finds.
     """
-    bits = 4
-    while 1 << bits < 1.25 * len(stream):
+    bits, one = 4, np.uint64(1)
+    while 1 << bits < 1.25 * len(keys):
         bits += 1
-    slots = np.full(1 << bits, -1, np.int32)  # a hash table of item numbers
-    keys, counts = np.empty(len(stream), np.int64), np.empty(len(stream), np.int32)
-    distinct = at = 0
-    for writing in range(len(seen)):
-        end = bounds[writing + 1]
-        for i in range(bounds[writing], end):
-            for j in range(i + min(window, 1), min(i + window + 1, end)):
-                a, b = np.int64(ids[i]), np.int64(ids[j])
-                key = min(a, b) << 32 | max(a, b) if window else a
-                slot = (key * 0x1E3779B97F4A7C15 >> (64 - bits)) & (len(slots) - 1)
-                while slots[slot] >= 0 and keys[slots[slot]] != key:
-                    slot = (slot + 1) & (len(slots) - 1)
-                if slots[slot] < 0:
-                    slots[slot], keys[distinct], counts[distinct] = distinct, key, 0
-                    distinct += 1
-                stream[at] = slots[slot]
-                counts[slots[slot]] += 1
-                at += 1
+    slots, found = np.zeros(1 << bits, np.uint32), np.empty(len(keys) + 1, np.int64)
+    stream, seen = np.empty(len(keys), np.uint32), np.zeros_like(length)
+    distinct, last_slot = np.uint64(0), np.uint64(len(slots) - 1)
+    for writing in range(1, len(length)):
+        for at in range(np.uint64(length[writing - 1]), np.uint64(length[writing])):
+            found[0] = key = keys[at]
+            slot = np.uint64(key) * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(64 - bits)
+            while found[slots[slot]] != key:
+                slot = (slot + one) & last_slot
+            is_new = slots[slot] == 0
+            distinct += np.uint64(is_new)
+            number = distinct if is_new else np.uint64(slots[slot])
+            slots[slot], found[number], stream[at] = number, key, number - one
         seen[writing] = distinct
-    return keys[:distinct].copy(), counts[:distinct].copy()
+    totals = np.zeros(seen[-1], np.int32)
+    for item in stream:
+        totals[item] += 1
+    return found[1 : seen[-1] + 1].copy(), totals, stream, seen
 
 
 @compiled

@@ -14,7 +14,7 @@ from threadpoolctl import threadpool_limits
 from .errors import InputError
 
 T = TypeVar("T")
-BLOCK = 2_000_000
+BLOCK = 1_000_000
 
 
 def in_blocks(work: Callable[[int, int], T], sizes: np.ndarray) -> list[T]:

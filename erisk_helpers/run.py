@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .binding import READ, bind, load, refuse_other
+from .binding import READ, bind, load, refuse_other, reload
 from .choices import Choices
 from .corpus import CHUNKS, Corpus
 from .errors import InputError, one_of
 from .exhibits import Gallery
-from .io import paths
+from .io import cache, paths
 from .io.run_folder import RunFolder, check_name
 from .measures import official_delay
 from .parallel import fan_out, progress
@@ -50,14 +50,12 @@ class Run(Gallery):
         bind(RunFolder(paths.run_folder(corpus, run_dir)), loaded, make_splits(loaded.subjects, seed), seed, about)
         run = cls("01", corpus, run_dir, seed)
         run.corpus = loaded
+        cache.write_corpus(cache.corpus_file(corpus, reading), loaded, run.folder.path)
         return run
 
     @cached_property
     def corpus(self) -> Corpus:
-        bound = self.folder.manifest["corpus"]
-        loaded = load(self._path, bound["reading"] if self._path else {})
-        refuse_other(self.folder, "corpus", bound["name"], loaded.name, bound["fingerprint"] == loaded.fingerprint)
-        return loaded
+        return reload(self.folder, self._path, self.subjects)
 
     @cached_property
     def subjects(self) -> pd.DataFrame:

@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import regex
 
+from . import loops
 from .corpus import positions
 from .errors import InputError
 from .parallel import in_blocks
@@ -19,6 +20,8 @@ Terms = str | Callable[[str], Iterable[str]]
 
 # Unlike `re`, `regex` counts combining marks as word characters, which keeps Hindi or Thai words whole.
 WORD_OR_BREAK = regex.compile(r"\w+(?:'\w+)*|\n")
+# Two blanks, or any other white space: most writings have none, and need no folding.
+UNFOLDED = r"  |[\t-\r\x1c-\x1f\x{85}\x{a0}\x{1680}\x{2000}-\x{200a}\x{2028}\x{2029}\x{202f}\x{205f}\x{3000}]"
 
 
 class Tokens(NamedTuple):
@@ -71,8 +74,9 @@ def characters(texts: pa.Array) -> Tokens:
     used = np.zeros(0x110000, dtype=bool)
 
     def decode(start: int, stop: int) -> tuple[np.ndarray, np.ndarray]:
-        pieces = pc.utf8_split_whitespace(pc.utf8_trim_whitespace(texts[start:stop]))
-        lines = [line.lower() for line in pc.binary_join(pieces, pa.scalar(" ", texts.type)).to_pylist()]
+        lines = [line.lower().strip() for line in texts[start:stop].to_pylist()]
+        for i in np.flatnonzero(pc.match_substring_regex(texts[start:stop], UNFOLDED)):
+            lines[i] = " ".join(lines[i].split())
         points = np.frombuffer("".join(lines).encode("utf-32-le"), dtype=np.int32)
         used[points] = True
         return points, np.fromiter(map(len, lines), np.int64, len(lines))
@@ -100,7 +104,7 @@ def ngrams(units: Tokens, n: int, separator: str) -> Tokens:
             keys[:-shift] += ids[shift:]
             too_near_the_end = bounds[start + 1 : stop + 1] - bounds[start] - shift
             whole[too_near_the_end[too_near_the_end >= 0]] = False
-        return pa.array(keys[whole]).dictionary_encode()
+        return encoded(keys[whole])
 
     keys, ids = sorted_ids(pa.chunked_array(in_blocks(number, units.lengths)))
     digits = [units.names.take(keys.to_numpy() // base**power % base) for power in reversed(range(n))]
@@ -108,11 +112,17 @@ def ngrams(units: Tokens, n: int, separator: str) -> Tokens:
     return Tokens(names, ids, np.maximum(units.lengths - n + 1, 0))
 
 
+def encoded(keys: np.ndarray) -> pa.Array:
+    """What `dictionary_encode` gives, but quicker for whole numbers."""
+    distinct, _, places, _ = loops.tally(keys, np.array([0, len(keys)]))
+    return pa.DictionaryArray.from_arrays(places.view(np.int32), distinct, safe=False)
+
+
 def sorted_ids(values: pa.Array | pa.ChunkedArray) -> tuple[pa.Array, np.ndarray]:
     """The distinct values in order, and each value's place among them. Blocks may come encoded."""
     blocks = pa.chunked_array(values.dictionary_encode()).chunks
     if not blocks:
-        return pa.array([], values.type), np.empty(0, dtype=np.int32)
+        return pa.array([], getattr(values.type, "value_type", values.type)), np.empty(0, dtype=np.int32)
     merged = pa.concat_arrays([block.dictionary for block in blocks]).dictionary_encode()
     order = pc.sort_indices(merged.dictionary).to_numpy()
     rank = np.empty(len(order), dtype=np.int32)

@@ -166,6 +166,12 @@ def test_working_in_blocks_changes_nothing(table, monkeypatch, representation):
     pd.testing.assert_frame_equal(clone(representation).fit(in_blocks).transform(in_blocks), expected, check_exact=True)
 
 
+def test_every_kind_of_white_space_is_folded():
+    blanks = [char for char in map(chr, range(0x10000)) if char.isspace()]
+    tokens = tokenise(pd.Series([f"{blank}A{blank}b" for blank in blanks] + ["a  b "]), "char3")
+    assert tokens.names.to_pylist() == ["a b"] and len(tokens.ids) == len(blanks) + 1
+
+
 def test_a_subject_with_more_edges_than_sixteen_bits_can_number():
     text = " ".join(f"w{n}" for n in range(40_000))
     corpus = toy_corpus([[text]], [["w1 w2"]])

@@ -7,8 +7,9 @@ import pandas as pd
 import pytest
 from sklearn.naive_bayes import GaussianNB
 
-from erisk_helpers import CSA, TVT, FirstAlert, InputError, Run, System, summarise
+from erisk_helpers import CSA, TVT, FirstAlert, InputError, Run, System, binding, summarise
 from erisk_helpers.choices import Choices
+from erisk_helpers.io import cache
 from erisk_helpers.papers import paper_systems
 
 from .made_up import make_table
@@ -180,3 +181,26 @@ def test_any_number_of_jobs_and_a_dask_cluster_give_the_same_scores(run):
         run.scheduler = cluster.scheduler_address
         assert run.score(*systems).equals(expected)
         assert cluster.scheduler.n_tasks >= 2
+
+
+def test_the_cache_is_used_only_while_it_matches_the_source(table, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(cache, "WORTH_CACHING", 1)
+    table.to_csv("mine.csv", index=False)
+    started = Run.start("mine.csv", "run")
+    (file,) = (tmp_path / "data/cache").glob("*.arrow")
+    assert (file.parent / ".gitignore").read_text() == "*\n"
+
+    def reopened():
+        binding.IN_MEMORY.clear()
+        return Run("02", "mine.csv", "run").corpus
+
+    with monkeypatch.context() as patch:
+        patch.setattr(binding, "load", None)
+        assert reopened().writings.equals(started.corpus.writings)
+    file.write_bytes(b"damaged")
+    assert reopened().fingerprint == started.corpus.fingerprint
+    Run.start("mine.csv", "run")
+    table.assign(text=table["text"] + "!").to_csv("mine.csv", index=False)
+    with pytest.raises(InputError, match="this one differs"):
+        reopened()
