@@ -1,7 +1,7 @@
 """The two papers' systems. Notebooks 02 and 03 explain them, and 06 to 09 build on them."""
 
-from dataclasses import replace
-from typing import Any
+import threading
+from typing import Any, Self
 
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.ensemble import RandomForestClassifier
@@ -18,6 +18,16 @@ from .graphs import GraphFeatures
 from .representation import SideBySide
 from .systems import System, Vote
 
+ONE_SVM_AT_A_TIME = threading.Lock()
+
+
+class LinearSVM(LinearSVC):
+    """All threads share liblinear's random numbers, so only fits that take turns can be repeated."""
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        with ONE_SVM_AT_A_TIME:
+            return super().fit(X, y, sample_weight)
+
 
 def term_systems(choices: Choices, seed: int) -> dict[str, System]:
     """The TVT paper's five representations, each with naive Bayes, a random forest and an SVM."""
@@ -31,13 +41,13 @@ def term_systems(choices: Choices, seed: int) -> dict[str, System]:
         "TVT": (tvt, GaussianNB()),
     }
     forest = RandomForestClassifier(100, random_state=seed)
-    # The primal solver draws no random numbers, which threads would otherwise share.
-    svm = CalibratedClassifierCV(LinearSVC(dual=False), method="sigmoid", cv=3, ensemble=False)
-    return {
-        f"{name}-{kind}": System(f"{name}-{kind}", representation, classifier, "paper")
-        for name, (representation, bayes) in with_their_bayes.items()
-        for kind, classifier in {"NB": bayes, "RF": forest, "SVM": svm}.items()
-    }
+    systems = {}
+    for name, (representation, bayes) in with_their_bayes.items():
+        # On binary words the dual solver is over ten times quicker, and on counts it does not converge.
+        svm = CalibratedClassifierCV(LinearSVM(dual=name == "BoW", random_state=seed), cv=3, ensemble=False)
+        for kind, classifier in {"NB": bayes, "RF": forest, "SVM": svm}.items():
+            systems[f"{name}-{kind}"] = System(f"{name}-{kind}", representation, classifier, "paper")
+    return systems
 
 
 def graph_systems(choices: Choices) -> dict[str, Any]:
@@ -59,7 +69,5 @@ def graph_systems(choices: Choices) -> dict[str, Any]:
     return {system.name: system for system in everyone}
 
 
-def paper_systems(choices: Choices, seed: int, **changes: Any) -> dict[str, Any]:
-    """All twenty, with any choices changed."""
-    choices = replace(choices, **changes)
+def paper_systems(choices: Choices, seed: int) -> dict[str, Any]:
     return term_systems(choices, seed) | graph_systems(choices)

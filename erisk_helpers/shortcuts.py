@@ -32,7 +32,7 @@ def linear_form(classifier: Any) -> Linear | None:
         return Linear(present[1] - present[0], prior[1] - prior[0])
     if kind is CalibratedClassifierCV and classifier.method == "sigmoid":
         only, *others = classifier.calibrated_classifiers_
-        if not others and type(only.estimator) is LinearSVC:
+        if not others and isinstance(only.estimator, LinearSVC):
             svm, sigmoid = only.estimator, only.calibrators[0]
             return Linear(-sigmoid.a_ * svm.coef_[0], -sigmoid.a_ * svm.intercept_[0] - sigmoid.b_)
     return None
@@ -47,7 +47,9 @@ def narrowed_forest(forest: RandomForestClassifier) -> tuple[np.ndarray, Callabl
         tree.feature[splits] = np.searchsorted(columns, tree.feature[splits])
 
     def predict(rows: sparse.csr_array) -> np.ndarray:
-        dense = rows.astype(np.float32).toarray()
-        return np.sum([tree.predict(dense)[:, 1] for tree in trees], axis=0) / len(trees)
+        narrow = sparse.csr_matrix(rows, dtype=np.float32)
+        # A tree reads a whole sparse row, but only the cells that it needs of a dense one.
+        narrow = narrow.toarray() if rows.nnz > 0.01 * rows.shape[0] * rows.shape[1] else narrow
+        return np.sum([tree.predict(narrow)[:, 1] for tree in trees], axis=0) / len(trees)
 
     return columns, predict

@@ -128,6 +128,13 @@ def test_shortcuts_give_the_classifiers_own_probabilities(halves, name):
     np.testing.assert_allclose(system.score(test, "writing"), expected, atol=1e-9)
 
 
+def test_a_forest_gives_its_own_probabilities_on_very_sparse_rows(corpus):
+    system = term_systems(Choices(), 0)["BoW-RF"].fit(corpus)
+    short = toy_corpus([[word] for word in corpus.writings["text"][0].split()])
+    expected = system.classifier_.predict_proba(system.representation_.transform(short))[:, 1]
+    np.testing.assert_allclose(system.score(short), expected, atol=1e-9)
+
+
 def test_a_small_vocabulary_keeps_the_commonest_words_and_the_full_length():
     positives, negatives, new = [["a a a b c", "a d"]], [["b b e a"]], ["a b c z"]
     vectors = oracles.term_vectors(oracles.tvt_concepts(positives, negatives, 1), vocabulary={"a", "b"})
