@@ -7,10 +7,11 @@ import pandas as pd
 import pytest
 from sklearn.naive_bayes import GaussianNB
 
-from erisk_helpers import CSA, TVT, FirstAlert, InputError, Run, System, binding, summarise
+from erisk_helpers import CSA, TVT, ExpectedCost, FirstAlert, InputError, Run, System, binding, summarise
 from erisk_helpers.choices import Choices
 from erisk_helpers.io import cache
 from erisk_helpers.papers import paper_systems
+from erisk_helpers.runner.cli import main
 
 from .made_up import make_table
 
@@ -204,3 +205,12 @@ def test_the_cache_is_used_only_while_it_matches_the_source(table, tmp_path, mon
     table.assign(text=table["text"] + "!").to_csv("mine.csv", index=False)
     with pytest.raises(InputError, match="this one differs"):
         reopened()
+
+
+def test_a_released_run_folder_still_opens(tmp_path):
+    released = Path(__file__).parent / "fixtures/run-format-1"
+    folder = shutil.copytree(released, tmp_path / "run", ignore=shutil.ignore_patterns("tables"))
+    assert main(["run", "--out", str(folder), "--redraw"]) == main(["diff", str(released), str(folder)]) == 0
+    run = Run("09", run_dir=str(folder))
+    assert list(run.apply("Detector", ExpectedCost())["step"]) == list(run.decisions("detector")["step"])
+    assert "A made-up finding." in (folder / "report.html").read_text(encoding="utf-8")
