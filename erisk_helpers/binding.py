@@ -13,7 +13,7 @@ import pandas as pd
 from .choices import Choices
 from .corpus import CHUNKS, Corpus
 from .errors import InputError
-from .io import cache
+from .io import cache, paths
 from .io.run_folder import RunFolder
 from .parallel import progress
 
@@ -34,6 +34,8 @@ def reload(folder: RunFolder, corpus: str, subjects: pd.DataFrame) -> Corpus:
     bound = folder.manifest["corpus"]
     reading = bound["reading"] if corpus else {}
     file = cache.corpus_file(corpus, reading)
+    if not corpus and bound["source"] != paths.corpus_name(""):
+        raise InputError(f"{folder.path} holds a run on {bound['name']}. Name that corpus again (corpus, or --corpus).")
     if file not in IN_MEMORY:
         IN_MEMORY.clear()
         cached = cache.read_corpus(file, subjects, bound["name"], bound["fingerprint"])

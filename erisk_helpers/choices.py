@@ -15,6 +15,17 @@ ALTERNATIVES = {
     "delay": "read",
 }
 
+# The systems whose scores depend on a choice, by how their names begin.
+SCORES_TOUCHED = {
+    "vocabulary": ("BoW", "CSA", "TVT", "LyRA", "LyRC", "LyRD", "LyRE"),
+    "eq3": ("CSA", "TVT"),
+    "partial_examples": ("TVT",),
+    "prototype_mean": ("LyR",),
+    "scaling": ("LyR",),
+    "votes": ("LyRD", "LyRE"),
+    "f": ("TVT",),
+}
+
 
 @dataclass(frozen=True)
 class Choices:
@@ -31,6 +42,8 @@ class Choices:
     def __post_init__(self) -> None:
         for name in ("eq3", "prototype_mean", "scaling", "votes", "delay"):
             one_of(name, getattr(self, name), getattr(Choices, name), ALTERNATIVES[name])
+        if self.vocabulary < 0:
+            raise InputError(f"vocabulary is a number of words, or 0 for all of them, not {self.vocabulary}.")
         one_of("f", self.f, *range(10))
         if not 0.9 < self.certain <= 1:
             raise InputError(f"certain must be above 0.9 and at most 1, not {self.certain}.")

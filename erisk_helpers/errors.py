@@ -1,5 +1,8 @@
 """The one error that a user can mend."""
 
+from collections.abc import Iterable
+from difflib import get_close_matches
+
 
 class InputError(ValueError):
     """Bad input. Each problem names a file, a line or a subject, and never quotes a writing."""
@@ -21,3 +24,9 @@ class InputError(ValueError):
 def one_of(name: str, value: object, *allowed: object) -> None:
     if value not in allowed:
         raise InputError(f"{name} must be {' or '.join(map(repr, allowed))}, not {value!r}.")
+
+
+def known(what: str, name: str, names: Iterable[str]) -> None:
+    if name not in (names := sorted(set(names))):
+        nearest = "".join(f" Did you mean {match}?" for match in get_close_matches(name, names, n=1, cutoff=0))
+        raise InputError(f"There is no {what} {name}.{nearest}")

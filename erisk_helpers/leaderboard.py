@@ -1,5 +1,6 @@
 """The tables and figures that hold every system of a run, whoever added it."""
 
+from copy import copy
 from typing import Any
 
 from .exhibits import Gallery
@@ -9,6 +10,8 @@ from .run import Run
 
 def publish(run: Run) -> tuple[Any, Any, Any]:
     """Rewrite results.csv from all stored test decisions. Return the leaderboard, its figure and ERDE's causes."""
+    run = copy(run)
+    run.sources = {"choices"}  # the caller's other exhibits do not depend on every system
     decisions = run.decisions()
     fair = headline(decisions)
     board = summarise(fair).round(9).sort_values(["erde50", "erde5", "system"])

@@ -55,20 +55,37 @@ def measure(label: Any, alert: Any, delay: Any) -> dict[str, float]:
     return {name: float(value) for name, value in from_sums(outcomes(label, alert, delay).sum(axis=0)).items()}
 
 
-def timeliness(label: Any, alert: Any, delay: Any) -> dict[str, float]:
-    """Latency, speed and F-latency. With no true positive the first two are undefined."""
-    hits = np.asarray(delay)[np.asarray(label, dtype=bool) & np.asarray(alert, dtype=bool)]
-    if not len(hits):
-        return {"latency": np.nan, "speed": np.nan, "f_latency": 0.0}
-    speed = 1 - float(np.median(-1 + 2 / (1 + np.exp(-0.0078 * (hits - 1)))))
-    return {"latency": float(np.median(hits)), "speed": speed, "f_latency": measure(label, alert, delay)["f1"] * speed}
+def timeliness(label: Any, alert: Any, delay: Any, weights: Any = None) -> dict[str, np.ndarray]:
+    """Latency, speed and F-latency, for each row of `weights`, which says how often each subject counts.
+
+    With no true positive, latency and speed are undefined.
+    """
+    weights = np.ones((1, len(label)), dtype=int) if weights is None else weights
+    rows = outcomes(label, alert, delay)
+    hits = np.flatnonzero(rows[:, 2])
+    hits = hits[np.argsort(np.asarray(delay)[hits])]
+    so_far, total = weights[:, hits].cumsum(axis=1), weights[:, hits].sum(axis=1, keepdims=True)
+    delays = np.append(np.asarray(delay)[hits], np.nan)
+    middle = [delays[(so_far <= place).sum(axis=1)] for place in (np.maximum(total, 1) / 2 - 0.5, total / 2)]
+    speed = 1 - np.mean([-1 + 2 / (1 + np.exp(-0.0078 * (k - 1))) for k in middle], axis=0)
+    f_latency = np.nan_to_num(from_sums(weights @ rows)["f1"] * speed)
+    return {"latency": np.mean(middle, axis=0), "speed": speed, "f_latency": f_latency}
 
 
-def ranking(label: Any, score: Any) -> dict[str, float]:
-    """P@10, NDCG@10 and NDCG@100. Subjects with one score share their gains, so their order cannot matter."""
-    label = np.asarray(label, dtype=float)
-    _, tie, sizes = np.unique(-np.asarray(score, dtype=float), return_inverse=True, return_counts=True)
-    gains, ideal = np.repeat(np.bincount(tie, label) / sizes, sizes), np.sort(label)[::-1]
-    discount = 1 / np.log2(np.arange(len(label)) + 2)
-    ndcg = {f"ndcg@{k}": float(ratio(gains[:k] @ discount[:k], ideal[:k] @ discount[:k])) for k in (10, 100)}
-    return {"p@10": float(gains[:10].mean())} | ndcg
+def ranking(label: Any, score: Any, weights: Any = None) -> dict[str, np.ndarray]:
+    """P@10, NDCG@10 and NDCG@100, for each row of `weights`. Subjects with one score share their gains."""
+    weights = np.ones((1, len(label)), dtype=int) if weights is None else weights
+    order = np.argsort(-np.asarray(score))
+    ties = np.flatnonzero(np.diff(np.asarray(score)[order], prepend=np.inf))
+    sizes = np.add.reduceat(weights[:, order], ties, axis=1, dtype=int)
+    positives = np.add.reduceat(weights[:, order] * np.asarray(label, dtype=bool)[order], ties, axis=1, dtype=int)
+    ends, gains = sizes.cumsum(axis=1), ratio(positives, sizes)
+
+    def share_of(discounts: np.ndarray, best: np.ndarray) -> np.ndarray:
+        """The discounted gain, over what it would be if the `best` first places were all positives."""
+        worth = np.append(0, discounts.cumsum())
+        gain = (gains * np.diff(worth.take(ends, mode="clip"), prepend=0)).sum(axis=1)
+        return np.where(best > 0, ratio(gain, worth.take(best, mode="clip")), np.nan)
+
+    ndcg = {f"ndcg@{k}": share_of(1 / np.log2(np.arange(k) + 2), positives.sum(axis=1)) for k in (10, 100)}
+    return {"p@10": share_of(np.ones(10), ends[:, -1])} | ndcg

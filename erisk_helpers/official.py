@@ -4,10 +4,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from .errors import InputError, one_of
+from .errors import InputError, known, one_of
 from .io.decision_files import read_decisions, write_decisions
 from .io.run_folder import check_name
-from .policies import AtChunk, FirstAlert, decide
+from .policies import AtChunk, FirstAlert
 from .results import headline
 from .run import Run
 
@@ -21,28 +21,27 @@ def export_decisions(
     threshold: float | None = None,
 ) -> list[str]:
     """Write a system's test decisions: those of its leaderboard row, or of the policy named."""
+    decisions = run.decisions()
+    known("system", system, [*decisions["system"], *run.folder.names("scores")])
     if threshold is not None:
-        policy = policy or ("static" if chunk else "dynamic")
+        if system not in run.folder.names("scores"):
+            raise InputError(f"{system} has decisions but no scores, so it takes no threshold.")
+        policy = policy or ("dynamic" if chunk is None else "static")
         one_of("With a threshold, the policy", policy, "static", "dynamic")
-        if policy == "static" and not chunk:
-            raise InputError("A static policy needs its chunk.")
-        certain = run.choices.certain
-        rule = (
-            AtChunk(chunk, threshold, certain)
-            if policy == "static" and chunk
-            else FirstAlert(threshold, chunk, certain)
-        )
-        decisions = decide(run.scores(system).query("stage == 'test'"), rule)
+        rule = FirstAlert(threshold, chunk, run.choices.certain)
+        if policy == "static":
+            if chunk is None:
+                raise InputError("A static policy needs its chunk.")
+            rule = AtChunk(chunk, threshold, rule.certain)
+        decisions = run.apply(system, rule)
     else:
-        decisions = run.decisions()
-        one_of("The system", system, *sorted(set(decisions["system"])))
         decisions = decisions[decisions["system"] == system]
-        if policy:
-            one_of("The policy", policy, *sorted(set(decisions["policy"])))
+        if policy is not None:
+            known(f"policy of {system} called", policy, decisions["policy"])
             decisions = decisions[decisions["policy"] == policy]
-        if chunk:
+        if chunk is not None:
             decisions = decisions[decisions["chunk"] == chunk]
-        decisions = decisions if policy or chunk else headline(decisions)
+        decisions = headline(decisions) if policy is None and chunk is None else decisions
         if decisions.empty or decisions["subject"].duplicated().any():
             raise InputError(f"That is not one stored setting of {system}. Give its threshold too.")
     decisions = decisions.sort_values("subject")

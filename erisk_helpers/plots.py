@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
 from .errors import one_of
 from .io.table_formats import heading
@@ -157,28 +157,17 @@ def scatter(figure: Figure, data: pd.DataFrame, x: str, y: str, hue: str, panel:
     finish(figure)
 
 
-def histogram(figure: Figure, data: pd.DataFrame, x: str, hue: str) -> None:
-    """Each class's distribution, on a logarithmic axis."""
+def histogram(figure: Figure, data: pd.DataFrame, x: str, y: str, hue: str) -> None:
+    """Each class's share `y` in the bins from `at least` to `below`, on a logarithmic axis."""
     import seaborn as sns
 
     ax, look = figure.subplots(), looks(data, hue)
-    bins = np.linspace(np.log10(data[x].min()) - 0.05, np.log10(data[x].max()) + 0.05, 21)
+    edges = list(np.log10(np.union1d(data["at least"], data["below"])))
     for name, rows in series(data, hue):
-        colour = look[name]["color"]
-        sns.histplot(
-            x=rows[x],
-            bins=bins,
-            log_scale=True,
-            stat="percent",
-            element="step",
-            alpha=0.3,
-            color=colour,
-            label=name,
-            ax=ax,
-        )
-    ax.set(xlabel=heading(x), ylabel="% of the class")
-    ax.xaxis.set(major_formatter="{x:g}", minor_formatter=mpl.ticker.NullFormatter())
-    ax.xaxis.set_major_locator(mpl.ticker.LogLocator(subs=(1, 2, 5)))
+        middles, style = (rows["at least"] + rows["below"]) / 2, {"color": look[name]["color"], "alpha": 0.3}
+        sns.histplot(x=middles, weights=rows[y], bins=edges, log_scale=True, element="step", label=name, ax=ax, **style)
+    ax.set(xlabel=x, ylabel=y)
+    ax.xaxis.set(major_locator=LogLocator(subs=(1, 2, 5)), major_formatter="{x:g}", minor_formatter=NullFormatter())
     finish(figure)
 
 

@@ -86,9 +86,7 @@ def known_columns(counts: Counts, train: Corpus, vocabulary: int = 0, min_subjec
     """A column for each term that the training subjects use, or for their commonest, and -1 for the rest."""
     totals, users = counts.usage(train.prefixes(CHUNKS))
     known = users >= min_subjects
-    if vocabulary < 0:
-        raise InputError(f"vocabulary is a number of words, or 0 for all of them, not {vocabulary}.")
-    if vocabulary:
+    if vocabulary > 0:
         known[np.argsort(-totals, kind="stable")[vocabulary:]] = False
     if not known.any():
         raise InputError("The training subjects' writings hold no terms to learn from.")

@@ -10,19 +10,21 @@ import numpy as np
 import pandas as pd
 
 from .binding import READ, bind, load, refuse_other, reload
-from .choices import Choices
+from .choices import SCORES_TOUCHED, Choices
 from .corpus import CHUNKS, Corpus
-from .errors import InputError, one_of
+from .errors import InputError, known, one_of
 from .exhibits import Gallery
 from .io import cache, paths
 from .io.run_folder import RunFolder, check_name
 from .measures import official_delay
 from .parallel import fan_out, progress
 from .policies import decide, paper_policies
-from .results import SETTING, auc, summarise
+from .results import SETTING, auc, headline, summarise
 from .scoring import check_systems, score_stage
 from .selection import choose_policy
 from .splits import make_splits, stages
+
+READINGS = ["chunk", "writing"]
 
 
 class Run(Gallery):
@@ -34,6 +36,8 @@ class Run(Gallery):
         super().__init__(notebook, corpus, run_dir)
         self.folder = RunFolder.existing(self.folder.path)
         self.seed, self.jobs, self.scheduler, self._path = seed, jobs, scheduler, corpus
+        if notebook >= "04":  # these follow the choices of the notebooks before them
+            self.sources.add("choices")
         bound = self.folder.manifest
         self.corpus_name = bound["corpus"]["name"]
         refuse_other(self.folder, "seed", bound["seed"], seed)
@@ -70,9 +74,19 @@ class Run(Gallery):
         return Choices(**self.folder.manifest["choices"])
 
     def set_choices(self, **choices: Any) -> Choices:
-        """Record a notebook's choices, so that later notebooks use the same ones."""
+        """Record a notebook's choices for later ones to follow, and remove what was made under others."""
+        new = asdict(replace(self.choices, **choices))
+        changed = [name for name, value in asdict(self.choices).items() if new[name] != value]
+        touched = tuple(family for name in changed for family in SCORES_TOUCHED.get(name, ()))
+        stale = [name for name in self.systems("paper") if name.startswith(touched)]
+        if stale:
+            _ = self.corpus  # lose nothing if it turns out that they cannot be scored again
+        if changed:
+            self.folder.drop_derived(["choices", *(f"scores/{name} by {by}" for name in stale for by in READINGS)])
+        for name in stale:
+            self.folder.file(f"scores/{name}").unlink()
         with self.folder.editing() as manifest:
-            manifest["choices"] = asdict(replace(self.choices, **choices))
+            manifest["choices"] = new
         return self.choices
 
     def first_fold(self) -> tuple[Corpus, Corpus]:
@@ -178,6 +192,7 @@ class Run(Gallery):
         if made_from is None:
             pairs = decisions[["system", "by"]].drop_duplicates().to_numpy()
             made_from = [f"scores/{system} by {by}" for system, by in pairs]
+            made_from += ["choices"] * (decisions["selected_on"] == "validation").any().item()
         self.folder.drop_derived([name])
         self.folder.save(name, decisions.drop(columns=["label", "group", "delay"], errors="ignore"), made_from)
         return self.decisions(batch)
@@ -196,6 +211,15 @@ class Run(Gallery):
             table = table.sort_values("selected_on", kind="stable").drop_duplicates([*SETTING[:4], "subject"])
         return self.labelled(table)
 
+    def rivals(self, name: str) -> pd.DataFrame:
+        """The leaderboard's decisions of notebook 04's systems, and of the one named, whoever added it."""
+        rivals = headline(self.decisions("baselines", "chosen", "best of papers"))
+        if name in set(rivals["system"]):
+            return rivals
+        everyone = headline(self.decisions())
+        known("system", name, everyone["system"])
+        return pd.concat([rivals, everyone[everyone["system"] == name]])
+
     def cases(self, system: str, origin: str) -> pd.DataFrame:
         """Every fold, stage, subject and chunk, for decisions that come with no scores."""
         read = self.subjects[READ].set_axis(pd.RangeIndex(1, CHUNKS + 1, name="step"), axis="columns")
@@ -208,14 +232,16 @@ class Run(Gallery):
 
 def score_together(plans: Sequence[tuple[Run, Sequence[Any]]], by: str = "chunk") -> None:
     """Score several runs' systems as one pool of tasks, a fold and stage each."""
-    one_of("by", by, "chunk", "writing")
-    for _, systems in plans:
-        check_systems(systems)
+    one_of("by", by, *READINGS)
+    for run, systems in plans:
+        check_systems(systems, run.folder)
+    if not plans:
+        return
     first = plans[0][0]
     tasks = [[(systems, by, *stage) for stage in stages(run.splits)] for run, systems in plans]
     done = iter(fan_out(score_stage, first.corpus, sum(tasks, []), "Scoring", first.jobs, first.scheduler))
     for (run, systems), own in zip(plans, tasks, strict=True):
-        outdated = ["chunk", "writing"] if by == "chunk" else ["writing"]
+        outdated = READINGS if by == "chunk" else [by]
         run.folder.drop_derived(f"scores/{system.name} by {kind}" for system in systems for kind in outdated)
         for system, *tables in zip(systems, *(next(done) for _ in own), strict=True):
             run.store_scores(system, pd.concat(tables, ignore_index=True), by)

@@ -9,7 +9,7 @@ import pandas as pd
 
 from .corpus import Corpus
 from .errors import InputError
-from .io.run_folder import check_name
+from .io.run_folder import RunFolder, check_name
 
 RESERVED = ["ran", "min", "never", "oracle", "best of papers"]
 
@@ -30,13 +30,19 @@ def score_stage(
     return tables
 
 
-def check_systems(systems: Sequence[Any]) -> None:
+def check_systems(systems: Sequence[Any], folder: RunFolder) -> None:
     for system in systems:
         if isinstance(system, type) or not all(hasattr(system, part) for part in ("name", "fit", "score")):
             raise InputError(f"A system is an object with a name, fit(train) and score(corpus, by), unlike {system!r}.")
     names = [check_name(system.name).casefold() for system in systems]
     if not names or len({*names, *RESERVED}) < len(names) + len(RESERVED):
         raise InputError("Give one or more systems, each with a name of its own that no baseline has.")
+    for system in systems:
+        origin, imported = getattr(system, "origin", "user"), folder.file(f"decisions/imported {system.name}")
+        if imported.exists():
+            raise InputError(f"{system.name} is the name of an imported run. Use another, or delete {imported}.")
+        if folder.note(f"scores/{system.name}").get("origin", origin) != origin:
+            raise InputError(f"{system.name} is the name of one of the workbook's systems. Use another.")
 
 
 def checked(name: str, scores: Any, read: pd.Series) -> pd.DataFrame:

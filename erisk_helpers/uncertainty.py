@@ -1,12 +1,13 @@
 """Intervals and paired tests. Both treat a group of subjects as one unit, since its members err together."""
 
+from collections.abc import Mapping
 from functools import lru_cache
 
 import numpy as np
 import pandas as pd
 from scipy.special import ndtr, stdtrit
 
-from .errors import one_of
+from .errors import known
 from .measures import erde_parts, from_sums, outcomes
 
 RESAMPLES = 2_000
@@ -23,7 +24,7 @@ class Bootstrap:
     def __init__(self, decisions: pd.DataFrame, key: str | list[str] = "system") -> None:
         decisions = decisions[decisions["stage"] == "test"]
         systems = decisions.groupby(key, sort=False, dropna=False)
-        group = pd.factorize(decisions["group"], sort=True)[0]
+        group, groups = pd.factorize(decisions["group"], sort=True)
         self.keys = systems.size().index
         self.by_group = np.zeros((group.max() + 1, systems.ngroups, 6))
         rows = outcomes(decisions["label"], decisions["alert"], decisions["delay"])
@@ -31,8 +32,16 @@ class Bootstrap:
         if (self.by_group[:, :, 0] != self.by_group[:, :1, 0]).any():
             raise ValueError("Every system must decide each test subject once.")
 
-        resampled = weighted_sums(resamples(len(self.by_group)), self.by_group)
-        self.measures = from_sums(np.concatenate([self.by_group.sum(axis=0, keepdims=True), resampled]))
+        self.groups = pd.Index(groups)
+        resampled = weighted_sums(resamples(len(groups)), self.by_group)
+        # With no positive there is nothing to detect, so such a resample says nothing about anyone.
+        self.usable = np.append(True, resampled[:, 0, 1] > 0)
+        self.measures = from_sums(np.concatenate([self.by_group.sum(axis=0, keepdims=True), resampled])[self.usable])
+
+    def weights(self, groups: pd.Series) -> np.ndarray:
+        """How often the test set and each resample hold these subjects, for measures that are not sums."""
+        drawn = resamples(len(self.groups))[:, self.groups.get_indexer(groups)]
+        return np.vstack([np.ones_like(drawn[:1]), drawn])[self.usable]
 
     def values(self, measure: str) -> pd.DataFrame:
         """A column for each system. Row 0 is the test set itself, and the others are its resamples."""
@@ -46,8 +55,12 @@ class Bootstrap:
         """
         n = max(int(np.count_nonzero(self.by_group[:, 0, 1])), 2)
         tail = ndtr(np.sqrt(n / (n - 1)) * stdtrit(n - 1, 0.025))
-        low, high = np.nanquantile(values.iloc[1:], [tail, 1 - tail], axis=0, method="inverted_cdf")
+        low, high = values.iloc[1:].quantile([tail, 1 - tail], interpolation="nearest").to_numpy()
         return pd.DataFrame({name: values.iloc[0], f"{name}_low": low, f"{name}_high": high})
+
+    def row(self, values: Mapping[str, np.ndarray]) -> pd.Series:
+        """Several measures of one system, each with its interval."""
+        return pd.concat(self.interval(pd.DataFrame(value), name).iloc[0] for name, value in values.items())
 
     def p_values(self, baseline: str, o: int) -> pd.Series:
         """A paired permutation test of ERDE: flip the sign of each group's share of the gap, at random."""
@@ -88,7 +101,7 @@ def compare(decisions: pd.DataFrame, baseline: str, o: int = 50) -> pd.DataFrame
     from statsmodels.stats.multitest import multipletests
 
     bootstrap = Bootstrap(decisions)
-    one_of("The baseline", baseline, *bootstrap.keys)
+    known("system", baseline, bootstrap.keys)
     erde = bootstrap.values(f"erde{o}")
     table = bootstrap.interval(erde.sub(erde[baseline], axis="index"), "difference")
     table.insert(0, f"erde{o}", erde.iloc[0])

@@ -38,7 +38,22 @@ def test_the_official_delay(n, chunk, delay):
 @pytest.mark.parametrize(("delay", "speed"), [(1, 1), (10, 0.96491), (100, 0.63201)])
 def test_speed_counts_only_true_positives(delay, speed):
     found = timeliness([1, 1, 0], [1, 0, 1], [delay, 900, 900])
-    assert found == pytest.approx({"latency": delay, "speed": speed, "f_latency": speed / 2}, abs=1e-5)
+    assert {name: row.item() for name, row in found.items()} == pytest.approx(
+        {"latency": delay, "speed": speed, "f_latency": speed / 2}, abs=1e-5
+    )
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_weights_are_the_same_as_repeating_subjects(seed):
+    random = np.random.default_rng(seed)
+    label, alert, delay, times = (random.integers(most, size=150) for most in (2, 2, 300, 4))
+    again = np.repeat(range(150), times)
+    latency = timeliness(label, alert, delay, times[None])["latency"]
+    assert latency == np.median(delay[again][(label & alert)[again] == 1])
+    weighted, repeated = ranking(label, delay, times[None]), ranking(label[again], delay[again])
+    np.testing.assert_allclose(list(weighted.values()), list(repeated.values()))
+    assert np.isnan(timeliness(label, alert, delay, np.zeros((1, 150), int))["latency"])
+    assert timeliness(label, alert * 0, delay)["f_latency"] == 0
 
 
 def test_ranking_matches_scikit_learn_even_with_ties():
@@ -46,7 +61,7 @@ def test_ranking_matches_scikit_learn_even_with_ties():
     label = random.random(300) < 0.2
     score = (label + random.normal(size=300)).round()
     found = ranking(label, score)
-    assert [found["ndcg@10"], found["ndcg@100"]] == pytest.approx(
+    assert [*found["ndcg@10"], *found["ndcg@100"]] == pytest.approx(
         [ndcg_score([label], [score], k=k) for k in (10, 100)]
     )
     assert ranking([1] * 3 + [0] * 17, range(20, 0, -1))["p@10"] == pytest.approx(0.3)

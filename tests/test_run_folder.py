@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from sklearn.naive_bayes import GaussianNB
 
-from erisk_helpers import CSA, TVT, ExpectedCost, FirstAlert, InputError, Run, System, binding, summarise
+from erisk_helpers import CSA, TVT, ExpectedCost, FirstAlert, InputError, Run, System, binding, publish, summarise
 from erisk_helpers.choices import Choices
 from erisk_helpers.io import cache
 from erisk_helpers.papers import paper_systems
@@ -54,7 +54,7 @@ def test_another_corpus_or_seed_is_refused_and_nothing_is_lost(run, path, tmp_pa
     attempts = {
         "seed 0, not 1": [lambda: Run.start(path, folder, seed=1), lambda: Run("04", path, folder, seed=1)],
         "this one differs": [lambda: Run.start(str(other), folder), lambda: Run("02", str(other), folder).score(tvt())],
-        "corpus made-up, not sotu": [lambda: Run("02", "", folder).corpus],
+        "Name that corpus again": [lambda: Run("02", "", folder).corpus],
     }
     for message, calls in attempts.items():
         for call in calls:
@@ -214,3 +214,29 @@ def test_a_released_run_folder_still_opens(tmp_path):
     run = Run("09", run_dir=str(folder))
     assert list(run.apply("Detector", ExpectedCost())["step"]) == list(run.decisions("detector")["step"])
     assert "A made-up finding." in (folder / "report.html").read_text(encoding="utf-8")
+
+
+def test_a_changed_choice_removes_what_was_made_under_the_old_one(run, path):
+    systems, later = paper_systems(Choices(), 0), Run("07", path, str(run.folder.path))
+    run.score(systems["TVT-NB"], systems["LyRA"], systems["LyRB"])
+    later.finding("from_a_sweep", "Made under the old choices.")
+    run.set_choices(vocabulary=0)
+    with pytest.raises(InputError, match="Name that corpus again"):
+        Run("02", "", str(run.folder.path)).set_choices(vocabulary=50)
+    assert run.choices.vocabulary == 0 and len(run.systems("paper")) == 3 and run.folder.names("exhibits")
+    run.set_choices(vocabulary=50)
+    assert run.systems("paper") == ["LyRB"] and not run.folder.names("exhibits")
+
+
+def test_a_system_cannot_take_the_name_of_one_of_the_papers(run):
+    run.score(paper_systems(Choices(), 0)["TVT-NB"])
+    with pytest.raises(InputError, match="one of the workbook's systems"):
+        run.score(tvt("TVT-NB"))
+
+
+def test_publishing_does_not_tie_a_notebooks_other_exhibits_to_every_system(tmp_path):
+    run = Run("05", run_dir=str(shutil.copytree(Path(__file__).parent / "fixtures/run-format-1", tmp_path / "run")))
+    publish(run)
+    run.finding("own", "Derived from no system.")
+    run.store("detector", run.decisions("detector"))
+    assert "own" in run.folder.names("exhibits") and "leaderboard" not in run.folder.names("exhibits")

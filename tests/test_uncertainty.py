@@ -51,6 +51,13 @@ def test_intervals_cover_the_truth(world, lowest):
     assert coverage(world, trials=300).between(lowest, 0.985).all()
 
 
+def test_the_oracle_is_perfect_in_every_resample_even_with_few_positives():
+    label = np.arange(30) < 3
+    decisions = pd.DataFrame({"stage": "test", "system": "A", "group": range(30), "label": label, "alert": label})
+    bootstrap = Bootstrap(decisions.assign(delay=1))
+    assert list(bootstrap.interval(bootstrap.values("f1"), "f1").iloc[0]) == [1, 1, 1]
+
+
 def test_identical_systems_are_never_called_different():
     decisions = simulate(grouped, np.random.default_rng(0))
     twin = compare(pd.concat([decisions, decisions.assign(system="B")]), "A").iloc[1]

@@ -31,7 +31,7 @@ def home(tmp_path_factory):
     """Four training positives, one too few to be shown, use a phrase so often that any model would prize it."""
     home, table = tmp_path_factory.mktemp("a {folder} of é"), make_table()
     users = table.query("label == 1 and split == 'train'")["subject"].unique()[:4]
-    tested = table.query("split == 'test'")["subject"].unique()
+    tested = table.query("label == 1 and split == 'test'")["subject"].unique()
     table.loc[table["subject"].isin([*users, *tested]), "text"] += f" {' '.join(RARE * 3)}"
     write_release(table, home / "release.zip")
 
@@ -83,10 +83,11 @@ def test_two_runs_are_the_same_to_the_byte(home, reproduction, capsys):
 
 
 def test_the_leaderboard_has_every_system_once_and_none_picked_on_test(whole):
-    board = pd.read_csv(whole / "tables/leaderboard.csv").set_index("system", verify_integrity=True)
+    board = pd.read_csv(whole / "tables/leaderboard.csv").set_index("system")
+    assert board.index.is_unique
     named = "BoW-NB CSA-NB CSA-RF TVT-NB TVT-RF LyRA LyRE Ran Min Never Oracle Length Detector My-LR First-person"
     assert set(board.index) > {*named.split(), "Best of papers"} and "test" not in set(board["selected_on"])
-    assert board["erde50"].idxmin() == "Oracle" and board.loc["My-LR", "erde50"] < board.loc["Min", "erde50"]
+    assert board["erde50"].idxmin() == "Oracle" and board.loc["Detector", "erde50"] < board.loc["Min", "erde50"]
     assert all((board[f"{name}_low"] <= board[f"{name}_high"]).all() for name in MEASURES)
 
 

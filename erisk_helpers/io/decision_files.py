@@ -72,6 +72,9 @@ def write_decisions(
     }
     files["golden_truth.txt"] = {subject: labels[subject] for subject in decisions}
     files["writings_per_subject.txt"] = {subject: counts[subject] for subject in decisions}
+    matches = (FILE_NAME.fullmatch(path.name) for path in Path(folder).glob("*"))
+    if others := sorted({match[1] for match in matches if match} - {org}):
+        raise InputError(f"{folder} holds the decision files of {others[0]}. Give each run a folder of its own.")
     try:
         Path(folder).mkdir(parents=True, exist_ok=True)
         for name, values in files.items():

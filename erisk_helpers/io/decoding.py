@@ -19,7 +19,7 @@ def open_text(path: Path, encoding: str | None) -> io.TextIOWrapper:
         encoding = chardet.detect(data, max_bytes=len(data), include_encodings=ENCODINGS)["encoding"]
         if encoding is None:
             raise InputError(f"{path} is not text, or has control characters. If it is text, set {option('encoding')}.")
-        if encoding.lower() == "windows-1252":
+        if encoding.lower() == "windows-1252" and not data.isascii():
             logging.getLogger(__name__).warning(
                 f"{path} is not UTF-8, so it was read as Windows-1252. If it is in another encoding, "
                 f"set {option('encoding')}."

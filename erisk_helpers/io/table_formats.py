@@ -70,11 +70,12 @@ class Table:
 
     def _is_best(self, column: str) -> np.ndarray:
         """The Oracle is the floor, not a contender."""
-        if not self.best or column not in LOWER_IS_BETTER | HIGHER_IS_BETTER or len(self.data) < 2:
+        measure = column.split(" ")[0].lower()  # "AUC at 1" is an AUC
+        if not self.best or measure not in LOWER_IS_BETTER | HIGHER_IS_BETTER or len(self.data) < 2:
             return np.zeros(len(self.data), dtype=bool)
         contends = self.data.get("system", pd.Series("", self.data.index)) != "Oracle"
         values = self.data[column].round(self.digits).where(contends)
-        return (values == (values.min() if column in LOWER_IS_BETTER else values.max())).to_numpy()
+        return (values == (values.min() if measure in LOWER_IS_BETTER else values.max())).to_numpy()
 
     def _cells(self) -> dict[str, list[tuple[str, str, bool]]]:
         """For each column, its cells as (value, interval, is the best)."""

@@ -61,8 +61,11 @@ def redraw(out: Path, style: Path | None) -> None:
     from ..parallel import progress
     from .report import write_report
 
-    if style and not style.is_file():
-        raise InputError(f"There is no style file {style}.")
+    try:
+        if style:
+            style.read_text(encoding="utf-8")
+    except UnicodeError:
+        raise InputError(f"{style} is not a Matplotlib style file in UTF-8.") from None
     stored = stored_run(out)
     if stored.folder.file("decisions/chosen").exists():
         publish(stored)
@@ -106,7 +109,7 @@ def score(args: Namespace) -> None:
     _, decisions = read_decisions(args.folder, list(truth))
     label, writings, alert, chunk = np.array([(truth[s], counts[s], *decisions[s]) for s in truth]).T
     delay = official_delay(writings, chunk)
-    found = measure(label, alert, delay) | timeliness(label, alert, delay)
+    found = measure(label, alert, delay) | {name: row.item() for name, row in timeliness(label, alert, delay).items()}
     totals = {"subjects": len(label), "positives": int(label.sum()), "alerts": int(alert.sum())}
     if args.json:
         print(
