@@ -175,7 +175,9 @@ def graph(figure: Figure, data: pd.DataFrame, panel: str) -> None:
     """Small weighted graphs from `source`, `target` and `weight`. A term keeps its place in every panel."""
     import networkx as nx
 
-    places = nx.circular_layout(nx.from_pandas_edgelist(data))
+    places = nx.kamada_kawai_layout(nx.from_pandas_edgelist(data))
+    corners = np.array(list(places.values()))
+    (left, bottom), (right, top) = corners.min(axis=0) - 0.25, corners.max(axis=0) + 0.25
     colour = looks(data, None)[""]["color"]
     for ax, part in panels(figure, data, panel):
         drawn = nx.from_pandas_edgelist(part, edge_attr="weight")
@@ -183,12 +185,12 @@ def graph(figure: Figure, data: pd.DataFrame, panel: str) -> None:
         nx.draw_networkx_edges(drawn, places, ax=ax, width=[1.2 * w for w in weights.values()], edge_color=colour)
         labels = {edge: f"{weight:g}" for edge, weight in weights.items()}
         nx.draw_networkx_edge_labels(
-            drawn, places, labels, 0.35, 8, ax=ax, rotate=False, bbox={"pad": 0.8, "fc": "w", "ec": "w"}
+            drawn, places, labels, 0.5, 8, ax=ax, rotate=False, bbox={"pad": 0.8, "fc": "w", "ec": "w"}
         )
         nx.draw_networkx_labels(
             drawn, places, ax=ax, font_size=9, bbox={"boxstyle": "round", "fc": "0.93", "ec": "0.4"}
         )
-        ax.set(xlim=(-1.35, 1.35), ylim=(-1.25, 1.25))
+        ax.set(xlim=(left, right), ylim=(bottom, top))
         ax.set_axis_off()
 
 

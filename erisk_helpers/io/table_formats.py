@@ -118,6 +118,10 @@ class Table:
             below = rf"\\[-.4ex]{{\scriptsize {latex_text(interval)}}}"
             return rf"\begin{{tabular}}[t]{{@{{}}r@{{}}}}{text}{below}\end{{tabular}}" if interval else text
 
+        def alignment(column: str) -> str:
+            prose = self._shown(column).map(len).max() > 36
+            return r"p{.42\linewidth}" if prose else "r" if self._is_number(column) else "l"
+
         cells = self._cells()
         rows = [" & ".join(cell(*part) for part in row) + r" \\" for row in zip(*cells.values(), strict=True)]
         to_a_page = LINES_TO_A_PAGE // (2 if len(cells) < self.data.shape[1] else 1)
@@ -128,7 +132,7 @@ class Table:
                 r"\begin{table}[htbp]\centering\small\setlength{\tabcolsep}{4pt}",
                 rf"\caption{{{caption}}}" + ("" if start else rf"\label{{tab:{label}}}"),
                 r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
-                rf"\begin{{tabular}}{{{''.join('r' if self._is_number(c) else 'l' for c in cells)}}}\toprule",
+                rf"\begin{{tabular}}{{{''.join(map(alignment, cells))}}}\toprule",
                 " & ".join(cell(heading(column), "", False) for column in cells) + r" \\ \midrule",
                 *rows[start : start + to_a_page],
                 r"\bottomrule\end{tabular}}\end{table}",
