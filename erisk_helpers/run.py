@@ -24,6 +24,7 @@ from .scoring import check_systems, score_stage
 from .selection import choose_policy
 from .splits import make_splits, stages
 
+MADE_BY = {"static": "notebooks 02 and 04", "graph figure": "notebooks 03 and 04"}
 READINGS = ["chunk", "writing"]
 
 
@@ -201,7 +202,10 @@ class Run(Gallery):
         """Stored batches, labelled. With none named, all the test decisions made chunk by chunk."""
         for batch in batches or ["chosen"]:
             if not self.folder.file(f"decisions/{batch}").exists():
-                raise InputError(f"This run has no {batch} decisions yet. Run notebooks 01 to 04 first.")
+                raise InputError(
+                    f"This run has no '{batch}' decisions: they were not made yet, or their systems were scored again. "
+                    f"Run {MADE_BY.get(batch, 'notebook 04')} from top to bottom, then this one."
+                )
         tables = {name: self.folder.load(f"decisions/{name}") for name in batches or self.folder.names("decisions")}
         if not batches:
             tables = {name: t.query("stage == 'test' and by == 'chunk'") for name, t in tables.items()}

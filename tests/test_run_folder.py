@@ -42,7 +42,7 @@ def test_a_notebook_opened_too_early_says_what_to_run(run, tmp_path):
     for name, notebook in {"TVT-NB": "notebook 02", "LyRA": "notebook 03"}.items():
         with pytest.raises(InputError, match=notebook):
             run.scores(name)
-    with pytest.raises(InputError, match="01 to 04"):
+    with pytest.raises(InputError, match="Run notebook 04"):
         run.decisions()
 
 
