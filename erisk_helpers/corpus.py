@@ -35,16 +35,14 @@ class Corpus:
     columns `subject`, `date`, `text` and `chunk`, oldest first within a subject.
     """
 
-    def __init__(
-        self, subjects: pd.DataFrame, writings: pd.DataFrame, name: str = "corpus", public: bool = False
-    ) -> None:
-        """Take checked tables, as `load_corpus` makes them. Only a public corpus may be quoted."""
+    def __init__(self, subjects: pd.DataFrame, writings: pd.DataFrame, name: str = "corpus") -> None:
+        """Take checked tables, as `load_corpus` makes them."""
         subjects = subjects.rename_axis("subject").sort_index()
         self.subjects = subjects.reindex(columns=["label", "split", "group"]).astype(
             {"label": "int64", "split": "str", "group": "str"}
         )
         self.subjects["group"] = self.subjects["group"].fillna(subjects.index.to_series())
-        self.name, self.public = name, public
+        self.name = name
 
         codes, names = pd.factorize(writings["subject"])
         owner = subjects.index.get_indexer(names)[codes]
@@ -93,7 +91,7 @@ class Corpus:
             raise InputError(f"{self.name} has no subject {wanted[found < 0][0]!r}.")
         found = np.unique(found)
         part = object.__new__(Corpus)
-        part.__setstate__({"name": self.name, "public": self.public, "_source": self.source})
+        part.__setstate__({"name": self.name, "_source": self.source})
         part.subjects, part.sizes, part.rows = self.subjects.iloc[found], self.sizes[found], self.rows[found]
         return part
 
@@ -177,4 +175,4 @@ def toy_corpus(positives: Sequence[Sequence[str]] = (), negatives: Sequence[Sequ
             subjects[f"{side} {number}"] = label
             writings += [(f"{side} {number}", text) for text in texts]
     table = pd.DataFrame(writings, columns=["subject", "text"])
-    return Corpus(pd.Series(subjects).to_frame("label"), table, "toy", public=True)
+    return Corpus(pd.Series(subjects).to_frame("label"), table, "toy")

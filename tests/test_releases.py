@@ -65,7 +65,7 @@ def test_each_example_gives_the_clean_table_zipped_or_not(name, tmp_path):
     for source in (INPUTS / f"{name}.zip", str(tmp_path / name)):
         corpus = load_corpus(source)
         assert_same(corpus, clean)
-        assert (corpus.name, corpus.public) == (name, False)
+        assert corpus.name == name
 
 
 def test_titles_empty_writings_other_scripts_and_a_single_writing_survive(tmp_path):

@@ -35,4 +35,4 @@ def load_default() -> Corpus:
         for line in text.splitlines()
         if line.strip()
     ]
-    return Corpus(subjects, pd.DataFrame(lines, columns=["subject", "date", "text"]), NAME, public=True)
+    return Corpus(subjects, pd.DataFrame(lines, columns=["subject", "date", "text"]), NAME)
