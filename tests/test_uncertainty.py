@@ -19,7 +19,7 @@ def grouped(random, scale=1):
     """The default corpus's size: 43 groups of 1 to 10, about 13 with positives, whose members err together."""
     groups = 43 * scale
     group = np.repeat(np.arange(groups), random.integers(1, 11, groups))
-    label = random.random(len(group)) < ((random.random(groups) < 0.33) * random.beta(2, 2, groups))[group]
+    label = random.random(len(group)) < ((random.random(groups) < 0.375) * random.beta(2, 2, groups))[group]
     return group, label, np.where(label, random.beta(3, 2, groups)[group], random.beta(1, 5, groups)[group])
 
 

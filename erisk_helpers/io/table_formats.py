@@ -129,7 +129,7 @@ class Table:
         for start in range(0, len(rows), to_a_page):
             caption = latex_text(self.caption + (" (Continued.)" if start else ""))
             lines += [
-                r"\begin{table}[htbp]\centering\small\setlength{\tabcolsep}{4pt}",
+                r"\begin{table}[htbp]\centering\small\setlength{\tabcolsep}{4pt}\setlength{\belowcaptionskip}{4pt}",
                 rf"\caption{{{caption}}}" + ("" if start else rf"\label{{tab:{label}}}"),
                 r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
                 rf"\begin{{tabular}}{{{''.join(map(alignment, cells))}}}\toprule",
