@@ -87,7 +87,8 @@ def test_the_leaderboard_has_every_system_once_and_none_picked_on_test(whole):
     assert board.index.is_unique
     named = "BoW-NB CSA-NB CSA-RF TVT-NB TVT-RF LyRA LyRE Ran Min Never Oracle Length Detector My-LR First-person"
     assert set(board.index) > {*named.split(), "Best of papers"} and "test" not in set(board["selected_on"])
-    assert board["erde50"].idxmin() == "Oracle" and board.loc["Detector", "erde50"] < board.loc["Min", "erde50"]
+    erde50 = board["erde50"]
+    assert erde50.min() == erde50["Oracle"] and erde50["Detector"] < erde50["Min"]
     assert all((board[f"{name}_low"] <= board[f"{name}_high"]).all() for name in MEASURES)
 
 
