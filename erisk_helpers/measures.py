@@ -34,9 +34,9 @@ def outcomes(label: Any, alert: Any, delay: Any) -> np.ndarray:
 def erde_parts(sums: np.ndarray, o: int, prevalence: Any = None) -> dict[str, Any]:
     """ERDE in percent, by cause. A false alarm costs the share of positives in the set being scored."""
     subjects, positives, hits, false_alarms, late5, late50 = sums.T
-    prevalence = ratio(positives, subjects) if prevalence is None else prevalence
+    prevalence = positives / subjects if prevalence is None else prevalence
     costs = {"misses": positives - hits, "false alarms": false_alarms * prevalence, "delay": {5: late5, 50: late50}[o]}
-    return {cause: ratio(100 * cost, subjects) for cause, cost in costs.items()}
+    return {cause: 100 * cost / subjects for cause, cost in costs.items()}
 
 
 def from_sums(sums: np.ndarray) -> dict[str, Any]:
