@@ -7,7 +7,7 @@ dependencies:
   - python>=3.11
   - chardet>=7.4.3
   - filelock>=3.16
-  - ipykernel>=6.29
+  - ipykernel>=6.29,<7
   - ipywidgets>=8.1
   - jinja2>=3.1
   - joblib>=1.4
