@@ -7,14 +7,12 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 from scipy.special import expit
-from sklearn.ensemble import RandomForestClassifier
 
-from .corpus import CHUNKS, Corpus
-from .counts import Counts, term_counts
+from .corpus import Corpus
+from .counts import Terms, term_counts
+from .counts.classifier_parts import columns_used, linear_form
 from .errors import one_of
-from .representation import Representation, known_columns
-from .shortcuts import linear_form, narrowed_forest
-from .terms import Terms
+from .representation import Representation, training_terms
 
 CELLS_AT_ONCE = 30_000_000
 OF_COUNT: dict[str, Callable] = {
@@ -26,60 +24,60 @@ OF_COUNT: dict[str, Callable] = {
 
 
 class BagOfWords(Representation):
-    """One column per training term. The tf-idf weights are scikit-learn's: smoothed, in rows of length 1."""
+    """One column for each training term, as a sparse matrix.
+
+    Args:
+        weights: "binary", "tf", "tfidf" or "log-tfidf". Tf-idf is scikit-learn's: smoothed, in rows of length 1.
+        terms: "word", "word2", "char3" and so on, or a function from a writing to a list of strings.
+        vocabulary: Keep only this many of the commonest training terms. 0 keeps all.
+        min_subjects: Keep only terms that this many training subjects use.
+    """
 
     def __init__(
         self, weights: str = "binary", terms: Terms = "word", vocabulary: int = 0, min_subjects: int = 1
     ) -> None:
-        self.weights, self.terms, self.vocabulary, self.min_subjects = (weights, terms, vocabulary, min_subjects)
+        self.weights = weights
+        self.terms = terms
+        self.vocabulary = vocabulary
+        self.min_subjects = min_subjects
 
     def fit(self, train: Corpus) -> Self:
         one_of("weights", self.weights, *OF_COUNT)
         counts = term_counts(train, self.terms)
-        self.vocabulary_ = counts.vocabulary
-        self.columns_ = known_columns(counts, train, self.vocabulary, self.min_subjects)
-        users = counts.usage(train.prefixes(CHUNKS))[1][self.columns_ >= 0]
+        wanted, users = training_terms(counts, train, self.vocabulary, self.min_subjects)
+        self.vocabulary_ = counts.only(wanted)
         self.idf_ = 1 + np.log((1 + len(train)) / (1 + users)) if "idf" in self.weights else np.ones(len(users))
         return self
 
     def features(self, corpus: Corpus, read: pd.Series) -> sparse.csr_array:
-        return self._some_columns(corpus, read, np.arange(len(self.idf_)))
+        matrix = term_counts(corpus, self.terms).matrix(read, self.vocabulary_)
+        return self._weighted(matrix, self.idf_, self._norms(corpus, read))
 
-    def dot(self, corpus: Corpus, read: pd.Series, coefficients: np.ndarray) -> np.ndarray:
-        """`features @ coefficients` as a running sum, with no matrix built."""
-        counts = term_counts(corpus, self.terms)
-        sums = counts.sums(read, self._by_id(counts, coefficients * self.idf_), OF_COUNT[self.weights])
-        return sums / self._norms(counts, read)
-
-    def probabilities(self, classifier: Any, corpus: Corpus, by: str) -> np.ndarray:
+    def probabilities(self, classifier: Any, corpus: Corpus, read: pd.Series) -> np.ndarray:
         """The matrix of every prefix is huge, so linear models skip it and others see it in slices."""
-        read = corpus.steps(by)
+        counts, norms = term_counts(corpus, self.terms), self._norms(corpus, read)
         if linear := linear_form(classifier):
-            return expit(self.dot(corpus, read, linear.coefficients) + linear.intercept)
-        columns, predict = np.arange(len(self.idf_)), lambda rows: classifier.predict_proba(rows)[:, 1]
-        if isinstance(classifier, RandomForestClassifier):
-            columns, predict = narrowed_forest(classifier)
-        rows = CELLS_AT_ONCE // min(len(columns), 10_000)
-        slices = (read.iloc[start : start + rows] for start in range(0, len(read), rows))
-        return np.concatenate([predict(self._some_columns(corpus, part, columns)) for part in slices])
+            dot = counts.sums(read, self.vocabulary_, linear.coefficients * self.idf_, OF_COUNT[self.weights])
+            return expit(dot / norms + linear.intercept)
+        used, predict = columns_used(classifier, len(self.idf_))
+        vocabulary, idf = self.vocabulary_.only(used), self.idf_[used]
+        rows = CELLS_AT_ONCE // min(len(idf), 10_000)
+        found = []
+        for start in range(0, len(read), rows):
+            matrix = counts.matrix(read.iloc[start : start + rows], vocabulary)
+            found.append(predict(self._weighted(matrix, idf, norms[start : start + rows])))
+        return np.concatenate(found)
 
-    def _some_columns(self, corpus: Corpus, read: pd.Series, columns: np.ndarray) -> sparse.csr_array:
-        counts = term_counts(corpus, self.terms)
-        place = np.full(len(self.idf_), -1, dtype=np.int32)
-        place[columns] = np.arange(len(columns))
-        matrix = counts.matrix(read, self._by_id(counts, place, absent=-1), len(columns))
+    def _weighted(self, matrix: sparse.csr_array, idf: np.ndarray, norms: np.ndarray) -> sparse.csr_array:
         matrix.data = OF_COUNT[self.weights](matrix.data)
         if "idf" in self.weights:
-            matrix.data *= self.idf_[columns][matrix.indices]
-            matrix.data /= np.repeat(self._norms(counts, read), np.diff(matrix.indptr))
+            matrix.data *= idf[matrix.indices]
+            matrix.data /= np.repeat(norms, np.diff(matrix.indptr))
         return matrix
 
-    def _norms(self, counts: Counts, read: pd.Series) -> np.ndarray | float:
+    def _norms(self, corpus: Corpus, read: pd.Series) -> np.ndarray:
         if "idf" not in self.weights:
-            return 1.0
-        squares = counts.sums(read, self._by_id(counts, self.idf_**2), lambda n: OF_COUNT[self.weights](n) ** 2)
+            return np.ones(len(read))
+        counts = term_counts(corpus, self.terms)
+        squares = counts.sums(read, self.vocabulary_, self.idf_**2, lambda n: OF_COUNT[self.weights](n) ** 2)
         return np.sqrt(np.where(squares > 0, squares, 1))
-
-    def _by_id(self, counts: Counts, by_column: np.ndarray, absent: int = 0) -> np.ndarray:
-        values = np.where(self.columns_ >= 0, by_column[self.columns_], absent)
-        return self.vocabulary_.carry(values, counts.vocabulary, absent)

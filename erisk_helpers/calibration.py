@@ -1,49 +1,74 @@
 """Turn any system's scores into honest probabilities, learnt from subjects that it did not train on."""
 
-from copy import deepcopy
+from contextlib import suppress
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy.special import logit
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from .arithmetic import log_odds
 from .corpus import Corpus
+from .errors import InputError
 from .splits import inner_folds
+from .systems import fitted_copy, is_memoryless, scores_at, scores_of
 
-SURE = 1e-9
-
-
-def log_odds(scores: Any) -> np.ndarray:
-    return logit(np.clip(np.asarray(scores), SURE, 1 - SURE))
+EARLY = 50  # later than this only every 50th writing counts, or the longest histories would decide it all
 
 
 class Calibrated:
     """Cross-validate a system on the training subjects, and map its scores to the share of positives there.
 
-    `held_out_` holds the training subjects' calibrated scores, from which a policy can learn.
+    Args:
+        name: What tables and files call it.
+        system: Anything with `fit` and `score`.
+        seed: Deals the training subjects into folds.
+        origin: As for `System`.
+
+    Once it is fitted, `held_out_[by]` has the training subjects' calibrated scores, from which a policy can learn:
+    `subject` (a place among them, and no id), `step`, `read`, `label` and `score`.
     """
 
-    def __init__(self, name: str, system: Any, seed: int = 0, origin: str = "workbook") -> None:
-        self.name, self.system, self.seed, self.origin = name, system, seed, origin
+    def __init__(self, name: str, system: Any, seed: int = 0, origin: str = "user") -> None:
+        self.name = name
+        self.system = system
+        self.seed = seed
+        self.origin = origin
+        self.memoryless = is_memoryless(system)
 
     def fit(self, train: Corpus) -> Self:
-        self.system_, self.labels_ = deepcopy(self.system).fit(train), train.subjects["label"]
-        self.inner_ = [(deepcopy(self.system).fit(rest), held) for rest, held in inner_folds(train, self.seed)]
-        self.curves_: dict[str, Curve] = {}
-        self.held_out_ = self._curve("chunk").held_out
+        """Fit the system to `train`, and a curve for each protocol. Returns this system."""
+        self.system_ = fitted_copy(self.system, train)
+        folds = [(fitted_copy(self.system, rest), held.unlabelled()) for rest, held in inner_folds(train, self.seed)]
+        scores = {"chunk": pd.concat(scores_of(system, held) for system, held in folds)}
+        with suppress(ValueError, LookupError):  # some systems only read by chunk, and say so when asked to score
+            scores["writing"] = pd.concat(scores_at(system, held, sampled_writings(held)) for system, held in folds)
+
+        self.curves_, self.held_out_ = {}, {}
+        for by, raw in scores.items():
+            read = train.steps() if by == "chunk" else sampled_writings(train)
+            raw, labels = raw.reindex(read.index), train.labels_at(read)
+            self.curves_[by] = Curve().fit(raw, labels)
+            table = read.reset_index().assign(label=labels, score=self.curves_[by].apply(raw).to_numpy())
+            self.held_out_[by] = table.assign(subject=train.subjects.index.get_indexer(table["subject"]))
         return self
 
     def score(self, corpus: Corpus, by: str = "chunk") -> pd.Series:
-        return self._curve(by).apply(self.system_.score(corpus, by))
-
-    def _curve(self, by: str) -> "Curve":
+        """Return the calibrated probability at each (subject, step), `by` "chunk" or "writing"."""
+        raw = scores_of(self.system_, corpus, by)
         if by not in self.curves_:
-            scores = pd.concat(system.score(held, by) for system, held in self.inner_)
-            self.curves_[by] = Curve(scores.sort_index(), self.labels_)
-        return self.curves_[by]
+            raise InputError(
+                f"{self.name} is not calibrated by {by}: its system could not score the training subjects so."
+            )
+        return self.curves_[by].apply(raw)
+
+
+def sampled_writings(corpus: Corpus) -> pd.Series:
+    """Return the steps by writing on which a curve is learnt."""
+    read = corpus.steps("writing")
+    return read[(read <= EARLY) | (read % EARLY == 0)]
 
 
 class Curve:
@@ -52,19 +77,19 @@ class Curve:
     That is four numbers for all the steps, which a few dozen positives can afford.
     """
 
-    def __init__(self, scores: pd.Series, labels: pd.Series) -> None:
-        step = scores.index.get_level_values("step").to_numpy()
-        # Past the first 50 writings take only every 50th, or the longest histories would decide it all.
-        sample = scores[(step <= 50) | (step % 50 == 0)]
-        self.centre = log_odds(sample).mean(), np.log(sample.index.get_level_values("step").to_numpy()).mean()
-        self.model = make_pipeline(StandardScaler(), LogisticRegression(tol=1e-8))
-        self.model.fit(self._design(sample), labels.loc[sample.index.get_level_values("subject")].to_numpy())
-        self.held_out = self.apply(scores)
+    def fit(self, scores: pd.Series, labels: np.ndarray) -> Self:
+        """Learn from `scores`, indexed by (subject, step), and the label of each. Returns this curve."""
+        self.centre_ = self._inputs(scores).mean(axis=1, keepdims=True)
+        self.model_ = make_pipeline(StandardScaler(), LogisticRegression(tol=1e-8)).fit(self._design(scores), labels)
+        return self
 
     def apply(self, scores: pd.Series) -> pd.Series:
-        return pd.Series(self.model.predict_proba(self._design(scores))[:, 1], scores.index, name="score")
+        """Return the probability that goes with each of the `scores`."""
+        return pd.Series(self.model_.predict_proba(self._design(scores))[:, 1], scores.index, name="score")
+
+    def _inputs(self, scores: pd.Series) -> np.ndarray:
+        return np.stack([log_odds(scores), np.log(scores.index.get_level_values("step"))])
 
     def _design(self, scores: pd.Series) -> np.ndarray:
-        raw = log_odds(scores) - self.centre[0]
-        time = np.log(scores.index.get_level_values("step").to_numpy()) - self.centre[1]
+        raw, time = self._inputs(scores) - self.centre_
         return np.column_stack([raw, time, raw * time])

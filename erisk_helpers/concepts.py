@@ -9,26 +9,30 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
 
-from .corpus import CHUNKS, Corpus
-from .counts import term_counts
+from .arithmetic import ratio
+from .chunks import CHUNKS
+from .corpus import Corpus
+from .counts import Terms, term_counts
 from .errors import one_of
-from .measures import ratio
-from .representation import Representation, known_columns
-from .terms import Terms
+from .representation import FEWEST_TO_SHOW, Representation, training_terms
 
 
 class CSA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     """Turn a document-term count matrix into one column for each concept, that is, each distinct label.
 
-    Eq. 3 divides by the row sum of the Eq. 2 values (`eq3="normalised"`), as López-Monroy's code does, or
-    of the raw weights (`eq3="raw"`), as the paper prints it.
+    Args:
+        eq3: Eq. 3 divides by the row sum of the Eq. 2 values ("normalised"), as López-Monroy's code does, or of
+            the raw weights ("raw"), as the paper prints it.
     """
 
     def __init__(self, eq3: str = "normalised") -> None:
         self.eq3 = eq3
 
     def fit(self, X: Any, y: Any, lengths: np.ndarray | None = None) -> Self:
-        """Give the documents' `lengths` if the matrix leaves some of their terms out."""
+        """Learn a vector for each term, from the counts `X` and each document's concept `y`.
+
+        Give the documents' `lengths` if the matrix leaves some of their terms out. Returns this transformer.
+        """
         one_of("eq3", self.eq3, "normalised", "raw")
         X, y = validate_data(self, X, y, accept_sparse="csr", dtype=float)
         self.concepts_, concept = np.unique(y, return_inverse=True)
@@ -44,6 +48,7 @@ class CSA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         return self
 
     def transform(self, X: Any) -> np.ndarray:
+        """Return a row for each document in the counts `X`, with a column for each concept."""
         check_is_fitted(self)
         X = validate_data(self, X, accept_sparse="csr", dtype=float, reset=False)
         return self._shares(X) @ self.term_vectors_  # Eq. 4
@@ -64,7 +69,15 @@ class CSA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
 
 
 class TVT(Representation):
-    """CSA with a concept for each of the positives' first f prefixes. With f = 0 it is plain CSA."""
+    """CSA with a concept for each of the positives' first f prefixes. With f = 0 it is plain CSA.
+
+    Args:
+        f: The number of partial concepts, from 0 to 9.
+        eq3: As for `CSA`.
+        partial_examples: Whether the partial documents also train the classifier, as extra positives.
+        terms: "word", "word2", "char3" and so on, or a function from a writing to a list of strings.
+        vocabulary: Keep only this many of the commonest training terms. 0 keeps all.
+    """
 
     def __init__(
         self,
@@ -74,34 +87,54 @@ class TVT(Representation):
         terms: Terms = "word",
         vocabulary: int = 0,
     ) -> None:
-        self.f, self.eq3, self.partial_examples = f, eq3, partial_examples
-        self.terms, self.vocabulary = terms, vocabulary
+        self.f = f
+        self.eq3 = eq3
+        self.partial_examples = partial_examples
+        self.terms = terms
+        self.vocabulary = vocabulary
 
     def documents(self, train: Corpus) -> pd.Series:
-        """Everyone's whole history, and the positives' chunks 1, 1-2, ..., 1-f."""
+        """Return the steps of `train` that shape the concepts: whole histories, and the positives' first f prefixes."""
         read = train.prefixes(*range(1, self.f + 1), CHUNKS)
-        return read[(train.labels_at(read) == 1) | (read.index.get_level_values("step") == CHUNKS)]
+        positive = train.labels_at(read) == 1
+        whole = read.index.get_level_values("step") == CHUNKS
+        return read[positive | whole]
 
     def concepts(self, train: Corpus, documents: pd.Series, matrix: sparse.csr_array) -> np.ndarray:
-        """The name of each document's concept."""
-        names = {step: f"pos_1_to_{step}" for step in range(CHUNKS)} | {CHUNKS: "pos_all"}
-        return np.where(train.labels_at(documents), documents.index.get_level_values("step").map(names), "neg")
+        """Return the name of the concept of each of the `documents`, whose term counts are in `matrix`."""
+        names = {step: f"pos_1_to_{step}" for step in range(1, CHUNKS)} | {CHUNKS: "pos_all"}
+        if_positive = documents.index.get_level_values("step").map(names)
+        return np.where(train.labels_at(documents) == 1, if_positive, "neg")
 
     def examples(self, train: Corpus) -> pd.Series:
         return self.documents(train) if self.partial_examples else super().examples(train)
 
     def fit(self, train: Corpus) -> Self:
         one_of("f", self.f, *range(CHUNKS))
-        counts, documents = term_counts(train, self.terms), self.documents(train)
-        columns = known_columns(counts, train, self.vocabulary)
-        matrix = counts.matrix(documents, columns, columns.max() + 1)
+        counts = term_counts(train, self.terms)
+        wanted, self.users_ = training_terms(counts, train, self.vocabulary)
+        self.vocabulary_ = counts.only(wanted)
+
+        documents = self.documents(train)
+        matrix = counts.matrix(documents, self.vocabulary_)  # a row for each document, a column for each term
         self.csa_ = CSA(self.eq3).fit(matrix, self.concepts(train, documents, matrix), counts.lengths(documents))
-        self.vocabulary_ = counts.vocabulary
-        self.term_vectors_ = np.where(columns[:, None] >= 0, self.csa_.term_vectors_[columns], 0)
         return self
 
     def features(self, corpus: Corpus, read: pd.Series) -> pd.DataFrame:
-        """Eq. 4 is a sum over occurrences, divided by their number."""
+        """Eq. 4: add up the vector of every term read so far, and divide by their number."""
         counts = term_counts(corpus, self.terms)
-        sums = counts.sums(read, self.vocabulary_.carry(self.term_vectors_, counts.vocabulary))
+        sums = counts.sums(read, self.vocabulary_, self.csa_.term_vectors_)
         return pd.DataFrame(ratio(sums, counts.lengths(read)[:, None]), read.index, self.csa_.concepts_)
+
+    def inspect(self, top: int = 8) -> pd.DataFrame:
+        """Return a column for each concept, with the `top` terms whose share of it most exceeds that of the rest.
+
+        Only terms that five or more training subjects use are named.
+        """
+        common = np.flatnonzero(self.users_ >= FEWEST_TO_SHOW)
+        shares = ratio(self.csa_.weights_, self.csa_.weights_.sum(axis=0))[common]  # Eq. 2
+        # Weighing the share by the log of its excess passes over words that everyone uses.
+        excess = shares * np.log(ratio(shares, shares.mean(axis=1, keepdims=True)).clip(min=1))
+        best = common[np.argsort(-excess.round(12), axis=0, kind="stable")[:top]]
+        names = {concept: self.vocabulary_.names(ids) for concept, ids in zip(self.csa_.concepts_, best.T, strict=True)}
+        return pd.DataFrame(names)

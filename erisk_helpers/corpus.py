@@ -1,51 +1,56 @@
 """A corpus: subjects, their writings in order of time, and the steps in which they are read."""
 
 import hashlib
-import threading
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
+from copy import copy
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import ArrayLike
 
-from .errors import InputError
+from .chunks import CHUNKS, official_chunks, positions
+from .errors import InputError, one_of
 
-CHUNKS = 10
-T = TypeVar("T")
-
-
-def positions(sizes: np.ndarray) -> np.ndarray:
-    """Count from 0 within each of several consecutive runs: sizes [2, 3] give [0, 1, 0, 1, 2]."""
-    return np.arange(sizes.sum()) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+PROTOCOLS = ("chunk", "writing")
 
 
-def official_chunks(sizes: np.ndarray) -> np.ndarray:
-    """Each writing's chunk: n // 10 writings (at least one) in chunks 1 to 9, and the rest in chunk 10."""
-    per_chunk = np.repeat(np.maximum(sizes // CHUNKS, 1), sizes)
-    return np.minimum(positions(sizes) // per_chunk + 1, CHUNKS)
+@dataclass
+class About:
+    """What is known of a corpus beside its tables. Only `excluded` names a subject, and nothing quotes one."""
+
+    description: str = ""  # what the subjects and the label are, in a sentence or two
+    notes: list[str] = field(default_factory=list)  # what the loader noticed
+    excluded: list[str] = field(default_factory=list)  # the subjects that were left out on request
+    chunks_so_far: int = CHUNKS  # fewer for a release that is still arriving
 
 
 class Corpus:
-    """Subjects and writings. Treat both tables as read-only, since what is counted from them is kept.
+    """Subjects and their writings. Treat both tables as read-only, since their terms are counted only once.
 
-    `subjects` has the index `subject` and the columns `label`, `split` and `group`. `writings` has the
-    columns `subject`, `date`, `text` and `chunk`, oldest first within a subject.
+    Args:
+        subjects: Indexed by id, with `label` (0 or 1, absent for new subjects), and perhaps `split` and `group`.
+        writings: `subject` and `text`, and perhaps `date` and `chunk`, oldest first within a subject.
+        name: What tables and figures call the corpus.
+        about: Its description, and the loader's notes.
+
+    `load_corpus` makes and checks these tables. Subjects are kept in order of id, and `sizes` holds the number
+    of writings of each.
     """
 
-    def __init__(self, subjects: pd.DataFrame, writings: pd.DataFrame, name: str = "corpus") -> None:
-        """Take checked tables, as `load_corpus` makes them."""
-        subjects = subjects.rename_axis("subject").sort_index()
-        self.subjects = subjects.reindex(columns=["label", "split", "group"]).astype(
-            {"label": "int64", "split": "str", "group": "str"}
-        )
-        self.subjects["group"] = self.subjects["group"].fillna(subjects.index.to_series())
-        self.name = name
+    def __init__(
+        self, subjects: pd.DataFrame, writings: pd.DataFrame, name: str = "corpus", about: About | None = None
+    ) -> None:
+        self.name, self.about = name, about or About()
+        kinds = ({"label": "int64"} if "label" in subjects else {}) | {"split": "str", "group": "str"}
+        self.subjects = subjects.rename_axis("subject").sort_index().reindex(columns=list(kinds)).astype(kinds)
+        self.subjects["group"] = self.subjects["group"].fillna(self.subjects.index.to_series())
 
-        codes, names = pd.factorize(writings["subject"])
-        owner = subjects.index.get_indexer(names)[codes]
+        codes, ids = pd.factorize(writings["subject"])
+        owner = self.subjects.index.get_indexer(ids)[codes]
         self.sizes = np.bincount(owner, minlength=len(subjects))
         if (np.diff(owner) < 0).any():
             writings = writings.iloc[np.argsort(owner, kind="stable")]
@@ -56,96 +61,115 @@ class Corpus:
             .astype({"subject": "str", "date": "datetime64[us]", "text": "str", "chunk": "int64"})
             .reset_index(drop=True)
         )
-        self.rows = np.arange(len(subjects))
+        cell = np.sort(owner) * CHUNKS + self.writings["chunk"].to_numpy() - 1
+        self._read_by_chunk = np.bincount(cell, minlength=len(subjects) * CHUNKS).reshape(-1, CHUNKS).cumsum(axis=1)
         self._source: Corpus | None = None
-        self._kept: dict[Hashable, Any] = {}
-        self._lock = threading.RLock()
+        self._some_steps: pd.Series | None = None
 
     @property
     def source(self) -> "Corpus":
-        """The whole corpus from which this one was selected. `rows` are our subjects' places in it."""
+        """The whole corpus from which this one was selected."""
         return self if self._source is None else self._source
 
     @cached_property
     def writings(self) -> pd.DataFrame:
-        """A selection copies its text only if someone asks for it."""
-        first = np.repeat(self.first_writings, self.sizes)
-        return self.source.writings.iloc[first + positions(self.sizes)].reset_index(drop=True)
+        """One row a writing: subject, date, text and chunk. A selection copies them only if someone asks."""
+        first = self.source.first_writings.loc[self.subjects.index].to_numpy()
+        return self.source.writings.iloc[np.repeat(first, self.sizes) + positions(self.sizes)].reset_index(drop=True)
 
     @property
-    def first_writings(self) -> np.ndarray:
-        """Where each subject starts among the source's writings."""
-        return (np.cumsum(self.source.sizes) - self.source.sizes)[self.rows]
+    def first_writings(self) -> pd.Series:
+        """For each subject, the row of `writings` at which its history starts."""
+        return pd.Series(np.cumsum(self.sizes) - self.sizes, self.subjects.index)
 
     @property
     def labels(self) -> np.ndarray:
+        """Each subject's label: 1 for a positive, and 0 for a negative."""
         if "label" not in self.subjects:
             raise InputError("The subjects being scored have no labels. Learn from labels in `fit` only.")
         return self.subjects["label"].to_numpy()
 
     def select(self, subject_ids: Iterable[str]) -> "Corpus":
-        """Some of the subjects, in the corpus's own order. They share the counts already made."""
+        """Return a corpus of the subjects with these ids, in order of id."""
         wanted = pd.Index(subject_ids if isinstance(subject_ids, pd.Index | pd.Series) else list(subject_ids))
-        found = self.subjects.index.get_indexer(wanted)
-        if (found < 0).any():
-            raise InputError(f"{self.name} has no subject {wanted[found < 0][0]!r}.")
-        found = np.unique(found)
-        part = object.__new__(Corpus)
-        part.__setstate__({"name": self.name, "_source": self.source})
-        part.subjects, part.sizes, part.rows = self.subjects.iloc[found], self.sizes[found], self.rows[found]
+        rows = self.subjects.index.get_indexer(wanted)
+        if (rows < 0).any():
+            raise InputError(f"{self.name} has no subject {wanted[rows < 0][0]!r}.")
+        rows = np.unique(rows)
+        part = copy(self)
+        for of_the_whole in ("writings", "fingerprint"):
+            vars(part).pop(of_the_whole, None)
+        part.subjects, part.sizes = self.subjects.iloc[rows], self.sizes[rows]
+        part._source, part._read_by_chunk, part._some_steps = self.source, self._read_by_chunk[rows], None
         return part
 
     def unlabelled(self) -> "Corpus":
-        """The same subjects with no `label` column, as a system gets them for scoring."""
+        """Return the same subjects with no `label` column, as a system gets them for scoring."""
         part = self.select(self.subjects.index)
         part.subjects = part.subjects.drop(columns="label", errors="ignore")
         return part
 
+    def stopping_at(self, read: pd.Series) -> "Corpus":
+        """Return the same subjects, whose `steps("writing")` are only the rows in `read`."""
+        part = self.select(self.subjects.index)
+        part._some_steps = read
+        return part
+
     def steps(self, by: str = "chunk") -> pd.Series:
-        """How many writings have been read at each (subject, step), reading by "chunk" or by "writing"."""
-        return self.keep(("steps", by), lambda: self._steps(by))
-
-    def prefixes(self, *chunks: int) -> pd.Series:
-        """The steps at some chunks only. `prefixes(10)` is everyone's whole history."""
-        read = self.steps()
-        return read[np.isin(read.index.codes[1] + 1, chunks)]
-
-    def labels_at(self, read: pd.Series) -> np.ndarray:
-        """The label of each step's subject."""
-        return self.subjects["label"].loc[read.index.levels[0]].to_numpy()[read.index.codes[0]]
-
-    def _steps(self, by: str) -> pd.Series:
+        """Return how many writings have been read at each (subject, step), reading `by` "chunk" or "writing"."""
+        one_of("by", by, *PROTOCOLS)
+        if by == "writing" and self._some_steps is not None:
+            return self._some_steps
         if by == "writing":
             lengths, read = self.sizes, positions(self.sizes) + 1
-        elif by == "chunk":
-            lengths = np.full(len(self), CHUNKS)
-            read = self.source.keep("read", self.source._read_by_chunk)[self.rows].ravel()
         else:
-            raise InputError(f'by must be "chunk" or "writing", not {by!r}.')
+            lengths, read = np.full(len(self), CHUNKS), self._read_by_chunk.ravel()
         index = pd.MultiIndex(
             levels=[self.subjects.index, np.arange(lengths.max(initial=0)) + 1],
             codes=[np.repeat(np.arange(len(self)), lengths), positions(lengths)],
             names=["subject", "step"],
+            verify_integrity=False,
         )
         return pd.Series(read, index=index, name="read")
 
-    def _read_by_chunk(self) -> np.ndarray:
-        cell = np.repeat(self.rows, self.sizes) * CHUNKS + self.writings["chunk"].to_numpy() - 1
-        return np.bincount(cell, minlength=len(self) * CHUNKS).reshape(-1, CHUNKS).cumsum(axis=1)
+    def prefixes(self, *chunks: int) -> pd.Series:
+        """Return the rows of `steps()` at some `chunks` only. `prefixes(10)` is everyone's whole history."""
+        read = self.steps()
+        return read[read.index.get_level_values("step").isin(chunks)]
 
-    def keep(self, key: Hashable, compute: Callable[[], T]) -> T:
-        """Compute something about this corpus once, however many systems or threads ask for it."""
-        if key not in self._kept:
-            with self._lock:
-                if key not in self._kept:
-                    self._kept[key] = compute()
-        return self._kept[key]
+    def labels_at(self, read: pd.Series) -> np.ndarray:
+        """Return the label of the subject in each row of `read`, which holds rows of `steps()`."""
+        return self.labels[self._places(read)]
+
+    def running_sum(self, values: ArrayLike, by: str | pd.Series = "chunk") -> pd.Series | pd.DataFrame:
+        """Add up a number for each writing, over the writings read so far.
+
+        Args:
+            values: One number, or one row of numbers, for each row of `writings`.
+            by: "chunk" or "writing", or some rows of `steps()`.
+
+        Returns:
+            The sums, indexed by (subject, step): a Series, or a DataFrame if each writing has a row.
+        """
+        table = pd.DataFrame(values).reset_index(drop=True).astype(float)
+        if len(table) != self.sizes.sum():
+            raise InputError(
+                f"A running sum takes a value for each of {self.sizes.sum():,} writings, not {len(table):,}."
+            )
+        read = self.steps(by) if isinstance(by, str) else by
+        so_far = table.groupby(np.repeat(np.arange(len(self)), self.sizes)).cumsum().to_numpy()
+        last = self.first_writings.to_numpy()[self._places(read)] + read.to_numpy() - 1
+        sums = pd.DataFrame(np.where(read.to_numpy()[:, None] > 0, so_far[last], 0), read.index, table.columns)
+        return sums if np.ndim(values) == 2 else sums.iloc[:, 0]
+
+    def _places(self, read: pd.Series) -> np.ndarray:
+        return self.subjects.index.get_indexer(read.index.levels[0])[read.index.codes[0]]
 
     @cached_property
     def fingerprint(self) -> str:
-        """A digest of all that can change a result: subjects, labels, splits, groups, chunks and text."""
+        """A digest of the subjects, labels, splits, groups, chunks and text."""
         digest = hashlib.sha256(self.subjects.to_csv(lineterminator="\n").encode())
-        digest.update(self.steps().to_numpy().astype("<i8").tobytes())
+        digest.update(self._read_by_chunk.astype("<i8").tobytes())
         texts = self.writings["text"]
         digest.update(pc.binary_length(pa.array(texts)).to_numpy().astype("<i8").tobytes())
         for start in range(0, len(texts), 10_000):
@@ -158,21 +182,24 @@ class Corpus:
     def __repr__(self) -> str:
         return f"Corpus {self.name}: {len(self):,} subjects, {self.sizes.sum():,} writings"
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name not in ("_kept", "_lock")}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, _kept={}, _lock=threading.RLock())
-
 
 def toy_corpus(positives: Sequence[Sequence[str]] = (), negatives: Sequence[Sequence[str]] = ()) -> Corpus:
-    """A corpus typed by hand, for worked examples. Each subject is a list of writings."""
-    subjects, writings = {}, []
+    """Make a corpus by hand, for worked examples.
+
+    Args:
+        positives: The positive subjects, each a list of writings.
+        negatives: The negative subjects, likewise.
+
+    Returns:
+        A corpus of "negative 1", "negative 2", ..., then "positive 1", ..., each class in the order given.
+    """
+    labels, writings = {}, []
     for label, side, members in ((1, "positive", positives), (0, "negative", negatives)):
+        digits = len(str(len(members)))  # ids are sorted as text, so 2 must be written 02 beside 10
         for number, texts in enumerate(members, 1):
             if isinstance(texts, str) or not len(texts):
                 raise InputError('Each subject is a list of one or more writings, such as ["one", "two"].')
-            subjects[f"{side} {number}"] = label
-            writings += [(f"{side} {number}", text) for text in texts]
-    table = pd.DataFrame(writings, columns=["subject", "text"])
-    return Corpus(pd.Series(subjects).to_frame("label"), table, "toy")
+            subject = f"{side} {number:0{digits}}"
+            labels[subject] = label
+            writings += [(subject, text) for text in texts]
+    return Corpus(pd.Series(labels).to_frame("label"), pd.DataFrame(writings, columns=["subject", "text"]), "toy")

@@ -1,4 +1,4 @@
-"""The classifier of notebook 09: ridge regression on what a subject keeps saying, chunk after chunk."""
+"""The classifier of the Detector: ridge regression on what a subject keeps saying, chunk after chunk."""
 
 from typing import NamedTuple, Self
 
@@ -9,18 +9,26 @@ from scipy.sparse.linalg import LinearOperator, cg
 from scipy.special import expit
 from sklearn.preprocessing import normalize
 
-from .corpus import CHUNKS, Corpus
-from .counts import Counts, Vocabulary, term_counts
+from .arithmetic import ratio
+from .calibration import Calibrated
+from .chunks import CHUNKS
+from .corpus import Corpus
+from .counts import Terms, Vocabulary, term_counts
 from .errors import InputError
-from .measures import ratio
-from .terms import Terms
+from .representation import FEWEST_TO_SHOW
+from .sharing import shared
 
 MIN_SHARE = 0.02  # of the training subjects must use a term, and at least two
 PENALTY = 1.5  # in units of a subject's mean squared distance from the centre
-FEWEST_TO_SHOW = 5  # a term that fewer training subjects use might identify one of them
+
+
+def make_detector(seed: int = 0) -> Calibrated:
+    """Return the workbook's own system, "Detector". The `seed` deals the folds on which it is calibrated."""
+    return Calibrated("Detector", ChunkRidge(), seed, origin="workbook")
 
 
 def damped(count: np.ndarray) -> np.ndarray:
+    """Return 1 + log(count), so that saying a word ten times is not ten times the evidence."""
     return 1 + np.log(count)
 
 
@@ -29,44 +37,51 @@ class Profiles(NamedTuple):
 
     vectors: sparse.csr_array  # the mean of the subject's ten chunks, each damped and of length 1
     usage: sparse.csr_array  # the share of those chunks that hold the term
-    columns: list[tuple[Vocabulary, np.ndarray]]  # for each kind of term, each id's column or -1
-    users: np.ndarray
+    vocabularies: list[Vocabulary]  # the columns, for one kind of term after another
+    users: np.ndarray  # how many subjects use each term
 
 
 def profiles(train: Corpus, kinds: tuple[Terms, ...]) -> Profiles:
-    blocks, columns, users, width = [], [], [], 0
-    for counts in (term_counts(train, kind) for kind in kinds):
-        used_by = counts.usage(train.prefixes(CHUNKS))[1]
+    """Return the profiles of the subjects in `train`, over several `kinds` of term."""
+    blocks, vocabularies, users = [], [], []
+    for kind in kinds:
+        counts = term_counts(train, kind)
+        used_by = counts.usage(train.prefixes(CHUNKS)).users
         kept = used_by >= max(2, MIN_SHARE * len(train))
-        column = np.where(kept, np.cumsum(kept, dtype=np.int32) - 1, -1)
-        blocks.append(counts.matrix(train.steps(), column, kept.sum(), cumulative=False))
-        columns.append((counts.vocabulary, np.where(kept, column + width, -1)))
+        vocabularies.append(counts.only(kept))
+        blocks.append(counts.matrix(train.steps(), vocabularies[-1], cumulative=False))
         users.append(used_by[kept])
-        width += int(kept.sum())
     chunks = sparse.hstack(blocks, format="csr")
     if not chunks.nnz:
         raise InputError("The training subjects share no terms to learn from.")
     chunks.data = damped(chunks.data)
     mean = sparse.kron(sparse.eye_array(len(train)), np.full((1, CHUNKS), 1 / CHUNKS), format="csr")
-    return Profiles(mean @ normalize(chunks), mean @ chunks.sign(), columns, np.concatenate(users))
+    return Profiles(mean @ normalize(chunks), mean @ chunks.sign(), vocabularies, np.concatenate(users))
 
 
 class ChunkRidge:
     """A linear score of the damped, length-1 vector of all that has been read. It never sees a length.
 
-    With `telling`, a term that one class uses more is penalised less. `group_share` is how much of a
-    subject's error is taken to be common to its group.
+    Args:
+        terms: The kinds of term to use.
+        telling: Penalise a term less the more that one class uses it.
+        group_share: How much of a subject's error is taken to be common to its group.
     """
+
+    name = "ChunkRidge"
+    memoryless = True
 
     def __init__(
         self, terms: tuple[Terms, ...] = ("word", "word2"), telling: bool = True, group_share: float = 0.5
     ) -> None:
-        self.terms, self.telling, self.group_share = terms, telling, group_share
+        self.terms = terms
+        self.telling = telling
+        self.group_share = group_share
 
     def fit(self, train: Corpus) -> Self:
-        rows, usage, self.columns_, self.users_ = train.keep(
-            ("profiles", self.terms), lambda: profiles(train, self.terms)
-        )
+        """Learn a weight for each term from `train`, and return this system."""
+        key = ("profiles", train, tuple(self.terms))
+        rows, usage, self.vocabularies_, self.users_ = shared(key, lambda: profiles(train, self.terms))
         labels, scale = train.labels, np.ones(rows.shape[1])
         if self.telling:
             positive, negative = labels @ usage, (1 - labels) @ usage
@@ -90,27 +105,26 @@ class ChunkRidge:
         return self
 
     def score(self, corpus: Corpus, by: str = "chunk") -> pd.Series:
-        read, dot, squares = corpus.steps(by), 0.0, 0.0
-        for counts, column in self._kinds(corpus):
-            dot = dot + counts.sums(read, np.append(self.weights_, 0)[column], damped)
-            squares = squares + counts.sums(read, column >= 0, lambda count: damped(count) ** 2)
+        """Return a score from 0 to 1, not yet calibrated, at each (subject, step) `by` "chunk" or "writing"."""
+        read = corpus.steps(by)
+        dot, squares = np.zeros((2, len(read)))
+        by_kind = np.split(self.weights_, np.cumsum([len(known) for known in self.vocabularies_])[:-1])
+        for kind, known, weights in zip(self.terms, self.vocabularies_, by_kind, strict=True):
+            counts = term_counts(corpus, kind)
+            dot += counts.sums(read, known, weights, damped)
+            squares += counts.sums(read, known, np.ones(len(known)), lambda count: damped(count) ** 2)
         return pd.Series(expit(ratio(dot, np.sqrt(squares)) + self.bias_), read.index, name="score")
 
     def explain(self, corpus: Corpus, subject: str, chunk: int) -> pd.DataFrame:
-        """How much each term moved a subject's raw score at one chunk. Rare terms share one nameless row."""
+        """Return how much each term `moved` a `subject`'s raw score at a `chunk`. Rare terms share a nameless row."""
         read = corpus.select([subject]).steps()
-        matrix, names = 0, np.full(len(self.weights_), "(rarer terms)", dtype=object)
-        for counts, column in self._kinds(corpus):
-            matrix = matrix + counts.matrix(read, column, len(names))
-            ids = np.flatnonzero(np.append(self.users_ >= FEWEST_TO_SHOW, False)[column])
-            names[column[ids]] = counts.vocabulary.names(ids)
-        shares = sparse.csr_array(matrix)
-        shares.data = damped(shares.data)
-        moves = np.diff(normalize(shares).toarray() * self.weights_, axis=0, prepend=0)[chunk - 1]
-        by_term = pd.Series(moves, name="moved").groupby(pd.Index(names, name="term")).sum()
-        return by_term[by_term != 0].round(12).sort_values(ascending=False, kind="stable").reset_index()
+        kinds = list(zip(self.terms, self.vocabularies_, strict=True))
+        matrix = sparse.hstack([term_counts(corpus, kind).matrix(read, known) for kind, known in kinds], format="csr")
+        matrix.data = damped(matrix.data)
+        moves = np.diff(normalize(matrix).toarray() * self.weights_, axis=0, prepend=0)[chunk - 1]
 
-    def _kinds(self, corpus: Corpus) -> list[tuple[Counts, np.ndarray]]:
-        counted = (term_counts(corpus, kind) for kind in self.terms)
-        pairs = zip(counted, self.columns_, strict=True)
-        return [(counts, known.carry(column, counts.vocabulary, absent=-1)) for counts, (known, column) in pairs]
+        names = pd.Index([name for _, known in kinds for name in known.names(np.arange(len(known)))], name="term")
+        by_term = (
+            pd.Series(moves, name="moved").groupby(names.where(self.users_ >= FEWEST_TO_SHOW, "(rarer terms)")).sum()
+        )
+        return by_term[by_term != 0].round(12).sort_values(ascending=False, kind="stable").reset_index()

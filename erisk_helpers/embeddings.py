@@ -1,19 +1,18 @@
 """Pretrained sentence embeddings, an optional extra."""
 
-import io
+from functools import lru_cache
+from typing import Any
 
-import joblib
 import numpy as np
 import pandas as pd
 
+from .arithmetic import ratio
 from .corpus import Corpus
+from .counts.counting import once
 from .errors import InputError
-from .io import cache, paths
-from .measures import ratio
-from .parallel import progress
+from .io import paths
+from .io.vector_cache import cached_vectors
 from .representation import Representation
-
-AT_ONCE = 1_000
 
 
 class Embeddings(Representation):
@@ -23,34 +22,42 @@ class Embeddings(Representation):
         self.model = model
 
     def features(self, corpus: Corpus, read: pd.Series) -> pd.DataFrame:
-        vectors = corpus.source.keep(("embeddings", self.model), lambda: embed(corpus.source, self.model))
-        first = pd.Series(corpus.first_writings, corpus.subjects.index)
-        means = []
-        for subject, steps in read.groupby("subject", sort=False):
-            k = steps.to_numpy()
+        vectors = once(corpus, ("embeddings", self.model), self._vectors)
+        first = corpus.source.first_writings
+        means = np.empty((len(read), vectors.shape[1]))
+        for subject, rows in read.groupby("subject").indices.items():
+            k = read.to_numpy()[rows]
             sums = vectors[first[subject] : first[subject] + max(k.max(), 1)].cumsum(axis=0, dtype=float)
-            means.append(ratio(sums[k - 1], k[:, None]))
-        return pd.DataFrame(np.vstack(means), read.index).add_prefix("embedding_")
+            means[rows] = ratio(sums[k - 1], k[:, None])
+        return pd.DataFrame(means, read.index).add_prefix("embedding_")
+
+    def _vectors(self, corpus: Corpus) -> np.ndarray:
+        model = load_model(self.model)
+        return cached_vectors(corpus.writings["text"].tolist(), lambda texts: embed_whole(model, texts))
 
 
-def embed(corpus: Corpus, name: str) -> np.ndarray:
-    """One vector a writing. They count as text, so their cache is outside the run folder, and git ignores it."""
+@lru_cache(maxsize=1)
+def load_model(name: str) -> Any:
+    """Return the sentence-transformers model with this `name`, or in this folder."""
     try:
         from sentence_transformers import SentenceTransformer
 
-        model = SentenceTransformer(str(paths.find(name)) if paths.find(name).is_dir() else name)
+        return SentenceTransformer(str(paths.find(name)) if paths.find(name).is_dir() else name)
     except ImportError:
         raise InputError('Embeddings are an extra. In the checkout, run: pip install ".[embeddings]"') from None
     except (OSError, ValueError) as error:
         raise InputError(f"The model {name} cannot be loaded: {error}") from None
-    # The model is known by what it computes, since a folder's contents can change under one name.
-    key = joblib.hash((corpus.fingerprint, model.encode("early risk detection").round(4)))
-    file = cache.cache_file(f"embeddings-{key}.npy")
-    if file.exists():
-        return np.load(file)
-    texts = corpus.writings["text"].tolist()
-    starts = progress(range(0, len(texts), AT_ONCE), "Embedding")
-    vectors = np.vstack([model.encode(texts[start : start + AT_ONCE]) for start in starts])
-    np.save(buffer := io.BytesIO(), vectors)
-    cache.store(file, buffer.getvalue())
-    return vectors
+
+
+def embed_whole(model: Any, texts: list[str]) -> np.ndarray:
+    """Return a vector for each of the `texts`. One too long for the `model` gets the mean of its pieces, by length."""
+    room = model.max_seq_length - 8  # for special tokens, and for a word that is cut in two
+    tokens = model.tokenizer(texts, add_special_tokens=False, return_offsets_mapping=True, verbose=False)
+    pieces = []
+    for number, (text, spans) in enumerate(zip(texts, tokens["offset_mapping"], strict=True)):
+        starts = [0, *(start for start, _ in spans[room::room])]
+        for place, (start, stop) in enumerate(zip(starts, [*starts[1:], len(text)], strict=True)):
+            pieces.append((number, text[start:stop], np.clip(len(spans) - place * room, 1, room)))
+    owners, parts, lengths = zip(*pieces, strict=True)
+    weighted = pd.DataFrame(model.encode(list(parts)) * np.array(lengths)[:, None]).groupby(np.array(owners)).sum()
+    return (weighted.to_numpy() / np.bincount(owners, lengths)[:, None]).astype(np.float32)

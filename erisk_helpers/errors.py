@@ -5,7 +5,7 @@ from difflib import get_close_matches
 
 
 class InputError(ValueError):
-    """Bad input. Each problem names a file, a line or a subject, and never quotes a writing."""
+    """Bad input, as one or more `problems`. Each says what to do, and none quotes a writing."""
 
     def __init__(self, *problems: str) -> None:
         super().__init__(*problems)
@@ -22,11 +22,13 @@ class InputError(ValueError):
 
 
 def one_of(name: str, value: object, *allowed: object) -> None:
+    """Refuse a `value` of the setting `name` that is not one of those `allowed`."""
     if value not in allowed:
         raise InputError(f"{name} must be {' or '.join(map(repr, allowed))}, not {value!r}.")
 
 
 def known(what: str, name: str, names: Iterable[str]) -> None:
+    """Refuse a `name` that is not among the `names` of `what`, and suggest the nearest."""
     if name not in (names := sorted(set(names))):
-        nearest = "".join(f" Did you mean {match}?" for match in get_close_matches(name, names, n=1, cutoff=0))
+        nearest = "".join(f" Did you mean {match}?" for match in get_close_matches(str(name), names, n=1, cutoff=0))
         raise InputError(f"There is no {what} {name}.{nearest}")

@@ -1,99 +1,112 @@
-"""N-gram graphs: class prototypes, and a document's similarities to them."""
+"""N-gram graphs: a prototype for each class, and a document's similarities to them."""
 
 from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
-from . import loops
-from .corpus import CHUNKS, Corpus
-from .counts import LOW_BITS, History, edge_counts, term_counts
+from .arithmetic import ratio
+from .chunks import CHUNKS
+from .corpus import Corpus
+from .counts import Terms, edge_counts, term_counts
 from .errors import one_of
-from .measures import ratio
-from .representation import Representation, known_columns
-from .terms import Terms
+from .representation import FEWEST_TO_SHOW, Representation, training_terms
 
-COLUMNS = [f"{measure}_{side}" for side in ("pos", "neg") for measure in ("cs", "vs", "nvs", "dice")]
+SIDES = {"pos": 1, "neg": 0}
+COLUMNS = [f"{measure}_{side}" for side in SIDES for measure in ("cs", "vs", "nvs", "dice")]
 
 
 class Union(NamedTuple):
-    """Sums over training subjects' graphs, with one row for each class: positive, then negative."""
+    """Sums over some subjects' graphs. Each has a row for the positives, and then one for the negatives."""
 
-    edge_totals: np.ndarray
-    edge_users: np.ndarray
-    node_users: np.ndarray
-    subjects: np.ndarray
+    edge_totals: np.ndarray  # each edge's weights, added up
+    edge_users: np.ndarray  # how many subjects have each edge
+    node_users: np.ndarray  # how many have each node
+    subjects: np.ndarray  # how many subjects there are
 
     def without(self, part: "Union") -> "Union":
-        """Counts are sums, so leaving subjects out is a subtraction."""
+        """Return the union with the subjects in `part` left out. Sums make that a subtraction."""
         return Union(*(whole - some for whole, some in zip(self, part, strict=True)))
 
 
 class GraphFeatures(Representation):
-    """Containment, value, normalised value and Dice similarity to the prototype of each class.
+    """Containment (CS), value (VS), normalised value (NVS) and Dice similarity to the prototype of each class.
 
-    A prototype edge's weight is its mean over the subjects that have it (`prototype_mean="present"`) or
-    over all the class's subjects (`"all"`). Prototypes hold the writings up to `chunk`.
+    Args:
+        terms: The nodes: "word", "char3" and so on, or a function from a writing to a list of strings.
+        prototype_mean: An edge's weight is its mean over the subjects that have it ("present"), or over "all".
+        vocabulary: Keep only this many of the commonest training terms in the prototypes. 0 keeps all.
+        chunk: The prototypes hold the writings up to this chunk.
     """
 
     def __init__(
         self, terms: Terms = "char3", prototype_mean: str = "present", vocabulary: int = 0, chunk: int = CHUNKS
     ) -> None:
-        self.terms, self.prototype_mean, self.vocabulary, self.chunk = (terms, prototype_mean, vocabulary, chunk)
+        self.terms = terms
+        self.prototype_mean = prototype_mean
+        self.vocabulary = vocabulary
+        self.chunk = chunk
 
     def union(self, train: Corpus) -> Union:
+        """Return the sums over the graphs of the subjects in `train`."""
         read = train.prefixes(self.chunk)
-        classes = [read[train.labels_at(read) == label] for label in (1, 0)]
-        totals, users = zip(*map(edge_counts(train, self.terms).usage, classes), strict=True)
-        nodes = [term_counts(train, self.terms).usage(members)[1] for members in classes]
-        return Union(np.stack(totals), np.stack(users), np.stack(nodes), np.array([[len(part)] for part in classes]))
+        classes = [read[train.labels_at(read) == label] for label in SIDES.values()]
+        edges = [edge_counts(train, self.terms).usage(members) for members in classes]
+        nodes = [term_counts(train, self.terms).usage(members) for members in classes]
+        return Union(
+            edge_totals=np.stack([usage.totals for usage in edges]),
+            edge_users=np.stack([usage.users for usage in edges]),
+            node_users=np.stack([usage.users for usage in nodes]),
+            subjects=np.array([[len(members)] for members in classes]),
+        )
 
     def fit(self, train: Corpus, union: Union | None = None) -> Self:
-        """Pass the training subjects' `union` if you have it already."""
+        """Build the two prototypes from `train`, or from its `union` if you have that already. Returns itself."""
         one_of("prototype_mean", self.prototype_mean, "present", "all")
         one_of("chunk", self.chunk, *range(1, CHUNKS + 1))
         union = union or self.union(train)
-        nodes = term_counts(train, self.terms)
-        self.nodes_, self.edges_ = nodes.vocabulary, edge_counts(train, self.terms).vocabulary
-        holders = union.edge_users if self.prototype_mean == "present" else union.subjects
-        # The loops want an id's two classes side by side.
-        self.edge_weights_ = np.empty((len(self.edges_), 2))
-        np.divide(union.edge_totals, np.maximum(holders, 1), out=self.edge_weights_.T)
-        self.node_users_ = np.ascontiguousarray(union.node_users.T, dtype=float)
+        nodes, edges = term_counts(train, self.terms), edge_counts(train, self.terms)
+        has_node, has_edge = union.node_users.any(axis=0), union.edge_users.any(axis=0)
         if self.vocabulary:
-            known, pairs = known_columns(nodes, train, self.vocabulary) >= 0, np.asarray(self.edges_.edges)
-            self.node_users_[~known] = 0
-            self.edge_weights_[~(known[pairs >> 32] & known[pairs & LOW_BITS])] = 0
-        self.sizes_ = [sizes(self.edge_weights_), sizes(self.node_users_)]
+            has_node &= training_terms(nodes, train, self.vocabulary)[0]
+            has_edge &= edges.vocabulary.joining(has_node)
+
+        self.nodes_, self.edges_ = nodes.only(has_node), edges.only(has_edge)
+        self.subjects_ = union.subjects.T
+        self.node_users_ = union.node_users.compress(has_node, axis=1).T
+        self.edge_users_ = union.edge_users.compress(has_edge, axis=1).T
+        divisor = self.edge_users_ if self.prototype_mean == "present" else self.subjects_
+        self.edge_weights_ = union.edge_totals.compress(has_edge, axis=1).T / np.maximum(divisor, 1)
         return self
 
     def features(self, corpus: Corpus, read: pd.Series) -> pd.DataFrame:
-        edges, nodes = edge_counts(corpus, self.terms), term_counts(corpus, self.terms)
-        edge_weights = self.edges_.carry(self.edge_weights_, edges.vocabulary)
-        node_users = self.nodes_.carry(self.node_users_, nodes.vocabulary)
+        edges = edge_counts(corpus, self.terms).overlap(read, self.edges_, self.edge_weights_)
+        nodes = term_counts(corpus, self.terms).overlap(read, self.nodes_, self.node_users_, ratios=False)
+        prototype_edges = np.count_nonzero(self.edge_users_, axis=0)
+        prototype_nodes = np.count_nonzero(self.node_users_, axis=0)
+        smaller, larger = np.minimum(edges.size, prototype_edges), np.maximum(edges.size, prototype_edges)
 
-        def compare_edges(history: History, k: np.ndarray) -> np.ndarray:
-            items = history.items[: history.seen[k[-1]]]
-            ratios = loops.running_ratios(history.stream, history.length[k], items, edge_weights)
-            return np.concatenate([loops.running_overlap(items, history.seen[k], edge_weights), ratios], axis=1)
-
-        def compare_nodes(history: History, k: np.ndarray) -> np.ndarray:
-            return loops.running_overlap(history.items, history.seen[k], node_users)
-
-        size, shared, r = np.split(np.vstack(edges.each(read, compare_edges)), [1, 3], axis=1)
-        order, shared_nodes = np.split(np.vstack(nodes.each(read, compare_nodes)), [1], axis=1)
-        smaller, larger = np.minimum(size, self.sizes_[0]), np.maximum(size, self.sizes_[0])
-        cs, vs, nvs = ratio(shared, smaller), ratio(r, larger), ratio(r, smaller)
-        dice = ratio(2 * shared_nodes, order + self.sizes_[1])
+        # `ratios` is the sum, over the shared edges, of the smaller weight over the larger.
+        cs = ratio(edges.shared, smaller)
+        vs = ratio(edges.ratios, larger)
+        nvs = ratio(edges.ratios, smaller)
+        dice = ratio(2 * nodes.shared, nodes.size + prototype_nodes)
         return pd.DataFrame(np.dstack([cs, vs, nvs, dice]).reshape(len(read), -1), read.index, COLUMNS)
 
     def prototype(self, label: int) -> pd.DataFrame:
-        """A class's prototype as a list of edges, for small corpora."""
-        ids = np.flatnonzero(self.edge_weights_[:, 1 - label])
-        edges = pd.DataFrame(self.edges_.names(ids), columns=["source", "target"])
-        return edges.assign(weight=self.edge_weights_[ids, 1 - label]).sort_values(["source", "target"])
+        """Return the prototype of the class `label` as source, target and weight. Meant for toy corpora."""
+        weights = self.edge_weights_[:, list(SIDES.values()).index(label)]
+        ids = np.flatnonzero(weights)
+        return pd.DataFrame(self.edges_.names(ids), columns=["source", "target"]).assign(weight=weights[ids])
 
+    def inspect(self, top: int = 8) -> pd.DataFrame:
+        """Return the `top` edges that most favour each class, with the share of each class that has them.
 
-def sizes(weights: np.ndarray) -> np.ndarray:
-    """How many edges or nodes each class's prototype has."""
-    return np.array([np.count_nonzero(column) for column in (weights > 0).T])
+        Only edges that five or more training subjects have are named.
+        """
+        common = np.flatnonzero(self.edge_users_.sum(axis=1) >= FEWEST_TO_SHOW)
+        shares = pd.DataFrame(self.edge_users_[common] / self.subjects_, common, ["of positives", "of negatives"])
+        gap = (shares["of positives"] - shares["of negatives"]).round(12)
+        ids = gap[gap > 0].nlargest(top).index.append(gap[gap < 0].nsmallest(top).index)
+        edges = pd.DataFrame(self.edges_.names(ids.to_numpy()), ids, ["source", "target"])
+        return edges.join(shares).reset_index(drop=True)

@@ -1,4 +1,4 @@
-"""The two papers' systems. Notebooks 02 and 03 explain them, and 06 to 09 build on them."""
+"""The two papers' systems."""
 
 import threading
 from typing import Any, Self
@@ -30,7 +30,7 @@ class LinearSVM(LinearSVC):
 
 
 def term_systems(choices: Choices, seed: int) -> dict[str, System]:
-    """The TVT paper's five representations, each with naive Bayes, a random forest and an SVM."""
+    """Return the TVT paper's systems by name: five representations, each with naive Bayes, a forest and an SVM."""
     words = choices.vocabulary
     tvt = TVT(choices.f, choices.eq3, choices.partial_examples, vocabulary=words)
     with_their_bayes = {
@@ -51,7 +51,7 @@ def term_systems(choices: Choices, seed: int) -> dict[str, System]:
 
 
 def graph_systems(choices: Choices) -> dict[str, Any]:
-    """LyRA to LyRE."""
+    """Return the graph paper's systems by name, LyRA to LyRE."""
     words = GraphFeatures("word", choices.prototype_mean, choices.vocabulary)
     characters = GraphFeatures("char3", choices.prototype_mean)
     scalers = [MinMaxScaler()] if choices.scaling == "minmax" else []
@@ -70,4 +70,5 @@ def graph_systems(choices: Choices) -> dict[str, Any]:
 
 
 def paper_systems(choices: Choices, seed: int) -> dict[str, Any]:
+    """Return all twenty systems by name, under some `choices`. The `seed` is for the forests and the SVMs."""
     return term_systems(choices, seed) | graph_systems(choices)

@@ -1,4 +1,4 @@
-"""What every representation shares: it learns from training subjects, then describes any prefix."""
+"""What every representation shares: it learns from training subjects, then describes any prefix of a history."""
 
 from typing import Any, Self
 
@@ -8,52 +8,58 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, clone
 from sklearn.utils.validation import check_is_fitted
 
-from .corpus import CHUNKS, Corpus
+from .chunks import CHUNKS
+from .corpus import Corpus
 from .counts import Counts
 from .errors import InputError
+from .sharing import settings, shared
+
+FEWEST_TO_SHOW = 5  # a term that fewer training subjects use might identify one of them
 
 
 class Representation(BaseEstimator):
-    """Subclasses give `fit` and `features`, and `examples` if they train on more than whole histories."""
+    """Turns writings into features. A subclass gives `fit` and `features`."""
 
     def fit(self, train: Corpus) -> Self:
+        """Learn from the labelled subjects in `train`, and return this representation."""
         self.fitted_ = True
         return self
 
     def features(self, corpus: Corpus, read: pd.Series) -> Any:
-        """One row for each (subject, step) of `read`, from that many of the subject's writings."""
+        """Return a row for each (subject, step) of `read`, from that many of the subject's writings in `corpus`."""
         raise NotImplementedError
 
-    def examples(self, train: Corpus) -> pd.Series:
-        """The steps on which a classifier trains."""
-        return train.prefixes(CHUNKS)
-
-    def training_rows(self, train: Corpus) -> tuple[Any, np.ndarray]:
-        read = self.examples(train)
-        return self.described(train, read), train.labels_at(read)
-
-    def described(self, corpus: Corpus, read: pd.Series) -> Any:
-        """`features`, computed once for all the systems that share this fitted representation."""
-        steps = b"".join(array.tobytes() for array in (*read.index.codes, read.to_numpy()))
-        return corpus.keep((self, steps), lambda: self.features(corpus, read))
-
     def transform(self, corpus: Corpus, by: str = "chunk") -> Any:
-        """The features at every step: a DataFrame indexed by (subject, step), or a sparse matrix."""
+        """Return the features at every step `by` "chunk" or "writing": a DataFrame, or a sparse matrix."""
         check_is_fitted(self)
         return self.features(corpus, corpus.steps(by))
 
-    def probabilities(self, classifier: Any, corpus: Corpus, by: str) -> np.ndarray:
-        return classifier.predict_proba(self.described(corpus, corpus.steps(by)))[:, 1]
+    def examples(self, train: Corpus) -> pd.Series:
+        """Return the steps of `train` on which a classifier trains: everyone's whole history."""
+        return train.prefixes(CHUNKS)
+
+    def training_rows(self, train: Corpus) -> tuple[Any, np.ndarray]:
+        """Return the features and the labels of the `examples` in `train`."""
+        read = self.examples(train)
+        return self.features(train, read), train.labels_at(read)
+
+    def probabilities(self, classifier: Any, corpus: Corpus, read: pd.Series) -> np.ndarray:
+        """Return a fitted `classifier`'s probability of the positive class, for each row of `read`."""
+        return classifier.predict_proba(shared_features(self, corpus, read))[:, 1]
 
     def fitted_to(self, train: Corpus) -> Self:
-        """A fitted copy, shared by all systems that ask for the same settings on the same subjects."""
-        settings = self.get_params().items()
-        key = (type(self), *((name, value if value.__hash__ else object()) for name, value in settings))
-        return train.keep(key, lambda: clone(self).fit(train))
+        """Return a copy fitted to `train`, and leave this one as it is."""
+        return shared(("fit", settings(self), train), lambda: clone(self).fit(train))
+
+
+def shared_features(fitted: Representation, corpus: Corpus, read: pd.Series) -> Any:
+    """Return `fitted.features(corpus, read)`, computed once in a task. `fitted` must come from `fitted_to`."""
+    steps = b"".join(array.tobytes() for array in (*read.index.codes, read.to_numpy()))
+    return shared(("features", fitted, corpus, steps), lambda: fitted.features(corpus, read))
 
 
 class SideBySide(Representation):
-    """The columns of several representations together, on the first one's training steps."""
+    """The columns of several representations, `parts`, together. It trains on the first one's examples."""
 
     def __init__(self, parts: tuple[Representation, ...]) -> None:
         self.parts = parts
@@ -66,7 +72,7 @@ class SideBySide(Representation):
         return self.parts_[0].examples(train)
 
     def features(self, corpus: Corpus, read: pd.Series) -> Any:
-        blocks = [part.described(corpus, read) for part in self.parts_]
+        blocks = [shared_features(part, corpus, read) for part in self.parts_]
         if any(map(sparse.issparse, blocks)):
             return sparse.hstack([sparse.csr_array(block) for block in blocks], format="csr")
         return pd.concat([block.add_prefix(f"{i}_") for i, block in enumerate(blocks, 1)], axis="columns")
@@ -77,17 +83,28 @@ class RawText(Representation):
 
     def features(self, corpus: Corpus, read: pd.Series) -> list[str]:
         texts = corpus.writings["text"].tolist()
-        first = pd.Series(np.cumsum(corpus.sizes) - corpus.sizes, corpus.subjects.index)
-        starts = first.loc[read.index.get_level_values("subject")]
+        starts = corpus.first_writings.loc[read.index.get_level_values("subject")]
         return ["\n".join(texts[start : start + k]) for start, k in zip(starts, read, strict=True)]
 
 
-def known_columns(counts: Counts, train: Corpus, vocabulary: int = 0, min_subjects: int = 1) -> np.ndarray:
-    """A column for each term that the training subjects use, or for their commonest, and -1 for the rest."""
+def training_terms(
+    counts: Counts, train: Corpus, most: int = 0, min_subjects: int = 1
+) -> tuple[np.ndarray, np.ndarray]:
+    """Pick the terms to learn from.
+
+    Args:
+        counts: The corpus's terms.
+        train: The training subjects.
+        most: Keep only this many of the commonest terms. 0 keeps all.
+        min_subjects: Keep only terms that this many training subjects use.
+
+    Returns:
+        A mask over the corpus's terms, and how many training subjects use each term that it picks.
+    """
     totals, users = counts.usage(train.prefixes(CHUNKS))
-    known = users >= min_subjects
-    if vocabulary > 0:
-        known[np.argsort(-totals, kind="stable")[vocabulary:]] = False
-    if not known.any():
+    wanted = users >= min_subjects
+    if most > 0:
+        wanted[np.argsort(-totals, kind="stable")[most:]] = False
+    if not wanted.any():
         raise InputError("The training subjects' writings hold no terms to learn from.")
-    return np.where(known, np.cumsum(known) - 1, -1).astype(np.int32)
+    return wanted, users[wanted]

@@ -7,6 +7,7 @@ import pandas as pd
 
 from .corpus import Corpus
 from .errors import InputError
+from .sharing import shared
 
 FOLDS = 5
 VALIDATION_SHARE = 0.3
@@ -16,7 +17,7 @@ STAGES = {"validation": (["train"], "validation"), "test": (["train", "validatio
 
 
 def deal(subjects: pd.DataFrame, folds: int, seed: int) -> np.ndarray:
-    """Each subject's fold, from 0."""
+    """Deal the `subjects` into `folds` by a `seed`, and return each one's fold, from 0."""
     from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 
     labels, groups = subjects["label"].to_numpy(), pd.factorize(subjects["group"])[0]
@@ -35,7 +36,7 @@ def deal(subjects: pd.DataFrame, folds: int, seed: int) -> np.ndarray:
 
 
 def inner_folds(train: Corpus, seed: int = 0) -> list[tuple[Corpus, Corpus]]:
-    """Up to five pairs of (the rest, a held-out part), for a system that cross-validates itself."""
+    """Return up to five pairs of (the rest of `train`, a held-out part), for a system that cross-validates itself."""
 
     def pairs() -> list[tuple[Corpus, Corpus]]:
         subjects, ids = train.subjects, train.subjects.index
@@ -44,11 +45,11 @@ def inner_folds(train: Corpus, seed: int = 0) -> list[tuple[Corpus, Corpus]]:
         fold = deal(subjects, min(FOLDS, subjects.groupby("label")["group"].nunique().min()), seed)
         return [(train.select(ids[fold != n]), train.select(ids[fold == n])) for n in np.unique(fold)]
 
-    return train.keep(("inner folds", seed), pairs)
+    return shared(("inner folds", train, seed), pairs)
 
 
 def pick_validation(subjects: pd.DataFrame, seed: int, fold: int) -> np.ndarray:
-    """About 30% of the training subjects, or a third when whole groups must move together."""
+    """Return a mask of about 30% of a `fold`'s training `subjects`, or a third if whole groups must move together."""
     random = np.random.default_rng([seed, fold])
     if not subjects["group"].is_unique:
         return deal(subjects, 3, seed) == random.integers(3)
@@ -60,14 +61,17 @@ def pick_validation(subjects: pd.DataFrame, seed: int, fold: int) -> np.ndarray:
 
 
 def make_splits(subjects: pd.DataFrame, seed: int) -> pd.DataFrame:
-    """A table of fold, subject and role: one fold if the corpus has its own test set, and otherwise five."""
-    if not 0 <= seed < 2**31:
-        raise InputError(f"seed must be between 0 and {2**31 - 1}, not {seed}.")
+    """Split a corpus's `subjects` by a `seed`: into one fold if it has its own test set, and otherwise five.
+
+    Returns:
+        A row for each `fold` and `subject`, whose `role` is "train", "validation" or "test".
+    """
+    check_seed(seed)
     if subjects["split"].notna().any():
         test_sets = [(subjects["split"] == "test").to_numpy()]
         straddles = test_sets[0] & subjects["group"].isin(subjects["group"][~test_sets[0]])
         if straddles.any():
-            raise InputError(f"The group of test subject {straddles.idxmax()} has training subjects too.")
+            raise InputError(f"{straddles.sum()} test subjects are in groups that have training subjects too.")
     else:
         dealt = deal(subjects, FOLDS, seed)
         test_sets = [dealt == fold for fold in range(FOLDS)]
@@ -80,7 +84,14 @@ def make_splits(subjects: pd.DataFrame, seed: int) -> pd.DataFrame:
     return pd.concat(tables, ignore_index=True)
 
 
+def check_seed(seed: object) -> None:
+    """Refuse a `seed` that NumPy or scikit-learn would."""
+    if not isinstance(seed, int | np.integer) or not 0 <= seed < 2**31:
+        raise InputError(f"seed must be a whole number from 0 to {2**31 - 1}, not {seed!r}.")
+
+
 def check_roles(labels: np.ndarray, role: np.ndarray, fold: int) -> None:
+    """Refuse a `fold` in which some `role` has too few of either class."""
     for name, needed in {"train": FEWEST_TO_TRAIN, "validation": 1, "test": 1}.items():
         for side, found in zip(["negatives", "positives"], np.bincount(labels[role == name], minlength=2), strict=True):
             if found < needed:
@@ -90,7 +101,7 @@ def check_roles(labels: np.ndarray, role: np.ndarray, fold: int) -> None:
 
 
 def stages(splits: pd.DataFrame) -> Iterator[tuple[int, str, pd.Series, pd.Series]]:
-    """Each fold and stage, with the subjects to fit on and the subjects to score."""
+    """Yield each fold and stage of the `splits`, with the ids to fit on and the ids to score."""
     for fold, table in splits.groupby("fold"):
         for stage, (fitted, scored) in STAGES.items():
             yield (fold, stage, table["subject"][table["role"].isin(fitted)], table["subject"][table["role"] == scored])

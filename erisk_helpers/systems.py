@@ -1,21 +1,44 @@
-"""A system learns with `fit(train)`, and `score(corpus, by)` gives a probability for each subject and step."""
+"""A system has a `name`, learns with `fit(train)`, and gives a probability at each step with `score(corpus, by)`."""
 
 from collections.abc import Sequence
-from copy import copy
-from typing import Any, Self
+from copy import deepcopy
+from typing import Any, Protocol, Self
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 from sklearn.base import clone
-from sklearn.linear_model import LogisticRegression
+from sklearn.dummy import DummyClassifier
 
-from .corpus import CHUNKS, Corpus
+from .corpus import Corpus
 from .errors import InputError, one_of
 from .representation import Representation
+from .sharing import settings, shared
+
+
+class AnySystem(Protocol):
+    """All that a system needs. It need not inherit from anything."""
+
+    name: str
+
+    def fit(self, train: Corpus) -> Any:
+        """Learn from the labelled subjects in `train`."""
+
+    def score(self, corpus: Corpus, by: str) -> Any:
+        """Return a probability for each row of `corpus.steps(by)`, as a list, an array or a Series."""
 
 
 class System:
-    """A representation with a scikit-learn classifier."""
+    """A representation with a scikit-learn classifier.
+
+    Args:
+        name: What tables and files call it.
+        representation: Such as `BagOfWords()`, `TVT()` or `RawText()`.
+        classifier: An estimator or pipeline with `predict_proba`. Any `random_state` left unset becomes 0.
+        origin: "user", or for the workbook's own systems "paper", "baseline" or "workbook".
+    """
+
+    memoryless = True  # a step's score does not need the scores before it
 
     def __init__(self, name: str, representation: Representation, classifier: Any, origin: str = "user") -> None:
         if not isinstance(representation, Representation):
@@ -23,72 +46,141 @@ class System:
                 f"{name}: the second argument must be a representation, such as BagOfWords(), TVT() or RawText(). "
                 "A scikit-learn transformer belongs in a pipeline with the classifier."
             )
+        if isinstance(classifier, type):
+            raise InputError(f"{name}: give a classifier, as in {classifier.__name__}(), and not its class.")
         if not hasattr(classifier, "predict_proba"):
             raise InputError(f"{name}: the classifier has no predict_proba. Wrap it in CalibratedClassifierCV.")
-        self.name, self.representation, self.classifier, self.origin = (name, representation, classifier, origin)
+        self.name = name
+        self.representation = representation
+        self.classifier = classifier
+        self.origin = origin
 
     def fit(self, train: Corpus) -> Self:
+        """Fit copies of the representation and the classifier to `train`, and return this system."""
         self.representation_ = self.representation.fitted_to(train)
-        self.classifier_ = clone(self.classifier).fit(*self.representation_.training_rows(train))
+        key = ("classifier", settings(self.classifier), self.representation_)
+        self.classifier_ = shared(key, lambda: self._fit_classifier(train))
         return self
 
     def score(self, corpus: Corpus, by: str = "chunk") -> pd.Series:
-        scores = self.representation_.probabilities(self.classifier_, corpus, by)
-        return pd.Series(scores, corpus.steps(by).index, name="score")
+        """Return the probability of being positive at each (subject, step), `by` "chunk" or "writing"."""
+        read = corpus.steps(by)
+        key = ("scores", self.classifier_, corpus, by)
+        scores = shared(key, lambda: self.representation_.probabilities(self.classifier_, corpus, read))
+        return pd.Series(scores, read.index, name="score")
+
+    def _fit_classifier(self, train: Corpus) -> Any:
+        rows, labels = shared(("rows", self.representation_), lambda: self.representation_.training_rows(train))
+        if isinstance(rows, pd.DataFrame) and np.allclose(rows, rows.iloc[0], rtol=0, atol=1e-12):
+            return DummyClassifier().fit(rows, labels)  # there is nothing to learn, and naive Bayes would divide by 0
+        classifier = clone(self.classifier)
+        for name, value in classifier.get_params().items():
+            if name.endswith("random_state") and value is None:
+                classifier.set_params(**{name: 0})
+        try:
+            return classifier.fit(rows, labels)
+        except (TypeError, ValueError) as error:
+            if sparse.issparse(rows) and "sparse" in str(error).lower():
+                raise InputError(
+                    f"{self.name}: a bag of words is a sparse matrix, which this classifier cannot take. "
+                    "Try MultinomialNB() or LogisticRegression(), or start a pipeline with TruncatedSVD()."
+                ) from None
+            raise
 
     def __repr__(self) -> str:
         return " ".join(f"{self.name}: {self.representation!r} + {self.classifier!r}".split())
 
 
 class Vote:
-    """Scores 1 when `needed` members say positive, at this step (`votes="now"`) or at any so far (`"so far"`).
+    """Scores 1 when enough other systems say positive, by scoring above 0.5, and 0 otherwise.
 
-    It is silent before `from_chunk`. Writing by writing there are no chunks, so it speaks from the start.
+    Args:
+        name: What tables and files call it.
+        members: The systems that vote.
+        needed: How many must say positive.
+        votes: Count the votes at this step ("now"), or at any step "so far".
+        from_chunk: Stay silent before this chunk. Writing by writing, it speaks from the start.
+        origin: As for `System`.
     """
 
     def __init__(
         self,
         name: str,
-        members: Sequence[System],
+        members: Sequence[AnySystem],
         needed: int,
         votes: str = "now",
         from_chunk: int = 1,
         origin: str = "user",
     ) -> None:
         one_of("votes", votes, "now", "so far")
-        self.name, self.members, self.needed, self.origin = name, members, needed, origin
-        self.votes, self.from_chunk = votes, from_chunk
+        self.name = name
+        self.members = members
+        self.needed = needed
+        self.votes = votes
+        self.from_chunk = from_chunk
+        self.origin = origin
+        self.memoryless = votes == "now" and all(map(is_memoryless, members))
 
     def fit(self, train: Corpus) -> Self:
-        self.members_ = [copy(member).fit(train) for member in self.members]
+        """Fit a copy of each member to `train`, and return this system."""
+        self.members_ = [fitted_copy(member, train) for member in self.members]
         return self
 
     def score(self, corpus: Corpus, by: str = "chunk") -> pd.Series:
-        says = pd.concat([member.score(corpus, by) > 0.5 for member in self.members_], axis="columns")
+        """Return 0 or 1 at each (subject, step), `by` "chunk" or "writing"."""
+        says = pd.concat([scores_of(member, corpus, by) > 0.5 for member in self.members_], axis="columns")
         if self.votes == "so far":
             says = says.groupby("subject").cummax()
+        enough = says.sum(axis="columns") >= self.needed
         speaks = says.index.get_level_values("step") >= (self.from_chunk if by == "chunk" else 1)
-        return ((says.sum(axis="columns") >= self.needed) & speaks).astype(float).rename("score")
+        return (enough & speaks).astype(float).rename("score")
 
     def __repr__(self) -> str:
         members = ", ".join(member.name for member in self.members)
         return f"{self.name}: {self.needed} of {members}, from chunk {self.from_chunk}"
 
 
-class LengthOnly:
-    """A baseline that sees no text, only how many writings have been read. A chunk's size gives away the total."""
+def fitted_copy(system: Any, train: Corpus) -> Any:
+    """Return a copy of any `system`, fitted to `train`."""
+    copy = deepcopy(system)
+    copy.fit(train)
+    return copy
 
-    name, origin = "Length", "baseline"
 
-    def fit(self, train: Corpus) -> Self:
-        self.models_ = [LogisticRegression().fit(column, train.labels) for column in self._columns(train)]
-        return self
+def is_memoryless(system: Any) -> bool:
+    """Return whether a `system` can score some steps without the others. A class with its own `score` must say so."""
+    scorer = next(kind for kind in type(system).__mro__ if "score" in vars(kind) or kind is object)
+    return bool(vars(system).get("memoryless", vars(scorer).get("memoryless", False)))
 
-    def score(self, corpus: Corpus, by: str = "chunk") -> pd.Series:
-        if by != "chunk":
-            raise InputError("Length needs chunks. Writing by writing, everyone has read the same number.")
-        scores = [model.predict_proba(x)[:, 1] for model, x in zip(self.models_, self._columns(corpus), strict=True)]
-        return pd.Series(np.column_stack(scores).ravel(), corpus.steps().index, name="score")
 
-    def _columns(self, corpus: Corpus) -> list[np.ndarray]:
-        return np.hsplit(np.log1p(corpus.steps().to_numpy()).reshape(-1, CHUNKS), CHUNKS)
+def scores_of(system: Any, corpus: Corpus, by: str = "chunk") -> pd.Series:
+    """Return any fitted `system`'s scores for a `corpus`, checked, as a Series indexed like `corpus.steps(by)`."""
+    name, steps = getattr(system, "name", type(system).__name__), corpus.steps(by).index
+    scores = system.score(corpus, by)
+    if np.shape(scores) != steps.shape:
+        raise InputError(
+            f"{name}.score returned shape {np.shape(scores)}, but one score for each row of corpus.steps(by) "
+            f"has shape {steps.shape}."
+        )
+    if isinstance(getattr(scores, "index", None), pd.MultiIndex) and not scores.index.equals(steps):
+        if not steps.isin(scores.index).all():
+            raise InputError(f"{name}.score returned other subjects or steps than corpus.steps(by) has.")
+        scores = scores.reindex(steps)
+    try:
+        values = np.asarray(scores, dtype=float)
+    except (TypeError, ValueError):
+        raise InputError(f"{name}.score must return numbers.") from None
+    for problem, wrong in {"NaN": np.isnan(values), "outside 0 to 1": (values < 0) | (values > 1)}.items():
+        if wrong.any():
+            raise InputError(
+                f"{name} must score with probabilities, but {wrong.sum():,} of its scores are {problem}. "
+                f"The first is at step {steps[wrong.argmax()][1]}."
+            )
+    return pd.Series(values, steps, name="score")
+
+
+def scores_at(system: Any, corpus: Corpus, read: pd.Series) -> pd.Series:
+    """Return a fitted `system`'s scores at only the rows of `corpus.steps("writing")` that `read` holds."""
+    if is_memoryless(system):
+        return scores_of(system, corpus.stopping_at(read), "writing")
+    return scores_of(system, corpus, "writing").reindex(read.index)

@@ -11,7 +11,8 @@ import networkx as nx
 
 
 def words(text):
-    return re.findall(r"\w+(?:'\w+)*", text.lower().replace("’", "'"))
+    spaced = re.sub(r"([\u4e00-\u9fff])", r" \1 ", text)
+    return re.findall(r"\w+(?:'\w+)*", spaced.lower().replace("’", "'"))
 
 
 def char3(text):

@@ -16,21 +16,11 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from erisk_helpers import (
-    CSA,
-    TVT,
-    BagOfWords,
-    GraphFeatures,
-    InputError,
-    RawText,
-    SideBySide,
-    load_corpus,
-    parallel,
-    toy_corpus,
-)
+from erisk_helpers import CSA, TVT, BagOfWords, GraphFeatures, InputError, RawText, SideBySide, load_corpus, toy_corpus
 from erisk_helpers.choices import Choices
+from erisk_helpers.counts import blocks
+from erisk_helpers.counts.terms import tokenise
 from erisk_helpers.papers import term_systems
-from erisk_helpers.terms import tokenise
 
 from . import oracles
 
@@ -164,11 +154,16 @@ def test_kinds_of_term(terms, expected):
     assert tokens.names.take(tokens.ids).to_pylist() == expected
 
 
+def test_in_scripts_without_spaces_each_character_is_a_word():
+    tokens = tokenise(pd.Series(["我很累,OK了 スープ ที่นี่ 한국어"]), "word")
+    assert tokens.names.take(tokens.ids).to_pylist() == [*"我很累", "ok", "了", *"スープ", "ที่", "นี่", "한국어"]
+
+
 @pytest.mark.parametrize("representation", [TVT(), GraphFeatures("word"), GraphFeatures("char3")])
 def test_working_in_blocks_changes_nothing(table, monkeypatch, representation):
     whole = load_corpus(table)
     expected = clone(representation).fit(whole).transform(whole)
-    monkeypatch.setattr(parallel, "BLOCK", 500)
+    monkeypatch.setattr(blocks, "BLOCK", 500)
     in_blocks = load_corpus(table)
     pd.testing.assert_frame_equal(clone(representation).fit(in_blocks).transform(in_blocks), expected, check_exact=True)
 

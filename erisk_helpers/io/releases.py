@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ..corpus import official_chunks, positions
+from ..chunks import official_chunks, positions
 from ..errors import InputError
 from .cells import as_column, join_title, tidy
 from .dates import parse_dates

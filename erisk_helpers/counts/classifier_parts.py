@@ -21,6 +21,7 @@ class Linear(NamedTuple):
 
 
 def linear_form(classifier: Any) -> Linear | None:
+    """Return a fitted `classifier`'s coefficients and intercept, or None if its log-odds are not linear."""
     kind = type(classifier)
     if kind is LogisticRegression:
         return Linear(classifier.coef_[0], classifier.intercept_[0])
@@ -38,9 +39,14 @@ def linear_form(classifier: Any) -> Linear | None:
     return None
 
 
-def narrowed_forest(forest: RandomForestClassifier) -> tuple[np.ndarray, Callable]:
-    """The few columns that a forest asks about, and a function that scores rows holding only those."""
-    trees = [deepcopy(estimator.tree_) for estimator in forest.estimators_]
+def columns_used(classifier: Any, width: int) -> tuple[np.ndarray, Callable]:
+    """Return a mask of the columns that a classifier asks about, and a function that scores rows of only those.
+
+    A forest asks about few of the `width` columns. Any other classifier is taken to need them all.
+    """
+    if type(classifier) is not RandomForestClassifier:
+        return np.ones(width, dtype=bool), lambda rows: classifier.predict_proba(rows)[:, 1]
+    trees = [deepcopy(estimator.tree_) for estimator in classifier.estimators_]
     columns = np.unique(np.concatenate([tree.feature for tree in trees]).clip(min=0))
     for tree in trees:
         splits = tree.feature >= 0
@@ -52,4 +58,4 @@ def narrowed_forest(forest: RandomForestClassifier) -> tuple[np.ndarray, Callabl
         narrow = narrow.toarray() if rows.nnz > 0.01 * rows.shape[0] * rows.shape[1] else narrow
         return np.sum([tree.predict(narrow)[:, 1] for tree in trees], axis=0) / len(trees)
 
-    return columns, predict
+    return np.isin(np.arange(width), columns), predict

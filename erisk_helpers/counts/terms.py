@@ -11,15 +11,18 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import regex
 
+from ..chunks import positions
+from ..errors import InputError
 from . import loops
-from .corpus import positions
-from .errors import InputError
-from .parallel import in_blocks
+from .blocks import in_blocks
 
 Terms = str | Callable[[str], Iterable[str]]
 
-# Unlike `re`, `regex` counts combining marks as word characters, which keeps Hindi or Thai words whole.
-WORD_OR_BREAK = regex.compile(r"\w+(?:'\w+)*|\n")
+# In scripts written without spaces, each character is a word. SA is the class of Thai, Lao, Khmer and Burmese.
+UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Line_Break=SA}ーｰ]"
+# Unlike `re`, `regex` counts combining marks as word characters, which keeps Hindi words whole.
+LETTERS = rf"[\w--{UNSPACED}]+"
+WORD_OR_BREAK = regex.compile(rf"{LETTERS}(?:'{LETTERS})*|\n|\w\p{{M}}*", regex.VERSION1)
 # Two blanks, or any other white space: most writings have none, and need no folding.
 UNFOLDED = r"  |[\t-\r\x1c-\x1f\x{85}\x{a0}\x{1680}\x{2000}-\x{200a}\x{2028}\x{2029}\x{202f}\x{205f}\x{3000}]"
 

@@ -1,14 +1,22 @@
-"""The loops that touch every term of the corpus, compiled by Numba. `counts.py` explains the arrays.
+"""The loops that touch every term of the corpus, compiled by Numba. `histories.py` explains the arrays.
 
 Each works on one subject. Those that take `ends` or `seen` read the subject's history once and report on
 every prefix along the way, which is why all steps together cost one pass.
 """
 
+from collections.abc import Callable
+
 import numba
 import numpy as np
 from numpy import ndarray
 
-compiled = numba.njit(cache=True, nogil=True, error_model="numpy")
+
+def compiled(loop: Callable) -> Callable:
+    """Compile a loop on first use, and keep the result on disk if there is anywhere to write it."""
+    try:
+        return numba.njit(loop, cache=True, nogil=True, error_model="numpy")
+    except RuntimeError:
+        return numba.njit(loop, nogil=True, error_model="numpy")
 
 
 @compiled

@@ -1,0 +1,56 @@
+"""The terms or edges that some subjects use."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+LOW_BITS = 2**32 - 1
+
+
+@dataclass(eq=False)
+class Vocabulary:
+    """Terms in sorted order or, with `edges`, pairs of them packed as `low term << 32 | high term`.
+
+    An item's id is its place in that order.
+    """
+
+    terms: pa.Array
+    edges: np.ndarray | None = None
+
+    def __len__(self) -> int:
+        return len(self.terms if self.edges is None else self.edges)
+
+    def names(self, ids: np.ndarray) -> list:
+        """Return the term, or the pair of terms, that each of the `ids` stands for."""
+        if self.edges is None:
+            return self.terms.take(pa.array(ids, pa.int64())).to_pylist()
+        ends = (self.terms.take(end).to_pylist() for end in (self.edges[ids] >> 32, self.edges[ids] & LOW_BITS))
+        return list(zip(*ends, strict=True))
+
+    def only(self, wanted: np.ndarray) -> "Vocabulary":
+        """Return the items that the mask `wanted` picks, with no trace of the others."""
+        if self.edges is None:
+            return Vocabulary(self.terms.filter(wanted))
+        edges = self.edges[wanted]
+        low, high = edges >> 32, edges & LOW_BITS
+        joined = np.zeros(len(self.terms), dtype=bool)
+        joined[low] = joined[high] = True
+        new_id = np.cumsum(joined) - 1
+        return Vocabulary(self.terms.filter(joined), new_id[low] << 32 | new_id[high])
+
+    def joining(self, nodes: np.ndarray) -> np.ndarray:
+        """Return a mask of the edges whose two ends are both among the terms that the mask `nodes` picks."""
+        edges = np.asarray(self.edges)
+        return nodes[edges >> 32] & nodes[edges & LOW_BITS]
+
+    def ids_in(self, other: "Vocabulary") -> np.ndarray:
+        """Return each of our items' id in an `other` vocabulary, or -1 if it is not there."""
+        theirs = pc.index_in(self.terms, other.terms).fill_null(-1).to_numpy()
+        if self.edges is None or other.edges is None:
+            return theirs
+        keys = theirs[self.edges >> 32].astype(np.int64) << 32 | theirs[self.edges & LOW_BITS]
+        places = np.searchsorted(other.edges, keys)
+        found = np.append(other.edges, 0)[places] == keys
+        return np.where(found & (places < len(other)), places, -1).astype(np.int32)

@@ -1,0 +1,18 @@
+"""A progress bar in plain text. A widget would reopen as an error, and can hang a batch run."""
+
+import os
+import sys
+from collections.abc import Iterable
+from typing import TypeVar
+
+from tqdm import tqdm
+
+T = TypeVar("T")
+
+
+def progress(items: Iterable[T], label: str, total: int | None = None) -> Iterable[T]:
+    """Yield the `items` under a bar that clears itself. Nothing is drawn where no one is watching."""
+    in_notebook = "ipykernel" in sys.modules
+    quiet = "TQDM_DISABLE" in os.environ or not (in_notebook or sys.stderr.isatty())
+    stream = sys.stdout if in_notebook else sys.stderr  # JupyterLab paints stderr red
+    return tqdm(items, label, total, leave=False, file=stream, disable=quiet, ncols=80, delay=0.5)
