@@ -15,3 +15,4 @@ def pytest_configure(config: pytest.Config) -> None:
 def pytest_collectstart(collector: pytest.Collector) -> None:
     if hasattr(collector, "skip_compare"):
         collector.skip_compare += ("stderr",)
+        collector.sanitize_patterns[r"in the folder .*"] = "in the folder"

@@ -14,7 +14,7 @@ from erisk_helpers import Calibrated, ChunkRidge, ExpectedCost, FirstAlert, Leng
 from erisk_helpers.io.paths import corpus_name
 from erisk_helpers.measures import measure, official_delay
 from erisk_helpers.policies import paper_policies
-from erisk_helpers.runner.cli import main as erisk
+from erisk_helpers.cli.main import main as erisk
 
 from .ss3 import SS3
 

@@ -1,12 +1,9 @@
 """Baselines that read no text. A system that cannot beat them has gained nothing by reading."""
 
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.linear_model import LogisticRegression
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
 
 from .chunks import CHUNKS
 from .corpus import Corpus
@@ -32,7 +29,7 @@ class LengthOnly:
 
     def fit(self, train: Corpus) -> Self:
         """Fit a logistic curve for each chunk to `train`, and return this system."""
-        self.models_ = [LogisticRegression().fit(column, train.labels) for column in self._columns(train)]
+        self.models_ = [logistic(scaled=False).fit(column, train.labels) for column in self._columns(train)]
         return self
 
     def score(self, corpus: Corpus, by: str = "chunk") -> pd.Series:
@@ -55,7 +52,7 @@ class DateOnly:
         """Fit a logistic curve to the first dates in `train`, and return this system."""
         days = first_days(train)
         self.usual_ = days.median() if days.notna().any() else 0.0
-        self.model_ = make_pipeline(StandardScaler(), LogisticRegression())
+        self.model_ = logistic(scaled=True)
         self.model_.fit(days.fillna(self.usual_).to_frame(), train.labels)
         return self
 
@@ -65,6 +62,15 @@ class DateOnly:
         # A release may leave a first chunk empty, and then no date has been read yet.
         known = days.loc[read.index.get_level_values("subject")].where(read.to_numpy() > 0).fillna(self.usual_)
         return pd.Series(self.model_.predict_proba(known.to_frame())[:, 1], read.index, name="score")
+
+
+def logistic(scaled: bool) -> Any:
+    """Return a logistic regression, on `scaled` features or raw ones. scikit-learn is slow to import, so it waits."""
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import StandardScaler
+
+    return make_pipeline(StandardScaler(), LogisticRegression()) if scaled else LogisticRegression()
 
 
 def first_days(corpus: Corpus) -> pd.Series:

@@ -1,4 +1,4 @@
-"""The one error that a user can mend."""
+"""The errors that a user can mend, which show as a message and not a traceback."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -19,6 +19,13 @@ class InputError(ValueError):
     def _render_traceback_(self) -> list[str]:
         """Jupyter shows the message alone, since the traceback would only hide it."""
         return [f"InputError: {self}"]
+
+
+class Stopped(KeyboardInterrupt):
+    """The user asked to stop."""
+
+    def _render_traceback_(self) -> list[str]:
+        return [str(self)]
 
 
 def one_of(name: str, value: object, *allowed: object) -> None:

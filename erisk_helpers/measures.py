@@ -1,38 +1,41 @@
-"""ERDE, precision, recall and F1, and the measures that eRisk added in 2019. Needs only NumPy."""
+"""ERDE, precision, recall and F1, and the measures that eRisk added in 2019. Needs only NumPy.
+
+`label`, `alert` and `delay` hold one value for each subject: whether it is positive, whether it was alerted,
+and how many writings had been read by then.
+"""
 
 from typing import Any
 
 import numpy as np
 
+from .arithmetic import ratio
+
 MEASURES = ["erde5", "erde50", "f1", "precision", "recall"]
-LAST_CHUNK = 10
-
-
-def ratio(top: Any, bottom: Any) -> np.ndarray:
-    """top / bottom, and 0 where that is undefined."""
-    return np.divide(top, bottom, out=np.zeros(np.broadcast(top, bottom).shape), where=np.not_equal(bottom, 0))
-
-
-def official_delay(writings: Any, chunk: Any) -> np.ndarray:
-    """The writings charged for a decision at a chunk: (n // 10) * chunk, and all n at chunk 10."""
-    per_chunk = np.maximum(writings // LAST_CHUNK, 1)
-    return np.where(chunk == LAST_CHUNK, writings, np.minimum(per_chunk * chunk, writings))
+TIMELINESS = ["latency", "speed", "f_latency"]
+LOWER_IS_BETTER = ["erde5", "erde50", "latency"]
 
 
 def lateness(delay: Any, o: int) -> np.ndarray:
-    """The cost of a true positive: the logistic function of delay - o."""
+    """Return ERDE's cost of a correct alert after `delay` writings: the logistic function of `delay - o`."""
     return np.exp(-np.logaddexp(0, o - np.asarray(delay, dtype=float)))
 
 
 def outcomes(label: Any, alert: Any, delay: Any) -> np.ndarray:
-    """One row a subject. Every measure is a function of the column sums, so resampling is re-summing."""
+    """Return a row for each subject: 1, positive, hit, false alarm, and a hit's cost at o = 5 and o = 50.
+
+    The five `MEASURES` follow from the sums of these rows, so resampling subjects is only summing again.
+    """
     label, alert = np.asarray(label, dtype=bool), np.asarray(alert, dtype=bool)
-    hit, everyone = label & alert, np.ones(len(label))
-    return np.column_stack([everyone, label, hit, alert & ~label, hit * lateness(delay, 5), hit * lateness(delay, 50)])
+    hit = label & alert
+    columns = [1, label, hit, alert & ~label, hit * lateness(delay, 5), hit * lateness(delay, 50)]
+    return np.stack(np.broadcast_arrays(*columns), axis=-1)
 
 
 def erde_parts(sums: np.ndarray, o: int, prevalence: Any = None) -> dict[str, Any]:
-    """ERDE in percent, by cause. A false alarm costs the share of positives in the set being scored."""
+    """Return ERDE_o in percent, by cause, from the `sums` of `outcomes`.
+
+    A false alarm costs the share of positives in the set being scored, unless another `prevalence` is given.
+    """
     subjects, positives, hits, false_alarms, late5, late50 = sums.T
     prevalence = positives / subjects if prevalence is None else prevalence
     costs = {"misses": positives - hits, "false alarms": false_alarms * prevalence, "delay": {5: late5, 50: late50}[o]}
@@ -40,7 +43,7 @@ def erde_parts(sums: np.ndarray, o: int, prevalence: Any = None) -> dict[str, An
 
 
 def from_sums(sums: np.ndarray) -> dict[str, Any]:
-    """The five measures of summed outcomes. Several rows of sums give several values of each."""
+    """Return the five `MEASURES` from the `sums` of `outcomes`. Several rows of sums give several values of each."""
     _, positives, hits, false_alarms = sums.T[:4]
     return {
         "erde5": sum(erde_parts(sums, 5).values()),
@@ -52,28 +55,46 @@ def from_sums(sums: np.ndarray) -> dict[str, Any]:
 
 
 def measure(label: Any, alert: Any, delay: Any) -> dict[str, float]:
+    """Return ERDE5, ERDE50, F1, precision and recall, for one decision on each subject."""
     return {name: float(value) for name, value in from_sums(outcomes(label, alert, delay).sum(axis=0)).items()}
 
 
-def timeliness(label: Any, alert: Any, delay: Any, weights: Any = None) -> dict[str, np.ndarray]:
-    """Latency, speed and F-latency, for each row of `weights`, which says how often each subject counts.
+def penalty(delay: Any) -> np.ndarray:
+    """Return what a correct alert after `delay` writings takes off the speed: 0 at the first, and nearly 1 late."""
+    return -1 + 2 / (1 + np.exp(-0.0078 * (delay - 1)))
 
-    With no true positive, latency and speed are undefined.
+
+def all_measures(label: Any, alert: Any, delay: Any, weights: Any = None) -> dict[str, np.ndarray]:
+    """Return the `MEASURES`, and latency, speed and F-latency, for many sets of decisions at once.
+
+    Either `alert` and `delay` have a row for each set, or `weights` has, and says how often each subject counts.
+    With no correct alert, latency and speed are NaN and F-latency is 0.
     """
-    weights = np.ones((1, len(label)), dtype=int) if weights is None else weights
+    label, alert, delay = np.asarray(label, dtype=bool), np.atleast_2d(alert), np.atleast_2d(delay)
     rows = outcomes(label, alert, delay)
-    hits = np.flatnonzero(rows[:, 2])
-    hits = hits[np.argsort(np.asarray(delay)[hits])]
-    so_far, total = weights[:, hits].cumsum(axis=1), weights[:, hits].sum(axis=1, keepdims=True)
-    delays = np.append(np.asarray(delay)[hits], np.nan)
-    middle = [delays[(so_far <= place).sum(axis=1)] for place in (np.maximum(total, 1) / 2 - 0.5, total / 2)]
-    speed = 1 - np.mean([-1 + 2 / (1 + np.exp(-0.0078 * (k - 1))) for k in middle], axis=0)
-    f_latency = np.nan_to_num(from_sums(weights @ rows)["f1"] * speed)
-    return {"latency": np.mean(middle, axis=0), "speed": speed, "f_latency": f_latency}
+    found = from_sums(rows.sum(axis=1) if weights is None else weights @ rows[0])
+
+    hits = alert[:, label].astype(int) * (1 if weights is None else weights[:, label])
+    middle = middle_values(delay[:, label], hits)
+    speed = 1 - penalty(middle).mean(axis=0)
+    return found | {"latency": middle.mean(axis=0), "speed": speed, "f_latency": np.nan_to_num(found["f1"] * speed)}
+
+
+def middle_values(values: np.ndarray, times: np.ndarray) -> np.ndarray:
+    """Return the two middle `values` of each row, when each is repeated so many `times`. Their mean is the median."""
+    order = np.argsort(values, axis=1)
+    so_far, total = np.take_along_axis(times, order, axis=1).cumsum(axis=1), times.sum(axis=1, keepdims=True)
+    places = np.hstack([(so_far <= half).sum(axis=1, keepdims=True) for half in (total / 2 - 0.5, total / 2)])
+    ordered = np.pad(np.sort(values, axis=1).astype(float), [(0, 0), (0, 1)])
+    return np.where(total > 0, np.take_along_axis(ordered, places, axis=1), np.nan).T
 
 
 def ranking(label: Any, score: Any, weights: Any = None) -> dict[str, np.ndarray]:
-    """P@10, NDCG@10 and NDCG@100, for each row of `weights`. Subjects with one score share their gains."""
+    """Return P@10, NDCG@10 and NDCG@100 as the eRisk lab computes them, for subjects ranked by `score`.
+
+    Each row of `weights` says how often each subject counts, and gets a value of its own. Subjects with one score
+    share their gains, which is the mean over all their orders. With no positive, NDCG is NaN.
+    """
     weights = np.ones((1, len(label)), dtype=int) if weights is None else weights
     order = np.argsort(-np.asarray(score))
     ties = np.flatnonzero(np.diff(np.asarray(score)[order], prepend=np.inf))
@@ -81,11 +102,13 @@ def ranking(label: Any, score: Any, weights: Any = None) -> dict[str, np.ndarray
     positives = np.add.reduceat(weights[:, order] * np.asarray(label, dtype=bool)[order], ties, axis=1, dtype=int)
     ends, gains = sizes.cumsum(axis=1), ratio(positives, sizes)
 
-    def share_of(discounts: np.ndarray, best: np.ndarray) -> np.ndarray:
-        """The discounted gain, over what it would be if the `best` first places were all positives."""
-        worth = np.append(0, discounts.cumsum())
-        gain = (gains * np.diff(worth.take(ends, mode="clip"), prepend=0)).sum(axis=1)
-        return np.where(best > 0, ratio(gain, worth.take(best, mode="clip")), np.nan)
+    def gain(worth_of_places: np.ndarray) -> np.ndarray:
+        worth_so_far = np.append(0, worth_of_places.cumsum()).take(ends, mode="clip")
+        return (gains * np.diff(worth_so_far, prepend=0)).sum(axis=1)
 
-    ndcg = {f"ndcg@{k}": share_of(1 / np.log2(np.arange(k) + 2), positives.sum(axis=1)) for k in (10, 100)}
-    return {"p@10": share_of(np.ones(10), ends[:, -1])} | ndcg
+    found = {"p@10": gain(np.ones(10)) / 10}
+    for k in (10, 100):
+        worth = 1 / np.log2(np.arange(1, k + 1).clip(min=2))  # places 1 and 2 both count in full
+        ideal = np.append(np.nan, worth.cumsum()).take(positives.sum(axis=1), mode="clip")
+        found[f"ndcg@{k}"] = gain(worth) / ideal
+    return found

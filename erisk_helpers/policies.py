@@ -1,49 +1,74 @@
-"""A policy turns scores into one decision per subject. It sees no text and never looks ahead.
+"""A policy turns scores into one decision for each subject. It sees no text and never looks ahead."""
 
-Scores come as a table in which each case (a subject in one fold and stage) is a run of rows from step 1.
-"""
-
+from copy import deepcopy
 from dataclasses import dataclass
-from typing import Any
+from inspect import signature
+from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
 
 from .choices import Choices
-from .corpus import CHUNKS
+from .chunks import CHUNKS
 from .errors import InputError, one_of
+from .forms import in_order, of_stage
 
 THRESHOLDS = (0.6, 0.7, 0.8, 0.9, 1.0)
-CASE = ["fold", "stage", "subject"]
+
+
+class Policy(Protocol):
+    """All that a policy needs. One that learns also has `fit(scores)`, which gets labelled scores of other subjects.
+
+    Its attributes are its settings, and name its row in a table. What it learns goes in attributes that end in `_`.
+    """
+
+    def alerts(self, scores: pd.DataFrame) -> np.ndarray:
+        """Return whether to alert at each row of `scores`, in which each subject's steps run in order from 1."""
 
 
 @dataclass(frozen=True)
 class FirstAlert:
-    """The papers' dynamic policy: alert at the first score that reaches the threshold, or say negative last.
+    """The papers' dynamic policy: alert at the first score that reaches a threshold, or say negative at the end.
 
-    With `chunk`, the deadline, reading stops there. A threshold of 1 is met by any score from `certain` up.
+    Args:
+        threshold: From 0 to 1.
+        chunk: A deadline, at which reading stops.
+        certain: A threshold of 1 is met by any score from this one up.
+        earliest: Give no alert before this step.
+        in_a_row: Alert only when this many scores in a row reach the threshold.
+        latest: Give no alert after this step. That can suit an ERDE, and never suits a person.
     """
 
     threshold: float
     chunk: int | None = None
     certain: float = Choices.certain
+    earliest: int = 1
+    in_a_row: int = 1
+    latest: int | None = None
     name = "dynamic"
 
     def __post_init__(self) -> None:
-        if not 0 <= self.threshold <= 1:
-            raise InputError(f"A threshold is a probability from 0 to 1, not {self.threshold}.")
+        if not isinstance(self.threshold, int | float | np.number) or not 0 <= self.threshold <= 1:
+            raise InputError(f"A threshold is a probability from 0 to 1, not {self.threshold!r}.")
         one_of("chunk", self.chunk, None, *range(1, CHUNKS + 1))
+        if not all(isinstance(count, int | np.integer) and count >= 1 for count in (self.earliest, self.in_a_row)):
+            raise InputError("earliest and in_a_row are whole numbers, from 1 up.")
 
     def alerts(self, scores: pd.DataFrame) -> np.ndarray:
-        return scores["score"].to_numpy() >= (self.certain if self.threshold == 1 else self.threshold)
+        """Return whether the rule is met at each row of `scores`."""
+        high = scores["score"].to_numpy() >= (self.certain if self.threshold == 1 else self.threshold)
+        # From this step on, the rows that we look back at are the subject's own.
+        alerts = high & (scores["step"].to_numpy() >= max(self.earliest, self.in_a_row))
+        for back in range(1, self.in_a_row):
+            alerts[back:] &= high[:-back]
+        return alerts if self.latest is None else alerts & (scores["step"].to_numpy() <= self.latest)
 
     def __str__(self) -> str:
-        rule = "p = 1" if self.threshold == 1 else f"p ≥ {self.threshold:g}"
-        return f"{self.name}, {rule}" + (f", chunk {self.chunk}" if self.chunk else "")
+        return describe(self)
 
 
 class AtChunk(FirstAlert):
-    """The papers' static policy: everyone is decided at one chunk."""
+    """The papers' static policy: everyone is decided at one `chunk`, by whether the score reaches a `threshold`."""
 
     name = "static"
 
@@ -51,32 +76,122 @@ class AtChunk(FirstAlert):
         super().__init__(threshold, chunk, certain)
 
     def alerts(self, scores: pd.DataFrame) -> np.ndarray:
+        """Return whether each row of `scores` is at our chunk, and reaches the threshold."""
         return super().alerts(scores) & (scores["step"].to_numpy() == self.chunk)
 
 
-def paper_policies(certain: float = Choices.certain, by: str = "chunk") -> list[FirstAlert]:
-    """Every policy that the TVT paper tries, in the order that breaks ties."""
-    chunks = range(1, CHUNKS + 1) if by == "chunk" else []
+def paper_policies(certain: float = Choices.certain) -> list[FirstAlert]:
+    """Return the 5 dynamic and 50 static policies of the TVT paper, in the order that breaks ties."""
     dynamic = [FirstAlert(threshold, certain=certain) for threshold in THRESHOLDS]
-    return dynamic + [AtChunk(chunk, threshold, certain) for chunk in chunks for threshold in THRESHOLDS]
+    return dynamic + [AtChunk(chunk, threshold, certain) for chunk in range(1, CHUNKS + 1) for threshold in THRESHOLDS]
+
+
+def policy_name(policy: Any) -> str:
+    """Return a `policy`'s name, with each setting that is not at its default, but for its threshold and chunk."""
+    kind = type(policy)
+    settings = {name: value for name, value in vars(policy).items() if not name.endswith("_")}
+    words = [settings.pop("name", vars(kind).get("name", kind.__name__))]
+    defaults = {name: getattr(kind, name) for name in settings if hasattr(kind, name)}
+    defaults |= {name: parameter.default for name, parameter in signature(kind).parameters.items()}
+    ignored = {"threshold", "chunk"} | (set() if settings.get("threshold") == 1 else {"certain"})
+    for name, value in settings.items():
+        if name not in ignored and repr(value) != repr(defaults.get(name)):
+            words.append(f"{name.replace('_', ' ')} = {value}")
+    return ", ".join(words)
+
+
+def describe(policy: Any) -> str:
+    """Return a `policy` in words, with all its settings."""
+    name, *others = policy_name(policy).split(", ")
+    threshold, chunk = getattr(policy, "threshold", None), getattr(policy, "chunk", None)
+    rule = [] if threshold is None else ["p = 1" if threshold == 1 else f"p ≥ {threshold:.4g}"]
+    if rule == ["p ≥ 1"] and threshold:
+        rule = [f"p ≥ 1 − {1 - threshold:.2g}"]
+    return ", ".join([name, *rule, *([f"chunk {chunk}"] if chunk else []), *others])
 
 
 def stops(scores: pd.DataFrame, policy: Any) -> tuple[np.ndarray, np.ndarray]:
-    """For each case, the row at which reading stops, and whether that is an alert."""
-    step, alerts = scores["step"].to_numpy(), policy.alerts(scores)
-    ends = np.flatnonzero(alerts | np.append(step[1:] == 1, True) | (step == (policy.chunk or 0)))
+    """Return the row of ordered `scores` at which a `policy` stops for each subject, and whether that is an alert."""
+    step, alerts = scores["step"].to_numpy(), np.asarray(policy.alerts(scores), dtype=bool)
+    if alerts.shape != step.shape:
+        raise InputError(f"The policy {policy_name(policy)} must return True or False for each row of the scores.")
+    last = np.append(step[1:] == 1, True) | (step == (getattr(policy, "chunk", None) or 0))
+    ends = np.flatnonzero(alerts | last)
     rows = ends[np.searchsorted(ends, np.flatnonzero(step == 1))]
     return rows, alerts[rows]
 
 
-def decide(scores: pd.DataFrame, policy: Any, selected_on: str = "fixed") -> pd.DataFrame:
-    """One row a case: the step at which it was decided, the writings read by then, and the alert."""
-    rows, alert = stops(scores, policy)
-    return scores.iloc[rows][["system", "origin", *CASE, "by", "step", "read"]].assign(
-        alert=alert,
-        policy=policy.name,
-        chunk=float(policy.chunk or np.nan),
-        threshold=float(policy.threshold),
-        setting=str(policy),
-        selected_on=selected_on,
+def check_policy(policy: Any, by: str) -> None:
+    """Refuse what is not a `policy`, or is one for the other protocol than `by`."""
+    if isinstance(policy, type) or not hasattr(policy, "alerts"):
+        raise InputError(f"A policy is an object with alerts(scores), such as FirstAlert(0.6), unlike {policy!r}.")
+    if by == "writing" and getattr(policy, "chunk", None):
+        raise InputError(f"The policy '{describe(policy)}' counts chunks, but these scores are by writing.")
+
+
+def blind(scores: pd.DataFrame) -> pd.DataFrame:
+    """Return the `scores` without their labels, as a policy gets them for deciding."""
+    return scores.drop(columns="label", errors="ignore")
+
+
+def ready(policy: Any, lessons: pd.DataFrame) -> Any:
+    """Return a `policy` as it is or, if it learns, a copy fitted to the labelled scores in `lessons`."""
+    if hasattr(policy, "fit"):
+        policy = deepcopy(policy)
+        policy.fit(lessons)
+    return policy
+
+
+def lessons_for(stage: str, fold_scores: pd.DataFrame, held_out: pd.DataFrame | None) -> pd.DataFrame:
+    """Return what a policy may learn from before it decides one `stage` of one system's `fold_scores`.
+
+    That is the training subjects' `held_out` scores if the system has them, and otherwise the fold's validation scores.
+    """
+    if held_out is not None:
+        which = fold_scores.iloc[:1][["system", "by", "fold"]].assign(stage=stage)
+        if len(own := held_out.merge(which)):
+            return own
+    return of_stage(fold_scores, "validation")
+
+
+def decide(
+    scores: pd.DataFrame, policy: Any, stage: str | None = None, held_out: pd.DataFrame | None = None
+) -> pd.DataFrame:
+    """Apply a policy to scores.
+
+    Args:
+        scores: A table of scores, in any order.
+        policy: Such as `FirstAlert(0.6)`. One that learns does so anew for each system, fold and stage.
+        stage: Decide only "validation" or "test", and not both.
+        held_out: Training subjects' held-out scores, for a policy that learns.
+
+    Returns:
+        A table of decisions: each subject's row at the step where reading stopped, with `alert`.
+    """
+    for by in scores["by"].unique() if "by" in scores else ["chunk"]:
+        check_policy(policy, by)
+    if not hasattr(policy, "fit"):
+        return decisions_of(in_order(of_stage(scores, stage) if stage else scores), policy, policy)
+    parts = []
+    for _, fold in in_order(scores).groupby(["system", "by", "fold"], sort=False):
+        for name in [stage] if stage else fold["stage"].unique():
+            parts.append(decisions_of(of_stage(fold, name), ready(policy, lessons_for(name, fold, held_out)), policy))
+    return pd.concat(parts, ignore_index=True)
+
+
+def decisions_of(scores: pd.DataFrame, fitted: Any, policy: Any) -> pd.DataFrame:
+    """Return the decisions of a `fitted` policy on ordered `scores`, named after the `policy` as it was given."""
+    rows, alert = stops(blind(scores), fitted)
+    return (
+        scores.iloc[rows]
+        .drop(columns="score")
+        .assign(
+            alert=alert,
+            policy=policy_name(policy),
+            chunk=float(getattr(policy, "chunk", None) or np.nan),
+            threshold=np.float64(getattr(policy, "threshold", None)),
+            setting=describe(policy),
+            selected_on="fixed",
+        )
+        .reset_index(drop=True)
     )

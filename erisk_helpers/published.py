@@ -11,16 +11,17 @@ ROW = ["stage", "system", "policy", "chunk", "threshold"]
 
 
 def load_published() -> pd.DataFrame:
-    """Tables 1 to 6 of Errecalde et al., as printed."""
+    """Return Tables 1 to 6 of Errecalde et al., as printed: a row for each of their 52."""
     return pd.read_csv(paths.shipped("data") / "published.csv", dtype={"chunk": "Int64"})
 
 
 def as_printed(ours: pd.Series, published: pd.Series) -> np.ndarray:
+    """Return whether each of `ours` rounds to the `published` value."""
     return np.abs(ours.to_numpy() - published.to_numpy()) <= 0.005 + 1e-9
 
 
 def is_erisk_2017(subjects: pd.DataFrame, results: pd.DataFrame) -> bool:
-    """Min's ERDEs depend on the test subjects' lengths and not on their text, so they identify a copy."""
+    """Return whether a run's `subjects` and `results` are eRisk 2017's: Min's ERDEs depend on lengths, not on text."""
     ours, printed = (
         table.query("system == 'Min'").iloc[0][["erde5", "erde50"]] for table in (results, load_published())
     )
@@ -28,7 +29,7 @@ def is_erisk_2017(subjects: pd.DataFrame, results: pd.DataFrame) -> bool:
 
 
 def beside_published(ours: pd.DataFrame, comparable: bool) -> pd.DataFrame:
-    """One row for each published cell. Only a comparable corpus's test cells get a difference and a verdict."""
+    """Return each published cell beside `ours`. Only a `comparable` corpus's test cells get a verdict."""
     published = load_published()
     matched = published[ROW].merge(ours.drop_duplicates(ROW), how="left")
     judged = comparable & (published["stage"] == "test") & (published["system"] != "Ran") & matched["f1"].notna()

@@ -1,69 +1,128 @@
-"""Fit systems on a fold's training subjects, score the others, and check what comes back."""
+"""Fit systems on each fold's training subjects and score the others, on several cores or a Dask cluster."""
 
 from collections.abc import Sequence
-from copy import deepcopy
-from typing import Any
+from contextlib import ExitStack, suppress
+from typing import Any, NamedTuple
 
+import joblib
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
-from .corpus import Corpus
-from .errors import InputError
-from .io.run_folder import RunFolder, check_name
+from .corpus import PROTOCOLS, Corpus
+from .errors import InputError, Stopped, one_of
+from .folds import Folds
+from .io.progress import progress
+from .sharing import sharing
+from .splits import stages
 
-RESERVED = ["ran", "min", "never", "oracle", "best of papers"]
+
+class Scored(NamedTuple):
+    """What one system made of one stage, or of all of them."""
+
+    scores: dict[str, np.ndarray]  # for each protocol, in the order of `Folds.steps`
+    held_out: pd.DataFrame | None  # its training subjects' held-out scores, if it cross-validates itself
 
 
 def score_stage(
-    corpus: Corpus, systems: Sequence[Any], by: str, fold: int, stage: str, fit_ids: pd.Series, ids: pd.Series
-) -> list[pd.DataFrame]:
-    """Each system's scores. One that cross-validates itself adds its training subjects' held-out scores."""
+    corpus: Corpus, systems: Sequence[Any], by: str, also: Sequence[str], stage: tuple[int, str, pd.Series, pd.Series]
+) -> list[Scored]:
+    """Fit and score the `systems` in one `stage`. Those named in `also` try the other protocol too."""
+    from .systems import fitted_copy, scores_of
+
+    fold, name, fit_ids, ids = stage
     train, scored = corpus.select(fit_ids), corpus.select(ids).unlabelled()
-    tables = []
-    for system in deepcopy(systems):
-        system.fit(train)
-        table = checked(system.name, system.score(scored, by), scored.steps(by)).assign(held_out=False)
-        if by == "chunk" and hasattr(system, "held_out_"):
-            table = pd.concat([table, checked(system.name, system.held_out_, train.steps()).assign(held_out=True)])
-        table = table.assign(fold=fold, stage=stage, by=by)
-        tables.append(table[["fold", "stage", "subject", "by", "step", "read", "score", "held_out"]])
-    return tables
+    found = []
+    with sharing():
+        for system in systems:
+            fitted = fitted_copy(system, train)
+            scores = {by: scores_of(fitted, scored, by).to_numpy()}
+            for other in set(PROTOCOLS) - {by} if system.name in also else []:
+                with suppress(ValueError, LookupError):
+                    scores[other] = scores_of(fitted, scored, other).to_numpy()
+            held_out = getattr(fitted, "held_out_", {}).get(by)
+            if held_out is not None:
+                which = {"fold": fold, "stage": name, "subject": train.subjects.index[held_out["subject"]], "by": by}
+                held_out = held_out.assign(**which)[[*which, "step", "read", "score"]]
+            found.append(Scored(scores, held_out))
+    return found
 
 
-def check_systems(systems: Sequence[Any], folder: RunFolder) -> None:
+def score_stages(
+    corpus: Corpus,
+    splits: pd.DataFrame,
+    systems: Sequence[Any],
+    by: str,
+    also: Sequence[str] = (),
+    jobs: int = -1,
+    scheduler: str = "",
+) -> list[Scored]:
+    """Return what each of the `systems` makes of all the stages of some `splits`, which are `jobs` at a time."""
+    one_of("by", by, *PROTOCOLS)
+    check_are_systems(systems)
+    tasks = [joblib.delayed(score_stage)(corpus, systems, by, also, stage) for stage in stages(splits)]
+    by_system = zip(*run_tasks(tasks, corpus, jobs, scheduler), strict=True)
+    joined = []
+    for parts in by_system:
+        complete = [protocol for protocol in PROTOCOLS if all(protocol in part.scores for part in parts)]
+        scores = {protocol: np.concatenate([part.scores[protocol] for part in parts]) for protocol in complete}
+        held_out = None if parts[0].held_out is None else pd.concat([part.held_out for part in parts])
+        joined.append(Scored(scores, held_out))
+    return joined
+
+
+def cross_score(corpus: Corpus, *systems: Any, by: str = "chunk", seed: int = 0, jobs: int = -1) -> pd.DataFrame:
+    """Return the `systems`' table of scores on any `corpus`, split by a `seed`. Nothing is stored."""
+    folds = Folds.of(corpus, seed)
+    steps, tables = folds.labelled(folds.steps(by)), []
+    for system, scored in zip(systems, score_stages(corpus, folds.splits, systems, by, jobs=jobs), strict=True):
+        tables.append(steps.assign(score=scored.scores[by], system=system.name, origin=origin_of(system)))
+    return pd.concat(tables, ignore_index=True)
+
+
+def check_are_systems(systems: Sequence[Any]) -> None:
+    """Refuse `systems` that lack what a system needs, or that share a name."""
     for system in systems:
         if isinstance(system, type) or not all(hasattr(system, part) for part in ("name", "fit", "score")):
             raise InputError(f"A system is an object with a name, fit(train) and score(corpus, by), unlike {system!r}.")
-    names = [check_name(system.name).casefold() for system in systems]
-    if not names or len({*names, *RESERVED}) < len(names) + len(RESERVED):
-        raise InputError("Give one or more systems, each with a name of its own that no baseline has.")
-    for system in systems:
-        origin, imported = getattr(system, "origin", "user"), folder.file(f"decisions/imported {system.name}")
-        if imported.exists():
-            raise InputError(f"{system.name} is the name of an imported run. Use another, or delete {imported}.")
-        if folder.note(f"scores/{system.name}").get("origin", origin) != origin:
-            raise InputError(f"{system.name} is the name of one of the workbook's systems. Use another.")
+    if not systems or len({str(system.name).casefold() for system in systems}) < len(systems):
+        raise InputError("Give one or more systems, each with a name of its own.")
 
 
-def checked(name: str, scores: Any, read: pd.Series) -> pd.DataFrame:
-    if np.shape(scores) != read.shape:
-        raise InputError(
-            f"{name}.score returned shape {np.shape(scores)}, but one score for each row of corpus.steps(by) "
-            f"has shape {read.shape}."
-        )
-    if isinstance(getattr(scores, "index", None), pd.MultiIndex) and not scores.index.equals(read.index):
-        if not read.index.isin(scores.index).all():
-            raise InputError(f"{name}.score returned other subjects or steps than corpus.steps(by) has.")
-        scores = scores.reindex(read.index)
+def origin_of(system: Any) -> str:
+    """Return where a `system` comes from: "paper", "baseline", "workbook" or "user"."""
+    return getattr(system, "origin", "user")
+
+
+def check_jobs(jobs: object) -> None:
+    """Refuse a number of `jobs` that is none."""
+    if not isinstance(jobs, int) or jobs == 0:
+        raise InputError(f"jobs is the number of tasks to run at once, or -1 for one for each core, not {jobs!r}.")
+
+
+def run_tasks(tasks: list, corpus: Corpus, jobs: int, scheduler: str) -> list:
+    """Return the results of joblib `tasks` on a `corpus`. Threads share its counts, and so do a Dask worker's."""
+    check_jobs(jobs)
+    with ExitStack() as stack:
+        stack.enter_context(threadpool_limits(1))  # so that sums round alike for any number of jobs
+        backend: dict[str, Any] = {"backend": "threading"}
+        if scheduler:
+            stack.enter_context(dask_client(scheduler))
+            backend = {"backend": "dask", "scatter": [corpus]}
+        stack.enter_context(joblib.parallel_config(**backend))
+        try:
+            return list(progress(joblib.Parallel(jobs, return_as="generator")(tasks), "Scoring", len(tasks)))
+        except KeyboardInterrupt:
+            raise Stopped("Scoring was stopped, and nothing was stored.") from None
+
+
+def dask_client(scheduler: str) -> Any:
+    """Return a client of the Dask `scheduler` at an address."""
     try:
-        values = np.asarray(scores, dtype=float)
-    except (TypeError, ValueError):
-        raise InputError(f"{name}.score must return numbers.") from None
-    for problem, wrong in {"NaN": np.isnan(values), "outside 0 to 1": (values < 0) | (values > 1)}.items():
-        if wrong.any():
-            subject, step = read.index[wrong.argmax()]
-            raise InputError(
-                f"{name} must score with probabilities, but {wrong.sum():,} of its scores are {problem}. "
-                f"The first is for subject {subject} at step {step}."
-            )
-    return read.to_frame().assign(score=values).reset_index()
+        from distributed import Client
+
+        return Client(scheduler)
+    except ImportError:
+        raise InputError('A scheduler needs Dask. In the checkout, run: pip install ".[dask]"') from None
+    except (OSError, ValueError) as error:
+        raise InputError(f"No Dask scheduler answers at {scheduler}: {error}") from None

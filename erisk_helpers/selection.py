@@ -1,55 +1,113 @@
 """Choose policies and systems on validation subjects, always within one fold.
 
-One fold's validation subjects are another's test subjects, so a choice pooled over folds would leak.
-Tables here are labelled: they hold each row's `label` and the `delay` that ERDE would charge.
+One fold's validation subjects are another's test subjects, so a choice pooled over the folds would leak.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from .measures import from_sums, outcomes
-from .policies import FirstAlert, decide, stops
+from .errors import InputError, one_of
+from .forms import IDENTITY, check_decisions, in_order, of_stage, one_protocol
+from .measures import LOWER_IS_BETTER, all_measures
+from .policies import FirstAlert, blind, check_policy, decide, lessons_for, ready, stops
+
+AIMS = ("erde5", "erde50", "f1", "f_latency")
+QUANTILES = np.linspace(0.02, 1, 50)
+EARLIEST = (1, 2, 3, 5, 10, 20)
+Search = Sequence[Any] | Callable[[pd.DataFrame, str], Sequence[Any]]
 
 
-def errors_by_fold(fold: np.ndarray, label: np.ndarray, alert: np.ndarray, delay: np.ndarray) -> np.ndarray:
-    """ERDE50 and ERDE5 of each fold, rounded so that the last bits of a float never break a tie."""
-    measures = from_sums((np.unique(fold)[:, None] == fold) @ outcomes(label, alert, delay))
-    return np.column_stack([measures["erde50"], measures["erde5"]]).round(6)
+def candidate_policies(scores: pd.DataFrame, aim: str) -> list[FirstAlert]:
+    """Return the policies that every system tries writing by writing, given a fold's validation `scores` and the `aim`.
+
+    The thresholds are quantiles of the system's own scores, at the first 50 steps so that a few long histories do not
+    set the scale. Each is tried with an earliest writing, and with three scores in a row.
+    """
+    early = scores["score"][scores["step"] <= 50]
+    thresholds = np.unique([0, *np.quantile(early, QUANTILES, method="lower")])
+    rules: list[dict[str, Any]] = [*({"earliest": step} for step in EARLIEST), {"in_a_row": 3}]
+    if aim == "erde5":
+        rules.append({"latest": 4})  # later than this a hit saves at most half a miss, and false alarms go on
+    return [FirstAlert(float(threshold), certain=1.0, **rule) for rule in rules for threshold in thresholds]
 
 
-def lowest(errors: Sequence[np.ndarray]) -> np.ndarray:
-    """Each fold's best candidate: by ERDE50, then by ERDE5, then the first in order."""
-    erde50, erde5 = np.transpose(errors, (2, 1, 0))
-    return np.lexsort((erde5, erde50))[:, 0]
+def best_of(measures: dict[str, np.ndarray], aim: str) -> int:
+    """Return the place of the candidate with the best `aim`. Ties go to ERDE50, then ERDE5, then the first."""
+    one_of("aim", aim, *AIMS)
+    error = measures[aim] if aim in LOWER_IS_BETTER else -measures[aim]
+    # Rounded, so that the last bits of a float never break a tie.
+    return np.lexsort(np.round([measures["erde5"], measures["erde50"], error], 6))[0]
 
 
-def policy_errors(scores: pd.DataFrame, policies: Sequence[FirstAlert]) -> list[np.ndarray]:
-    fold, label, delay = (scores[column].to_numpy() for column in ("fold", "label", "delay"))
-    stopped = (stops(scores, policy) for policy in policies)
-    return [errors_by_fold(fold[rows], label[rows], alert, delay[rows]) for rows, alert in stopped]
+def best_policies(scores: pd.DataFrame, policies: Search, aims: Sequence[str], lessons: pd.DataFrame) -> list[Any]:
+    """Return the one of the `policies` that does best on ordered, labelled `scores`, for each of the `aims`.
+
+    A policy that learns does so from the scores in `lessons`.
+    """
+    by, unlabelled, labels = scores["by"].iloc[0], blind(scores), scores["label"][scores["step"] == 1]
+    stopped: dict[Any, tuple] = {}  # the aims try mostly the same policies
+
+    def stop(policy: Any) -> tuple:
+        key = policy if type(policy) is FirstAlert else id(policy)
+        if key not in stopped:
+            check_policy(policy, by)
+            stopped[key] = policy, *stops(unlabelled, ready(policy, lessons))
+        return stopped[key]
+
+    best = []
+    for aim in aims:
+        candidates = policies(scores, aim) if callable(policies) else policies
+        if not len(candidates):
+            raise InputError("Give one or more policies to choose from.")
+        _, rows, alerts = zip(*map(stop, candidates), strict=True)
+        measures = all_measures(labels, np.array(alerts), scores["delay"].to_numpy()[np.array(rows)])
+        best.append(candidates[best_of(measures, aim)])
+    return best
 
 
-def choose_policy(scores: pd.DataFrame, policies: Sequence[FirstAlert]) -> pd.DataFrame:
-    """One system's decisions in both stages, under the policy that each fold found best on validation."""
-    best = lowest(policy_errors(scores[scores["stage"] == "validation"], policies))
-    folds = (part for _, part in scores.groupby("fold"))
-    return as_chosen(pd.concat(decide(part, policies[i]) for part, i in zip(folds, best, strict=True)))
+def choose_policy(
+    scores: pd.DataFrame, policies: Search, aim: str | Sequence[str] = "erde50", held_out: pd.DataFrame | None = None
+) -> pd.DataFrame:
+    """Give each system, in each fold, the policy that does best on that fold's validation subjects.
+
+    Args:
+        scores: A table of scores, with both stages.
+        policies: The candidates, or a function that makes them from a fold's validation scores and the aim.
+        aim: The measure to choose by: "erde5", "erde50", "f1" or "f_latency". Several give a choice for each.
+        held_out: Training subjects' held-out scores, for a policy that learns.
+
+    Returns:
+        The decisions in both stages. `setting` says what each fold chose.
+    """
+    aims, parts = [aim] if isinstance(aim, str) else aim, []
+    for _, fold in in_order(scores).groupby(["system", "by", "fold"], sort=False):
+        validation, lessons = of_stage(fold, "validation"), lessons_for("validation", fold, held_out)
+        for name, policy in zip(aims, best_policies(validation, policies, aims, lessons), strict=True):
+            parts.append(as_chosen(decide(fold, policy, held_out=held_out), name))
+    return pd.concat(parts, ignore_index=True)
 
 
-def choose_system(decisions: pd.DataFrame, name: str) -> pd.DataFrame:
-    """The decisions of the system that each fold found best on validation, under a name of their own."""
-    candidates = [part for _, part in decisions.groupby("system", sort=False)]
-    validated = (part[part["stage"] == "validation"] for part in candidates)
-    errors = [errors_by_fold(*(part[c].to_numpy() for c in ("fold", "label", "alert", "delay"))) for part in validated]
-    folds = np.unique(decisions["fold"])
-    chosen = pd.concat(
-        candidates[i][candidates[i]["fold"] == fold] for fold, i in zip(folds, lowest(errors), strict=True)
-    )
-    return as_chosen(chosen.assign(setting=chosen["system"] + ", " + chosen["setting"], system=name))
+def choose_system(decisions: pd.DataFrame, name: str, aim: str = "erde50") -> pd.DataFrame:
+    """Return the `decisions` of the system that each fold finds best on validation by an `aim`, under a new `name`.
+
+    Ties go to the system that comes first.
+    """
+    one_protocol(decisions)
+    check_decisions(of_stage(decisions, "validation"), IDENTITY)
+    parts = []
+    for _, fold in decisions.groupby("fold"):
+        candidates = [own for _, own in fold.groupby(IDENTITY, sort=False, dropna=False)]
+        validated = [of_stage(own, "validation").sort_values("subject") for own in candidates]
+        alerts, delays = ([own[column] for own in validated] for column in ("alert", "delay"))
+        parts.append(candidates[best_of(all_measures(validated[0]["label"], alerts, delays), aim)])
+    chosen = pd.concat(parts, ignore_index=True)
+    return as_chosen(chosen.assign(setting=chosen["system"] + ", " + chosen["setting"], system=name), aim)
 
 
-def as_chosen(decisions: pd.DataFrame) -> pd.DataFrame:
-    """Folds may choose differently, so only `setting` says what each one did."""
-    return decisions.assign(policy="chosen", chunk=np.nan, threshold=np.nan, selected_on="validation")
+def as_chosen(decisions: pd.DataFrame, aim: str) -> pd.DataFrame:
+    """Return `decisions` marked as chosen for an `aim`. Folds may choose differently, so only `setting` says how."""
+    policy = "chosen" if aim == "erde50" else f"chosen for {aim}"
+    return decisions.assign(policy=policy, chunk=np.nan, threshold=np.nan, selected_on="validation", aim=aim)

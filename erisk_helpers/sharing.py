@@ -32,7 +32,7 @@ def shared(key: Hashable, compute: Callable[[], T]) -> T:
     return computed[key]
 
 
-def settings(value: Any) -> Hashable:
+def settings(value: Any) -> Any:
     """Return a key that is equal for two estimators of one class with equal parameters."""
     if hasattr(value, "get_params") and not isinstance(value, type):
         return type(value), settings(sorted(value.get_params(deep=False).items()))

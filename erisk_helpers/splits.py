@@ -84,6 +84,16 @@ def make_splits(subjects: pd.DataFrame, seed: int) -> pd.DataFrame:
     return pd.concat(tables, ignore_index=True)
 
 
+def validation_splits(subjects: pd.DataFrame, seed: int) -> pd.DataFrame:
+    """Return folds like those of `make_splits`, but with no test set: each of the `subjects` validates once."""
+    check_seed(seed)
+    fewest = subjects.groupby("label")["group"].nunique().min()
+    dealt = deal(subjects, int(np.clip(fewest, FEWEST_TO_TRAIN + 1, FOLDS)), seed)
+    roles = {fold + 1: np.where(dealt == fold, "validation", "train") for fold in np.unique(dealt)}
+    tables = (pd.DataFrame({"fold": fold, "subject": subjects.index, "role": role}) for fold, role in roles.items())
+    return pd.concat(tables, ignore_index=True)
+
+
 def check_seed(seed: object) -> None:
     """Refuse a `seed` that NumPy or scikit-learn would."""
     if not isinstance(seed, int | np.integer) or not 0 <= seed < 2**31:
@@ -104,4 +114,6 @@ def stages(splits: pd.DataFrame) -> Iterator[tuple[int, str, pd.Series, pd.Serie
     """Yield each fold and stage of the `splits`, with the ids to fit on and the ids to score."""
     for fold, table in splits.groupby("fold"):
         for stage, (fitted, scored) in STAGES.items():
-            yield (fold, stage, table["subject"][table["role"].isin(fitted)], table["subject"][table["role"] == scored])
+            ids, role = table["subject"], table["role"]
+            if (role == scored).any():
+                yield fold, stage, ids[role.isin(fitted)], ids[role == scored]

@@ -1,14 +1,15 @@
 """Intervals and paired tests. Both treat a group of subjects as one unit, since its members err together."""
 
-from collections.abc import Mapping
-from functools import lru_cache
+from collections.abc import Iterator
+from functools import cached_property, lru_cache
 
 import numpy as np
 import pandas as pd
 from scipy.special import ndtr, stdtrit
 
-from .errors import known
-from .measures import erde_parts, from_sums, outcomes
+from .errors import known, one_of
+from .forms import check_decisions, of_stage
+from .measures import LOWER_IS_BETTER, MEASURES, TIMELINESS, all_measures, erde_parts, from_sums, outcomes
 
 RESAMPLES = 2_000
 SIGN_FLIPS = 9_999
@@ -18,68 +19,102 @@ AT_ONCE = 5_000_000
 class Bootstrap:
     """Resample the test subjects' groups, the same way for every system, so that differences are paired.
 
-    `decisions` are labelled, and `key` names the column or columns that tell its systems apart.
+    Args:
+        decisions: A table of decisions. Only its test stage is used.
+        key: The column or columns that tell its systems apart. Each must decide every subject once.
     """
 
     def __init__(self, decisions: pd.DataFrame, key: str | list[str] = "system") -> None:
-        decisions = decisions[decisions["stage"] == "test"]
-        systems = decisions.groupby(key, sort=False, dropna=False)
-        group, groups = pd.factorize(decisions["group"], sort=True)
-        self.keys = systems.size().index
-        self.by_group = np.zeros((group.max() + 1, systems.ngroups, 6))
-        rows = outcomes(decisions["label"], decisions["alert"], decisions["delay"])
-        np.add.at(self.by_group, (group, systems.ngroup().to_numpy()), rows)
-        if (self.by_group[:, :, 0] != self.by_group[:, :1, 0]).any():
-            raise ValueError("Every system must decide each test subject once.")
+        self.decisions = of_stage(decisions, "test")
+        check_decisions(self.decisions, [key] if isinstance(key, str) else key)
+        systems = self.decisions.groupby(key, sort=False, dropna=False)
+        self.keys, self._system = systems.size().index, systems.ngroup().to_numpy()
+        group, self.groups = pd.factorize(self.decisions["group"], sort=True)
 
-        self.groups = pd.Index(groups)
-        resampled = weighted_sums(resamples(len(groups)), self.by_group)
+        self._by_group = np.zeros((len(self.groups), systems.ngroups, 6))
+        rows = outcomes(self.decisions["label"], self.decisions["alert"], self.decisions["delay"])
+        np.add.at(self._by_group, (group, self._system), rows)
+        drawn = resamples(len(self.groups))
         # With no positive there is nothing to detect, so such a resample says nothing about anyone.
-        self.usable = np.append(True, resampled[:, 0, 1] > 0)
-        self.measures = from_sums(np.concatenate([self.by_group.sum(axis=0, keepdims=True), resampled])[self.usable])
-
-    def weights(self, groups: pd.Series) -> np.ndarray:
-        """How often the test set and each resample hold these subjects, for measures that are not sums."""
-        drawn = resamples(len(self.groups))[:, self.groups.get_indexer(groups)]
-        return np.vstack([np.ones_like(drawn[:1]), drawn])[self.usable]
+        usable = drawn[:, self._by_group[:, 0, 1] > 0].any(axis=1)
+        self._draws = np.vstack([np.ones_like(drawn[:1]), drawn[usable]])
 
     def values(self, measure: str) -> pd.DataFrame:
-        """A column for each system. Row 0 is the test set itself, and the others are its resamples."""
-        return pd.DataFrame(self.measures[measure].T, columns=self.keys)
+        """Return a `measure`, with a column for each system. Row 0 is the test set, and the rest are its resamples."""
+        one_of("measure", measure, *MEASURES, *TIMELINESS)
+        if measure in MEASURES:
+            return pd.DataFrame(self._from_sums[measure].T, columns=self.keys)
+        return pd.DataFrame(np.column_stack([own[measure] for own in self._timeliness]), columns=self.keys)
 
     def interval(self, values: pd.DataFrame, name: str) -> pd.DataFrame:
-        """Each column's value with its 95% interval, for `values` or any arithmetic on them.
+        """Return each column's value as `name`, with its 95% interval, for `values` or any arithmetic on them.
 
         Plain percentiles are too narrow when few groups hold positives, so these are Hesterberg's expanded
         ones, which widen as Student's t does.
         """
-        n = max(int(np.count_nonzero(self.by_group[:, 0, 1])), 2)
+        n = max(int(np.count_nonzero(self._by_group[:, 0, 1])), 2)
         tail = ndtr(np.sqrt(n / (n - 1)) * stdtrit(n - 1, 0.025))
         low, high = values.iloc[1:].quantile([tail, 1 - tail], interpolation="nearest").to_numpy()
         return pd.DataFrame({name: values.iloc[0], f"{name}_low": low, f"{name}_high": high})
 
-    def row(self, values: Mapping[str, np.ndarray]) -> pd.Series:
-        """Several measures of one system, each with its interval."""
-        return pd.concat(self.interval(pd.DataFrame(value), name).iloc[0] for name, value in values.items())
+    def row(self, values: pd.DataFrame) -> pd.Series:
+        """Return each column of resampled `values` with its interval, side by side."""
+        return pd.concat(self.interval(values[[name]], name).iloc[0] for name in values)
 
-    def p_values(self, baseline: str, o: int) -> pd.Series:
-        """A paired permutation test of ERDE: flip the sign of each group's share of the gap, at random."""
-        subjects, positives, _, false_alarms = self.by_group.T[:4]
+    def weights(self, rows: pd.DataFrame) -> np.ndarray:
+        """Return how often the test set and each resample hold the subject of each of the `rows`."""
+        return self._draws[:, self.groups.get_indexer(rows["group"])]
+
+    def p_values(self, baseline: str, measure: str) -> pd.Series:
+        """Return each system's p-value against the `baseline`, from a paired permutation test of a `measure`.
+
+        If two systems are alike, swapping their decisions within any group should make no difference.
+        """
+        base = self.keys.get_loc(baseline)
+        if measure.startswith("erde"):
+            observed, swapped = self._erde_gaps(base, int(measure.removeprefix("erde")))
+        else:
+            gaps = np.column_stack([self._swapped_gaps(own, base, measure) for own in range(len(self.keys))])
+            observed, swapped = gaps[0], gaps[1:]
+        less_far = abs(swapped) < abs(observed) - (1e-4 if measure.startswith("erde") else 1e-9)
+        return pd.Series(((~less_far).sum(axis=0) + 1) / (SIGN_FLIPS + 1), self.keys)
+
+    def _erde_gaps(self, base: int, o: int) -> tuple[np.ndarray, np.ndarray]:
+        """ERDE is a sum over groups, so a swap only flips the sign of that group's share of the gap."""
+        subjects, positives, _, false_alarms = self._by_group.T[:4]
         prevalence = positives[0].sum() / subjects[0].sum()
-        shares = sum(erde_parts(self.by_group, o, prevalence).values()) * subjects
+        shares = sum(erde_parts(self._by_group, o, prevalence).values()) * subjects
         # A group's positives also raise the price of everyone's false alarms. These terms add up to zero.
-        shares += (
-            100 * false_alarms.sum(axis=1, keepdims=True) / subjects[0].sum() * (positives - prevalence * subjects)
-        )
-        gaps = (shares - shares[self.keys.get_loc(baseline)]).round(6).T
-        flipped = weighted_sums(sign_flips(len(gaps)), gaps)
-        as_far = (abs(flipped) >= abs(gaps.sum(axis=0)) - 1e-4).sum(axis=0)
-        return pd.Series((as_far + 1) / (SIGN_FLIPS + 1), self.keys)
+        false_alarm_rate = false_alarms.sum(axis=1, keepdims=True) / subjects[0].sum()
+        shares += 100 * false_alarm_rate * (positives - prevalence * subjects)
+        gaps = (shares - shares[base]).round(6).T
+        return gaps.sum(axis=0), np.concatenate([signs @ gaps for signs in in_parts(sign_flips(len(gaps)))])
+
+    def _swapped_gaps(self, own: int, base: int, measure: str) -> np.ndarray:
+        """The gap as it is, and then after each random swap."""
+        both = self.decisions[np.isin(self._system, [own, base])]
+        side = np.where(self._system[np.isin(self._system, [own, base])] == own, 1, -1)
+        columns, group = (both["label"], both["alert"], both["delay"]), self.groups.get_indexer(both["group"])
+        flips = sign_flips(len(self.groups))
+        gaps = []
+        for signs in [np.ones((1, len(self.groups))), *in_parts(flips)] if own != base else []:
+            first = signs[:, group] == side
+            gaps.append(all_measures(*columns, first)[measure] - all_measures(*columns, ~first)[measure])
+        return np.concatenate(gaps or [np.zeros(len(flips) + 1)])
+
+    @cached_property
+    def _from_sums(self) -> dict[str, np.ndarray]:
+        return from_sums(np.concatenate([np.tensordot(part, self._by_group, 1) for part in in_parts(self._draws)]))
+
+    @cached_property
+    def _timeliness(self) -> list[dict[str, np.ndarray]]:
+        systems = (self.decisions[self._system == own] for own in range(len(self.keys)))
+        return [all_measures(own["label"], own["alert"], own["delay"], self.weights(own)) for own in systems]
 
 
 @lru_cache(maxsize=1)
 def resamples(groups: int) -> np.ndarray:
-    """How many times each resample draws each group."""
+    """Return how many times each resample draws each of so many `groups`."""
     random = np.random.default_rng(0)
     draws = (random.integers(groups, size=groups) for _ in range(RESAMPLES))
     return np.array([np.bincount(drawn, minlength=groups).astype(np.uint8) for drawn in draws])
@@ -87,35 +122,48 @@ def resamples(groups: int) -> np.ndarray:
 
 @lru_cache(maxsize=1)
 def sign_flips(groups: int) -> np.ndarray:
+    """Return 1 or -1 for each random swap and each of so many `groups`."""
     return np.random.default_rng(0).integers(2, size=(SIGN_FLIPS, groups), dtype=np.int8) * 2 - 1
 
 
-def weighted_sums(weights: np.ndarray, by_group: np.ndarray) -> np.ndarray:
-    """A few rows of weights at a time, since all of them as floats may not fit in memory."""
-    parts = np.array_split(weights, 1 + weights.size // AT_ONCE)
-    return np.concatenate([np.tensordot(part.astype(float), by_group, axes=1) for part in parts])
+def in_parts(weights: np.ndarray) -> Iterator[np.ndarray]:
+    """Yield a few rows of `weights` at a time as floats, since all of them at once may not fit in memory."""
+    return (part.astype(float) for part in np.array_split(weights, 1 + weights.size // AT_ONCE))
 
 
-def compare(decisions: pd.DataFrame, baseline: str, o: int = 50) -> pd.DataFrame:
-    """Each system's test ERDE minus the baseline's, with an interval and Holm's corrected p-value."""
+def compare(decisions: pd.DataFrame, baseline: str, measure: str = "erde50") -> pd.DataFrame:
+    """Test each system against a baseline, on the same test subjects.
+
+    Args:
+        decisions: A table of decisions under one protocol, with one setting for each system.
+        baseline: The name of one of them.
+        measure: "erde5", "erde50", "f1", "precision", "recall", "latency", "speed" or "f_latency".
+
+    Returns:
+        For each system: its measure, the `difference` from the baseline's with a 95% interval, the paired test's `p`,
+        `p_holm` corrected for the number of systems, and a `verdict`: better, worse or not told apart.
+    """
     from statsmodels.stats.multitest import multipletests
 
     bootstrap = Bootstrap(decisions)
     known("system", baseline, bootstrap.keys)
-    erde = bootstrap.values(f"erde{o}")
-    table = bootstrap.interval(erde.sub(erde[baseline], axis="index"), "difference")
-    table.insert(0, f"erde{o}", erde.iloc[0])
-    table["p"] = bootstrap.p_values(baseline, o).drop(baseline)
+    values = bootstrap.values(measure)
+    table = bootstrap.interval(values.sub(values[baseline], axis="index"), "difference")
+    table.insert(0, measure, values.iloc[0])
     others = table.index != baseline
-    table.loc[others, "p_holm"] = multipletests(table["p"][others], method="holm")[1]
-    direction = np.where(table["difference"] < 0, "better", "worse")
+    table["p"] = bootstrap.p_values(baseline, measure).where(others)
+    table["p_holm"] = np.nan
+    if others.any():
+        table.loc[others, "p_holm"] = multipletests(table["p"][others], method="holm")[1]
+    direction = np.where((table["difference"] < 0) == (measure in LOWER_IS_BETTER), "better", "worse")
     table["verdict"] = np.select([~others, table["p_holm"] < 0.05], ["baseline", direction], "not told apart")
     return table.reset_index()
 
 
 def in_words(comparison: pd.DataFrame) -> str:
-    """What a table from `compare` comes to."""
-    rows = comparison[comparison["verdict"] != "baseline"]
+    """Return what a `comparison` from `compare` comes to, as a clause."""
+    rows, measure = comparison[comparison["verdict"] != "baseline"], comparison.columns[1]
     better, worse = ((rows["verdict"] == verdict).sum() for verdict in ("better", "worse"))
     span = f"{rows['difference'].min():+z.2f} to {rows['difference'].max():+z.2f}"
-    return f"{len(rows)} variants change ERDE50 by {span}, and the paired test finds {better} better and {worse} worse"
+    name = "F-latency" if measure == "f_latency" else measure.upper() if measure[-1].isdigit() else measure
+    return f"{len(rows)} variants change {name} by {span}, and the paired test finds {better} better and {worse} worse"

@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -28,6 +30,51 @@ def test_chunk_ridge_matches_scikit_learn(halves):
     np.testing.assert_allclose(logit(found), expected, atol=1e-7)
 
 
+def test_with_pairs_telling_terms_and_groups_it_matches_a_dense_solution(table):
+    corpus = load_corpus(table.drop(columns="split").assign(group=pd.factorize(table["subject"])[0] // 4))
+    train, test = corpus.select(corpus.subjects.index[:70]), corpus.select(corpus.subjects.index[70:])
+
+    def terms(text):
+        writings = [oracles.words(line) for line in text.splitlines()]
+        return [term for words in writings for term in (*words, *map(" ".join, pairwise(words)))]
+
+    vectoriser = TfidfVectorizer(analyzer=terms, min_df=2, use_idf=False, sublinear_tf=True)
+    vectoriser.fit(RawText().features(train, train.prefixes(10)))
+    chunks = vectoriser.transform(train.writings.groupby(["subject", "chunk"])["text"].agg("\n".join)).toarray()
+    chunks, y = chunks.reshape(len(train), 10, -1), train.labels
+    rows, usage = chunks.mean(axis=1), (chunks > 0).mean(axis=1)
+    positive, negative = usage[y == 1].sum(axis=0), usage[y == 0].sum(axis=0)
+    prior = abs(np.log((positive + 1) / (negative * positive.sum() / negative.sum() + 1)))
+    centred, group = rows - rows.mean(axis=0), train.subjects["group"].to_numpy()
+    errors = 0.5 * np.eye(len(y)) + 0.5 * (group[:, None] == group)
+    kernel = (centred * prior) @ centred.T
+    weights = prior * (centred.T @ np.linalg.solve(kernel + PENALTY * kernel.trace() / len(y) * errors, y - y.mean()))
+
+    expected = (vectoriser.transform(RawText().features(test, test.steps())).toarray() - rows.mean(axis=0)) @ weights
+    np.testing.assert_allclose(logit(ChunkRidge().fit(train).score(test)), expected, atol=1e-7)
+
+
+class Distorted:
+    """Reads a subject's true log-odds from its writings, and reports them overconfident and shifted."""
+
+    def fit(self, train):
+        return self
+
+    def score(self, corpus, by):
+        return expit(2 * corpus.running_sum(corpus.writings["text"].astype(float), by) + 1.5)
+
+
+@pytest.mark.parametrize("by", ["chunk", "writing"])
+def test_calibration_recovers_probabilities_that_are_known(by):
+    truth = walks(np.random.default_rng(0), 3000, [1])
+    evidence = logit(truth["score"]).groupby(truth["subject"]).diff().fillna(logit(truth["score"]))
+    corpus = load_corpus(truth.assign(subject=truth["subject"].map("{:04}".format), text=evidence.astype(str)))
+    raw, calibrated = Distorted().score(corpus, by), Calibrated("C", Distorted()).fit(corpus).score(corpus, by)
+    assert (
+        abs(calibrated.to_numpy() - truth["score"]).mean() < 0.01 < 0.05 < abs(raw.to_numpy() - truth["score"]).mean()
+    )
+
+
 def test_an_explanation_adds_up_and_names_only_common_terms(halves):
     train, test = halves
     model, subject = ChunkRidge().fit(train), test.subjects.index[0]
@@ -45,7 +92,15 @@ def walks(random, subjects, per_chunk):
     step = np.tile(np.arange(1, 11), subjects)
     read = step * np.repeat(random.choice(per_chunk, subjects), 10)
     scores = expit(logit(0.2) + steps.cumsum(axis=1)).ravel()
-    return pd.DataFrame({"step": step, "read": read, "score": scores, "label": np.repeat(label, 10)})
+    return pd.DataFrame(
+        {
+            "subject": np.repeat(range(subjects), 10),
+            "step": step,
+            "read": read,
+            "score": scores,
+            "label": np.repeat(label, 10),
+        }
+    )
 
 
 def erde50(scores, policy):
@@ -59,6 +114,13 @@ def test_the_rule_beats_every_threshold_and_deadline():
     best = min(erde50(new, FirstAlert(t / 10, chunk)) for t in range(1, 10) for chunk in range(1, 11))
     own, median = (erde50(new, ExpectedCost(delays=delays).fit(known)) for delays in ("own", "median"))
     assert own < 0.9 * best and own < median
+
+
+def test_writing_by_writing_the_rule_waits_for_its_deadline_or_the_end_of_a_history():
+    known, new = (walks(np.random.default_rng(seed), 4000, [1]).assign(by="writing") for seed in (0, 1))
+    best = min(erde50(new, FirstAlert(t / 10, earliest=k)) for t in range(1, 10) for k in range(1, 11))
+    ended = pd.concat([known, known.query("step == 10").head(1).assign(step=11, read=11)])
+    assert erde50(new, ExpectedCost().fit(ended)) < 1.05 * best < erde50(new, FirstAlert(0.5))
 
 
 def test_the_rule_never_looks_ahead():
@@ -83,9 +145,6 @@ def test_it_learns_from_real_labels_and_not_from_shuffled_ones(shuffle, lowest, 
     corpus = load_corpus(table.assign(label=table["subject"].map(labels)))
     train, test = (corpus.select(ids.index) for _, ids in corpus.subjects.groupby(corpus.subjects["split"] == "test"))
     system = Calibrated("Detector", ChunkRidge()).fit(train)
-    known, new = (
-        scores.to_frame().join(part.steps()).join(labels).reset_index()
-        for scores, part in [(system.held_out_, train), (system.score(test), test)]
-    )
+    known, new = system.held_out_["chunk"], system.score(test).to_frame().join(test.steps()).join(labels).reset_index()
     share = test.labels.mean()
     assert lowest < erde50(new, ExpectedCost().fit(known)) / (100 * share * (1 - share)) < highest

@@ -1,12 +1,13 @@
 import json
+from itertools import permutations
 from pathlib import Path
 
 import numpy as np
 import pytest
-from sklearn.metrics import ndcg_score
 
-from erisk_helpers.measures import erde_parts, measure, official_delay, outcomes, ranking, timeliness
-from erisk_helpers.runner.cli import main
+from erisk_helpers.chunks import official_delay
+from erisk_helpers.cli.main import main
+from erisk_helpers.measures import TIMELINESS, all_measures, erde_parts, measure, outcomes, ranking
 
 SCORER = Path(__file__).parent / "fixtures/scorer"
 
@@ -37,8 +38,8 @@ def test_the_official_delay(n, chunk, delay):
 
 @pytest.mark.parametrize(("delay", "speed"), [(1, 1), (10, 0.96491), (100, 0.63201)])
 def test_speed_counts_only_true_positives(delay, speed):
-    found = timeliness([1, 1, 0], [1, 0, 1], [delay, 900, 900])
-    assert {name: row.item() for name, row in found.items()} == pytest.approx(
+    found = all_measures([1, 1, 0], [1, 0, 1], [delay, 900, 900])
+    assert {name: found[name].item() for name in TIMELINESS} == pytest.approx(
         {"latency": delay, "speed": speed, "f_latency": speed / 2}, abs=1e-5
     )
 
@@ -48,20 +49,36 @@ def test_weights_are_the_same_as_repeating_subjects(seed):
     random = np.random.default_rng(seed)
     label, alert, delay, times = (random.integers(most, size=150) for most in (2, 2, 300, 4))
     again = np.repeat(range(150), times)
-    latency = timeliness(label, alert, delay, times[None])["latency"]
+    latency = all_measures(label, alert, delay, times[None])["latency"]
     assert latency == np.median(delay[again][(label & alert)[again] == 1])
     weighted, repeated = ranking(label, delay, times[None]), ranking(label[again], delay[again])
     np.testing.assert_allclose(list(weighted.values()), list(repeated.values()))
-    assert np.isnan(timeliness(label, alert, delay, np.zeros((1, 150), int))["latency"])
-    assert timeliness(label, alert * 0, delay)["f_latency"] == 0
+    assert np.isnan(all_measures(label, alert, delay, 1 - label[None])["latency"])
+    assert all_measures(label, alert * 0, delay)["f_latency"] == 0
 
 
-def test_ranking_matches_scikit_learn_even_with_ties():
+def test_many_sets_of_decisions_at_once_equal_each_alone():
     random = np.random.default_rng(0)
-    label = random.random(300) < 0.2
-    score = (label + random.normal(size=300)).round()
-    found = ranking(label, score)
-    assert [*found["ndcg@10"], *found["ndcg@100"]] == pytest.approx(
-        [ndcg_score([label], [score], k=k) for k in (10, 100)]
+    label, alert, delay = random.random(30) < 0.3, random.random((40, 30)) < 0.15, random.integers(1, 99, (40, 30))
+    together = all_measures(label, alert, delay)
+    medians = [np.median(d[a & label]) if (a & label).any() else np.nan for a, d in zip(alert, delay, strict=True)]
+    np.testing.assert_array_equal(together["latency"], medians)
+    assert list(together["erde50"]) == pytest.approx(
+        [measure(label, a, d)["erde50"] for a, d in zip(alert, delay, strict=True)]
     )
-    assert ranking([1] * 3 + [0] * 17, range(20, 0, -1))["p@10"] == pytest.approx(0.3)
+
+
+@pytest.mark.parametrize(
+    ("top", "ndcg"), [([1] + [0] * 9, 0.190), ([0, 1] + [0] * 8, 0.190), ([1, 0] + [1] * 8, 0.810)]
+)
+def test_ndcg_is_the_labs(top, ndcg):
+    assert ranking(top + [1] * 10, range(20, 0, -1))["ndcg@10"] == pytest.approx(ndcg, abs=5e-4)
+
+
+def test_precision_at_ten_divides_by_ten_in_a_small_fold():
+    assert ranking([1, 1, 0, 0], [4, 3, 2, 1])["p@10"] == pytest.approx(0.2)
+
+
+def test_a_tie_counts_as_the_mean_over_its_orders():
+    orders = [ranking([0, *order], range(5, 0, -1))["ndcg@10"] for order in permutations([1, 1, 0, 0])]
+    assert ranking([0, 1, 1, 0, 0], [2, 1, 1, 1, 1])["ndcg@10"] == pytest.approx(np.mean(orders))

@@ -11,7 +11,7 @@ def scores_of(*curves, label=0, fold=1, stage="test", system="S"):
     table = pd.DataFrame(curves).rename(columns=lambda c: c + 1).rename_axis(index="subject", columns="step")
     table = table.stack().dropna().reset_index(name="score")
     fixed = {"label": label, "fold": fold, "stage": stage, "system": system, "origin": "paper", "by": "chunk"}
-    return table.assign(read=table["step"], delay=table["step"], **fixed)
+    return table.assign(step=table["step"].astype(int), read=table["step"], delay=table["step"], **fixed)
 
 
 @pytest.mark.parametrize(
@@ -21,6 +21,8 @@ def scores_of(*curves, label=0, fold=1, stage="test", system="S"):
         (FirstAlert(0.6, chunk=1), [(1, False), (1, True), (1, False)]),
         (FirstAlert(1), [(3, True), (3, False), (2, False)]),
         (FirstAlert(1, certain=1.0), [(3, False), (3, False), (2, False)]),
+        (FirstAlert(0.1, earliest=3), [(3, True), (3, True), (2, False)]),
+        (FirstAlert(0.5, in_a_row=2), [(3, True), (3, False), (2, True)]),
         (AtChunk(2, 0.6), [(2, True), (2, False), (2, False)]),
     ],
 )
@@ -37,7 +39,9 @@ def test_a_policy_never_looks_ahead():
     assert later.any() and (again[0] == rows).all() and (again[1] == alert).all()
 
 
-@pytest.mark.parametrize("make", [lambda: FirstAlert(80), lambda: AtChunk(11, 0.5)])
+@pytest.mark.parametrize(
+    "make", [lambda: FirstAlert(80), lambda: AtChunk(11, 0.5), lambda: FirstAlert(0.5, earliest=0)]
+)
 def test_impossible_policies_are_refused(make):
     with pytest.raises(InputError):
         make()
@@ -48,7 +52,10 @@ def two_folds(system, first, second):
     parts = []
     for fold, (positive, negative) in enumerate([first, second], 1):
         for stage, pair in {"validation": (positive, negative), "test": (negative, positive)}.items():
-            parts += [scores_of([s, s], label=1 - i, fold=fold, stage=stage, system=system) for i, s in enumerate(pair)]
+            parts += [
+                scores_of([s, s], label=1 - i, fold=fold, stage=stage, system=system).assign(subject=i)
+                for i, s in enumerate(pair)
+            ]
     return pd.concat(parts, ignore_index=True)
 
 
@@ -60,8 +67,19 @@ def test_each_fold_chooses_its_own_policy_and_ties_go_to_the_first():
 
 def test_each_fold_chooses_its_own_system():
     scores = pd.concat([two_folds("A", (1, 0), (0, 1)), two_folds("B", (0, 1), (1, 0))], ignore_index=True)
-    decisions = decide(scores, FirstAlert(0.5)).join(scores[["label", "delay"]])
+    decisions = decide(scores, FirstAlert(0.5))
     assert choose_system(decisions, "Best").groupby("fold")["setting"].first().str[0].tolist() == ["A", "B"]
+
+
+def test_each_aim_gets_the_policy_that_is_best_for_it():
+    late_and_sure = [scores_of([0.7] * 59 + [0.9], label=1), scores_of([0.7] * 60).assign(subject=1)]
+    scores = pd.concat(late_and_sure).assign(stage="validation", by="writing")
+    chosen = (
+        choose_policy(scores, [FirstAlert(0.8), FirstAlert(0.6)], ["erde50", "f1"]).groupby("aim")["setting"].first()
+    )
+    assert chosen.to_dict() == {"erde50": "dynamic, p ≥ 0.6", "f1": "dynamic, p ≥ 0.8"}
+    with pytest.raises(InputError, match="counts chunks"):
+        decide(scores, AtChunk(3, 0.5))
 
 
 class Fixed:

@@ -9,7 +9,7 @@ import pytest
 import yaml
 from packaging.requirements import Requirement
 
-from erisk_helpers.runner.parameters import declared, find_notebooks
+from erisk_helpers.cli.notebooks import declared, find_notebooks
 
 ROOT = Path(__file__).parent.parent
 NOTEBOOKS = find_notebooks(ROOT / "notebooks")

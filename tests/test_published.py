@@ -3,9 +3,10 @@
 import numpy as np
 import pandas as pd
 
+from erisk_helpers.cli.main import main
+from erisk_helpers.measures import MEASURES
 from erisk_helpers.published import beside_published, is_erisk_2017, load_published
-from erisk_helpers.results import BOUNDS
-from erisk_helpers.runner.cli import main
+from erisk_helpers.results import with_intervals
 
 from .made_up import make_table
 
@@ -42,7 +43,11 @@ def test_notebook_05_gives_verdicts_to_the_test_cells_of_our_own_systems(tmp_pat
 
 
 def test_each_verdict():
-    ours = load_published().query("system == 'BoW-NB' and stage == 'test'").assign(**dict.fromkeys(BOUNDS, 0.0))
+    ours = (
+        load_published()
+        .query("system == 'BoW-NB' and stage == 'test'")
+        .assign(**dict.fromkeys(with_intervals(*MEASURES)[5:], 0.0))
+    )
     ours = ours.assign(erde5=16.454, erde50=12.0, erde50_low=10.0, erde50_high=14.0, f1=0.5, f1_low=0.4, f1_high=0.6)
     verdicts = beside_published(ours, comparable=True).dropna(subset="verdict").set_index("measure")["verdict"]
     assert list(verdicts[["erde5", "erde50", "f1"]]) == ["equal", "inside", "differs"]

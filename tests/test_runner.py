@@ -1,13 +1,32 @@
 import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
 from pathlib import Path
 
 import nbformat
+import pandas as pd
 import pytest
 from nbformat.v4 import new_code_cell, new_notebook
 
-from erisk_helpers.runner.cli import main
+from erisk_helpers.cli.main import main
+from erisk_helpers.cli.notebooks import find_notebooks, needs
+from erisk_helpers.cli.running import alone_in
+from erisk_helpers.run.folder import RunFolder
+
+from .runs import erisk, files
 
 INPUTS = Path(__file__).parent / "fixtures/inputs"
+
+
+def write_notebook(path, *sources, parameters='corpus = ""\nrun_dir = ""\nseed = None'):
+    cells = [new_code_cell(parameters, metadata={"tags": ["parameters"]}), *map(new_code_cell, sources)]
+    kernel = {"kernelspec": {"name": "long-gone", "display_name": "Gone", "language": "python"}}
+    path.parent.mkdir(exist_ok=True)
+    nbformat.write(new_notebook(cells=cells, metadata=kernel), path)
 
 
 @pytest.mark.parametrize(
@@ -19,7 +38,7 @@ INPUTS = Path(__file__).parent / "fixtures/inputs"
         (["-p", "eq3", "printed"], "eq3 must be 'normalised' or 'raw'"),
         (["--only", "01", "-p", "f", "3"], "belongs to 02_bow_csa_tvt.ipynb"),
         (["--only", "05-01"], "--only takes"),
-        (["--only", "11"], "from 00 to 10"),
+        (["--only", "20"], "from 00 to 13"),
         (["--corpus", "nowhere.zip"], "nowhere.zip does not exist"),
         (["--redraw"], "There is no run"),
     ],
@@ -36,12 +55,7 @@ def test_a_folder_of_other_files_is_left_alone(tmp_path, capsys):
 
 
 def test_parameters_keep_their_types_and_a_failure_names_its_cell(tmp_path, capsys):
-    cells = [
-        new_code_cell('name = ""\nflag = True', metadata={"tags": ["parameters"]}),
-        new_code_cell("raise KeyError((name, flag))"),
-    ]
-    kernel = {"kernelspec": {"name": "long-gone", "display_name": "Gone", "language": "python"}}
-    nbformat.write(new_notebook(cells=cells, metadata=kernel), tmp_path / "01_fails.ipynb")
+    write_notebook(tmp_path / "01_fails.ipynb", "raise KeyError((name, flag))", parameters='name = ""\nflag = True')
     given = ["-p", "name", "007", "-p", "flag", "False"]
     assert main(["run", "--notebooks", str(tmp_path), "--out", str(tmp_path / "run"), *given]) == 2
     said = capsys.readouterr().err
@@ -59,4 +73,89 @@ def test_check_describes_a_corpus_and_says_if_it_is_too_small(capsys):
 def test_init_keeps_a_notebook_that_was_edited(tmp_path):
     (tmp_path / "01_data_split.ipynb").write_text("mine")
     assert main(["init", str(tmp_path)]) == 0
-    assert len(list(tmp_path.iterdir())) == 11 and (tmp_path / "01_data_split.ipynb").read_text() == "mine"
+    assert len(list(tmp_path.iterdir())) == 14 and (tmp_path / "01_data_split.ipynb").read_text() == "mine"
+
+
+def test_a_second_run_into_one_folder_is_refused_at_once(tmp_path, capsys):
+    with alone_in(RunFolder(tmp_path)):
+        assert erisk("run", "--out", tmp_path) == 2
+    assert "Another `erisk run` is at work" in capsys.readouterr().err and not (tmp_path / "manifest.json").exists()
+
+
+def test_hundreds_of_widgets_do_not_hang_a_run(tmp_path):
+    cells = ["interactive(lambda x: display(x), x=1)"] * 400
+    write_notebook(tmp_path / "in/01_widgets.ipynb", "from ipywidgets import interactive", *cells)
+    command = [sys.executable, "-m", "erisk_helpers", "run", "--notebooks", tmp_path / "in", "--out", tmp_path / "run"]
+    assert subprocess.run(command, timeout=400).returncode == 0
+
+
+def test_a_kernel_that_dies_as_it_starts_gets_one_line(tmp_path, monkeypatch, capfd):
+    write_notebook(tmp_path / "in/01_any.ipynb")
+    (tmp_path / "ipykernel_launcher.py").write_text("raise SystemExit(1)")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    assert erisk("run", "--notebooks", tmp_path / "in", "--out", tmp_path / "run") == 2
+    (line,) = capfd.readouterr().err.splitlines()
+    assert "The kernel of 01_any.ipynb died" in line
+
+
+@pytest.mark.skipif(os.name != "posix", reason="Windows has no process groups to signal")
+def test_ctrl_c_while_scoring_gets_one_line_and_no_text_is_left_behind(path, workspace):
+    slow = """
+class Slow:
+    name = "Slow"
+    score = None
+    def fit(self, train):
+        open("scoring", "w").close()
+        __import__("time").sleep(600)
+Run.start(corpus, run_dir).score(Slow())"""
+    write_notebook(workspace / "in/01_slow.ipynb", "from erisk_helpers import Run", slow)
+    command = [sys.executable, "-m", "erisk_helpers", "run", "--notebooks", "in", "--corpus", path]
+    options = {"stderr": subprocess.PIPE, "text": True, "env": os.environ | {"TMPDIR": str(workspace)}}
+    with subprocess.Popen(command, start_new_session=True, **options) as process:
+        while not (workspace / "scoring").exists() and process.poll() is None:
+            time.sleep(0.1)
+        os.killpg(process.pid, signal.SIGINT)
+        said = process.communicate(timeout=120)[1]
+    assert (process.returncode, said) == (130, "erisk: stopped. It is safe to run the same command again.\n")
+    writing = pd.read_parquet(path)["text"][0].encode()
+    assert not [name for name, content in files(workspace).items() if writing in content]
+
+
+def test_a_seed_set_in_the_first_notebook_carries_through_and_a_copy_of_the_run_is_its_own(path, workspace):
+    first = f'corpus = {path!r}\nrun_dir = ""\nseed = 3'
+    write_notebook(
+        workspace / "in/01_a.ipynb", "from erisk_helpers import Run\nRun.start(corpus, run_dir, seed)", parameters=first
+    )
+    opening = 'run = Run("02", corpus, run_dir, seed)'
+    showing = 'import os\nrun.table("t", {"seed": [run.seed], "n": [len(run.corpus)], "pid": [os.getpid()]}, "T.")'
+    write_notebook(workspace / "in/02_b.ipynb", "from erisk_helpers import Run", opening, showing)
+    assert erisk("run", "--notebooks", "in") == 0
+    original = workspace / "data/runs/made-up"
+    assert pd.read_csv(original / "tables/t.csv")[["seed", "n"]].to_numpy().tolist() == [[3, 90]]
+
+    before, copy = files(original), shutil.copytree(original, workspace / "copy")
+    again = [sys.executable, "-m", "papermill", copy / "notebooks/02_b.ipynb", workspace / "out.ipynb", "-k", "python3"]
+    assert subprocess.run(again, cwd=copy / "notebooks", capture_output=True).returncode == 0
+    assert files(original) == before and files(copy)["tables/t.csv"] != before["tables/t.csv"]
+
+
+def test_the_order_follows_from_what_each_notebook_needs(tmp_path):
+    for name, source in {
+        "01": "Run.start()",
+        "02": 'Run(needs=["01"])',
+        "03": 'Run(needs=["01"])',
+        "04": 'Run(needs=["03"])',
+        "05": "",
+    }.items():
+        write_notebook(tmp_path / f"{name}_x.ipynb", source)
+    found = {
+        path.name[:2]: sorted(other.name[:2] for other in before)
+        for path, before in needs(find_notebooks(tmp_path)).items()
+    }
+    assert found == {"01": [], "02": ["01"], "03": ["01"], "04": ["01", "03"], "05": ["01", "02", "03", "04"]}
+
+
+def test_redirected_output_can_hold_any_character(tmp_path):
+    command = [sys.executable, "-m", "erisk_helpers", "score", "≥−", "--truth", "≥−", "--counts", "≥−"]
+    done = subprocess.run(command, env=os.environ | {"PYTHONIOENCODING": "cp1252"}, capture_output=True)
+    assert done.returncode == 2 and "≥−" in done.stderr.decode()

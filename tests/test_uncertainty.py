@@ -5,7 +5,7 @@ from scipy.stats import permutation_test
 from sklearn.metrics import roc_auc_score
 
 from erisk_helpers import Bootstrap, compare
-from erisk_helpers.measures import MEASURES, measure
+from erisk_helpers.measures import MEASURES, all_measures, measure
 from erisk_helpers.results import auc
 
 
@@ -25,7 +25,7 @@ def grouped(random, scale=1):
 
 def simulate(world, random, systems=("A",), scale=1):
     group, label, alert_rate = world(random, scale)
-    common = pd.DataFrame({"stage": "test", "group": group, "label": label})
+    common = pd.DataFrame({"stage": "test", "subject": range(len(label)), "group": group, "label": label})
     return pd.concat(
         common.assign(
             system=s, alert=random.random(len(label)) < alert_rate, delay=random.geometric(1 / 30, len(label))
@@ -54,7 +54,7 @@ def test_intervals_cover_the_truth(world, lowest):
 def test_the_oracle_is_perfect_in_every_resample_even_with_few_positives():
     label = np.arange(30) < 3
     decisions = pd.DataFrame({"stage": "test", "system": "A", "group": range(30), "label": label, "alert": label})
-    bootstrap = Bootstrap(decisions.assign(delay=1))
+    bootstrap = Bootstrap(decisions.assign(delay=1, subject=range(30)))
     assert list(bootstrap.interval(bootstrap.values("f1"), "f1").iloc[0]) == [1, 1, 1]
 
 
@@ -88,11 +88,43 @@ def test_p_values_agree_with_scipy():
     assert compare(decisions, "A")["p"][1] == pytest.approx(expected.pvalue, abs=0.03)
 
 
+@pytest.mark.parametrize("name", ["f1", "f_latency"])
+def test_other_measures_p_values_agree_with_scipy(name):
+    decisions = simulate(independent, np.random.default_rng(1), "AB")
+    label, coded = decisions["label"][:401], np.where(decisions["alert"], decisions["delay"], 0).reshape(2, -1)
+
+    def gap(first, second, axis):
+        return all_measures(label, first > 0, first)[name] - all_measures(label, second > 0, second)[name]
+
+    expected = permutation_test(
+        coded,
+        lambda a, b, axis: gap(a, b, axis).reshape(a.shape[:-1]),
+        permutation_type="samples",
+        n_resamples=3000,
+        rng=0,
+    )
+    found = compare(decisions, "A", measure=name).iloc[1]
+    assert found["p"] == pytest.approx(expected.pvalue, abs=0.05) and found["difference"] == pytest.approx(
+        -expected.statistic
+    )
+
+
+def test_higher_is_better_for_f_latency():
+    decisions = simulate(independent, np.random.default_rng(0))
+    slow = decisions.assign(system="Slow", delay=decisions["delay"] + 200)
+    assert list(compare(pd.concat([decisions, slow]), "A", "f_latency")["verdict"]) == ["baseline", "worse"]
+
+
 def test_auc_agrees_with_scikit_learn():
     random = np.random.default_rng(0)
     scores = pd.DataFrame({"label": random.integers(2, size=200), "fold": random.integers(2, size=200)})
     scores = scores.assign(
-        score=(scores["label"] + random.normal(size=200)).round(), stage="validation", system="A", step=1
+        score=(scores["label"] + random.normal(size=200)).round(),
+        stage="validation",
+        system="A",
+        step=1,
+        by="chunk",
+        subject=range(200),
     )
     expected = np.mean([roc_auc_score(part["label"], part["score"]) for _, part in scores.groupby("fold")])
     assert auc(scores)["auc"].item() == pytest.approx(expected)

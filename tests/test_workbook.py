@@ -10,8 +10,8 @@ import nbformat
 import pandas as pd
 import pytest
 
+from erisk_helpers.cli.main import main
 from erisk_helpers.measures import MEASURES
-from erisk_helpers.runner.cli import main
 
 from .made_up import make_table, write_release
 

@@ -3,40 +3,39 @@
 import os
 from pathlib import Path
 
-from ..errors import InputError
-
 PACKAGE = Path(__file__).resolve().parent.parent
+NAMED_CORPORA = ["sotu", "simulated", "committee", "senators", "negotiations"]
 
 
 def shipped(name: str) -> Path:
-    """`notebooks` or `data`: inside an installed package, and beside it in a checkout."""
+    """Return the folder `notebooks` or `data`: inside an installed package, and beside it in a checkout."""
     return PACKAGE / name if (PACKAGE / name).is_dir() else PACKAGE.parent / name
 
 
 def workspace() -> Path:
-    """The checkout when we are inside one, and otherwise the current folder."""
+    """Return the checkout when we are inside one, and otherwise the current folder."""
     here = Path.cwd()
-    return next((up for up in (here, *here.parents) if (up / PACKAGE.name / "run.py").is_file()), here)
+    return next((up for up in (here, *here.parents) if (up / PACKAGE.name / "corpus.py").is_file()), here)
 
 
-def find(path: str) -> Path:
-    """JupyterLab works in the notebook's folder and papermill in the caller's, so look in both."""
+def on_disk(path: Path) -> Path | None:
+    """Return the `path` if it exists, or the zip that it leads into, or None."""
+    return path if path.exists() else next((up for up in path.parents if up.is_file()), None)
+
+
+def find(path: str | os.PathLike) -> Path:
+    """Return a `path` made absolute. JupyterLab works in the notebook's folder, so we look in the checkout too."""
     given = Path(path).expanduser()
-    return (workspace() / given if not given.exists() else given).absolute()
+    return (given if on_disk(given) else workspace() / given).absolute()
 
 
 def corpus_name(source: object) -> str:
+    """Return what tables and folders call the corpus that `load_corpus(source)` gives."""
     if source is None or isinstance(source, str) and not source:
         return "sotu"
     if not isinstance(source, str | os.PathLike):
         return "table"
-    path = Path(os.path.normpath(find(os.fspath(source))))
-    return path.name if path.is_dir() else path.stem
-
-
-def run_folder(corpus: str, run_dir: str) -> Path:
-    chosen = run_dir or os.environ.get("ERISK_RUN_DIR") or f"data/runs/{corpus_name(corpus)}"
-    path = find(chosen)
-    if path.exists() and not path.is_dir():
-        raise InputError(f"{chosen} is a file, and a run needs a folder.")
-    return path
+    path = Path(os.path.normpath(find(source)))
+    if path.is_dir() or on_disk(path) not in (None, path) and path.suffix.lower() != ".zip":
+        return path.name
+    return Path(path.stem).stem if path.suffix.lower() in (".gz", ".bz2", ".xz", ".zst") else path.stem

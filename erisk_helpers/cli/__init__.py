@@ -1,0 +1,1 @@
+"""The `erisk` command, and papermill."""

@@ -1,0 +1,102 @@
+"""Which notebooks to run, and with what. All is checked before a kernel starts, since papermill only warns."""
+
+import ast
+import json
+import re
+from dataclasses import fields
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+from ..choices import Choices
+from ..errors import InputError
+
+BOOLEANS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+NEEDS = re.compile(r"\bneeds=\[([^]]*)]")
+KINDS = {bool: "true or false", int: "a whole number", float: "a number"}
+
+
+def find_notebooks(folder: Path, only: str = "") -> list[Path]:
+    """Return the numbered notebooks of a `folder` in order, or `only` those that a text such as "01-05,09" picks."""
+    notebooks = sorted(folder.glob("[0-9][0-9]_*.ipynb"))
+    numbers = {int(path.name[:2]) for path in notebooks}
+    if not notebooks:
+        raise InputError(f"{folder} holds no notebooks named like 01_data_split.ipynb.")
+    wanted: set[int] = set()
+    for part in only.split(",") if only else []:
+        span = re.fullmatch(r"\s*(\d\d?)(?:-(\d\d?))?\s*", part)
+        ends = [int(span[1]), int(span[2] or span[1])] if span else []
+        if not ends or ends[0] > ends[1] or not numbers.issuperset(ends):
+            known = f"{min(numbers):02} to {max(numbers):02}"
+            raise InputError(f"--only takes notebook numbers from {known}, as in 01-05,09, and not {part!r}.")
+        wanted.update(range(ends[0], ends[1] + 1))
+    return [path for path in notebooks if not only or int(path.name[:2]) in wanted]
+
+
+def code_cells(notebook: Path, tag: str = "") -> list[str]:
+    """Return the source of each of a `notebook`'s code cells, or of those with a `tag`."""
+    try:
+        cells = [cell for cell in json.loads(notebook.read_bytes())["cells"] if cell["cell_type"] == "code"]
+        return ["".join(cell["source"]) for cell in cells if not tag or tag in cell["metadata"].get("tags", [])]
+    except (ValueError, KeyError, TypeError):
+        raise InputError(f"{notebook} is not a notebook.") from None
+
+
+def declared(notebook: Path) -> dict[str, Any]:
+    """Return the names and defaults in a `notebook`'s parameters cell."""
+    source = "\n".join(code_cells(notebook, "parameters"))
+    try:
+        lines = [line for line in ast.parse(source).body if isinstance(line, ast.Assign)]
+        return {ast.unparse(line.targets[0]): ast.literal_eval(line.value) for line in lines}
+    except (ValueError, SyntaxError):
+        raise InputError(f"The parameters cell of {notebook} must hold only plain values.") from None
+
+
+def starts_run(notebook: Path) -> bool:
+    """Return whether a `notebook` says what the run is, by starting it."""
+    return any("Run.start(" in cell for cell in code_cells(notebook))
+
+
+def needs(notebooks: list[Path]) -> dict[Path, set[Path]]:
+    """Return all that must run before each of the `notebooks`, from the `needs=[...]` with which it opens the run.
+
+    One that does not say is taken to need all those before it.
+    """
+    found: dict[Path, set[Path]] = {}
+    for path in notebooks:
+        stated = NEEDS.search("\n".join(code_cells(path)))
+        numbers = re.findall(r"\d\d", stated[1]) if stated else [] if starts_run(path) else None
+        direct = {earlier for earlier in found if numbers is None or earlier.name[:2] in numbers}
+        found[path] = direct.union(*(found[earlier] for earlier in direct))
+    return found
+
+
+def choices_of(notebooks: list[Path], parameters: dict[str, Any]) -> dict[str, Any]:
+    """Return the choices that some `notebooks` are going to set, given these `parameters`."""
+    setting = [path for path in notebooks if any("set_choices(" in cell for cell in code_cells(path))]
+    values = {name: parameters.get(name, value) for path in setting for name, value in declared(path).items()}
+    return {field.name: values[field.name] for field in fields(Choices) if field.name in values}
+
+
+def check_parameters(given: dict[str, str], notebooks: list[Path], others: list[Path]) -> dict[str, Any]:
+    """Return each `given` value as the type of its default in the `notebooks`. `others` are those not being run."""
+    defaults = {name: value for notebook in notebooks for name, value in declared(notebook).items()}
+    elsewhere = {name: path.name for path in reversed(others) for name in declared(path)}
+    values: dict[str, Any] = {}
+    problems = []
+    for name, text in given.items():
+        if name in defaults:
+            kind = int if defaults[name] is None else type(defaults[name])  # a seed of None follows the run's
+            try:
+                values[name] = BOOLEANS[text.lower()] if kind is bool else kind(text) if kind in KINDS else text
+            except (KeyError, ValueError):
+                problems.append(f"The parameter {name} takes {KINDS[kind]}, not {text!r}.")
+        elif name in elsewhere:
+            problems.append(f"The parameter {name} belongs to {elsewhere[name]}, which --only leaves out.")
+        else:
+            nearest = get_close_matches(name.lower(), [*defaults, *elsewhere], n=1, cutoff=0)
+            problems.append(f"No notebook has a parameter {name}." + "".join(f" Did you mean {n}?" for n in nearest))
+    if problems:
+        raise InputError(*problems)
+    Choices(**{field.name: values[field.name] for field in fields(Choices) if field.name in values})
+    return values

@@ -1,0 +1,116 @@
+"""Draw a plot's calls with seaborn and Matplotlib."""
+
+import io
+import math
+from collections.abc import Sequence
+from pathlib import Path
+from textwrap import fill
+from typing import Any
+
+import matplotlib.style
+import pandas as pd
+import seaborn as sns
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from . import layers
+from .looks import markers, palette
+from .plot import OURS, SEABORN, Plot
+from .text import HEADINGS, heading
+
+STYLE = Path(__file__).parent.with_name("style.mplstyle")
+TAKE_COLUMNS = ["plot", "step", "bar", "barh", "errorbar", "fill_between", "fill_betweenx", "hlines", "vlines"]
+METADATA = {"png": {"Software": None}, "pdf": {"CreationDate": None}}
+LETTERS_TO_AN_INCH = 14.5  # at 9 points
+
+
+def render(
+    plot: Plot, data: pd.DataFrame, stamp: str, style: Path | None = None, formats: Sequence[str] = ("png", "pdf")
+) -> dict[str, bytes]:
+    """Return a `plot` of `data` in each of the `formats`, the same to the byte every time.
+
+    The `stamp` goes in a corner, unless the `style` file sets `figure.labelsize: 0`.
+    """
+    styles: list[Any] = ["default", STYLE, style or {}, {"text.parse_math": False, "text.usetex": False}]
+    with matplotlib.style.context(styles):
+        figure = Figure()
+        draw_panels(figure, plot, data)
+        letters = int(figure.get_figwidth() * LETTERS_TO_AN_INCH * 9 / matplotlib.rcParams["font.size"])
+        add_legend(figure, fill(plot.title, letters - 6), letters)
+        if stamp and matplotlib.rcParams["figure.labelsize"] != 0:
+            figure.supxlabel(fill(stamp, letters), x=0.99, ha="right", color="0.4")
+        images = {}
+        for suffix in formats:
+            figure.savefig(buffer := io.BytesIO(), format=suffix, metadata=METADATA[suffix])
+            figure.set_layout_engine("none")  # laying out is the slow part, and once is enough
+            images[suffix] = buffer.getvalue()
+    return images
+
+
+def draw_panels(figure: Figure, plot: Plot, data: pd.DataFrame) -> None:
+    """Make every call of the `plot` on every panel of the `figure`."""
+    panel, calls = plot.panel, plot.calls
+    for name, _, options in calls:
+        if name == "lines" and isinstance(options["y"], list):  # several measures get a panel apiece
+            data, panel = data.melt([c for c in data if c not in options["y"]], options["y"], "measure"), "measure"
+            calls = [(n, a, o | {"y": "value"} if n == "lines" else o) for n, a, o in calls]
+    parts = list(data.groupby(panel, sort=False)) if panel else [("", data)]
+    columns = min(len(parts), plot.columns)
+    rows = math.ceil(len(parts) / columns)
+    labels = [data[options["y"]].nunique() for name, _, options in calls if name in ("dots", "bars")]
+    panel_height = 0.12 + 0.055 * max(labels) if labels else 0.68
+    figure.set_figheight(figure.get_figheight() * plot.height * (0.32 + rows * panel_height + 0.08 * bool(plot.title)))
+
+    axes = figure.subplots(rows, columns, squeeze=False, sharex="x" in plot.share, sharey="y" in plot.share).ravel()
+    for ax, (title, part) in zip(axes, parts, strict=False):
+        ax.set_title(fill(heading(title), int(figure.get_figwidth() * 12 / columns)))
+        for name, arguments, options in calls:
+            if options.get("on", title) == title:
+                draw_call(ax, part, data, name, arguments, options)
+        first_column = ax.get_subplotspec().is_first_col()
+        ax.set_xlabel(heading(ax.get_xlabel()), visible=True)
+        ax.set_ylabel(heading(ax.get_ylabel()), visible=first_column or "y" not in plot.share)
+    for spare in axes[len(parts) :]:
+        spare.remove()
+
+
+def draw_call(ax: Axes, part: pd.DataFrame, whole: pd.DataFrame, name: str, arguments: list, options: dict) -> None:
+    """Make one call on one panel, whose rows are a `part` of the `whole` table."""
+    for column, value in options.get("rows", {}).items():
+        part = part[part[column].isin(value if isinstance(value, list) else [value])]
+    options = {option: value for option, value in options.items() if option not in ("rows", "on") and value is not None}
+    if part.empty:
+        return
+    if "hue" in options:
+        names = whole[options["hue"]].dropna().unique()
+        options = {"palette": palette(names)} | ({"markers": markers(names)} if name in OURS else {}) | options
+    if name in OURS:
+        getattr(layers, name)(ax, part, *arguments, **options | ({"whole": whole} if name == "graph" else {}))
+    elif name in SEABORN.split():
+        getattr(sns, name)(part, *arguments, ax=ax, **options)
+    else:
+        getattr(ax, name)(*arguments, **({"data": part, "label": ""} if name in TAKE_COLUMNS else {}) | options)
+
+
+def add_legend(figure: Figure, title: str, letters: int) -> None:
+    """Put the `title`, and one legend for all panels, above them, in lines of so many `letters`."""
+    entries: dict[str, Any] = {}
+    for ax in figure.axes:
+        handles, labels = ax.get_legend_handles_labels()
+        if legend := ax.get_legend():
+            handles += filter(None, legend.legend_handles)
+            labels += [text.get_text() for text in legend.texts]
+            legend.remove()
+        entries |= dict(zip(labels, handles, strict=True))
+    labels = [layers.shortened(HEADINGS.get(label, label)) for label in entries]
+    if labels:
+        columns = max(1, min(len(labels), letters // (max(map(len, labels)) + 7)))
+        look: dict[str, Any] = {
+            "title_fontproperties": {"weight": "bold"},
+            "loc": "outside upper center",
+            "ncols": columns,
+        }
+        legend = figure.legend(list(entries.values()), labels, title=title or None, **look)
+        legend.get_title().set_multialignment("center")
+    elif title:
+        figure.suptitle(title, fontweight="bold", fontsize="medium")

@@ -1,0 +1,65 @@
+"""Headings, and users' text made safe for each format."""
+
+import html
+import unicodedata
+
+import pandas as pd
+
+HEADINGS = {name: name.upper() for name in ["erde5", "erde50", "f1", "auc", "p@10", "ndcg@10", "ndcg@100"]} | {
+    "f_latency": "F-latency",
+    "p_holm": "p (Holm)",
+}
+LATEX = {symbol: f"\\{symbol}" for symbol in "&%$#_{}"} | {
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "`": r"\textasciigrave{}",
+    "-": "-{}",
+    "≥": r"$\geq$",
+    "−": "$-$",
+    "±": r"$\pm$",
+    "×": r"$\times$",
+    "’": "'",
+}
+
+
+def heading(column: object) -> str:
+    """Return a `column`'s name as a reader should see it."""
+    return HEADINGS.get(str(column), str(column).replace("_", " "))
+
+
+def html_text(text: str) -> str:
+    """Return `text` as HTML in which neither a browser nor MathJax finds anything to interpret."""
+    return html.escape(text).replace("$", "<span>$</span>")
+
+
+def without_maths(markup: str) -> str:
+    """Return some HTML in a box that MathJax passes over."""
+    return f'<div class="tex2jax_ignore mathjax_ignore">{markup}</div>'
+
+
+def latex_text(text: str) -> str:
+    """Return `text` as LaTeX. Letters that pdfLaTeX lacks are spelt as code points, so that it always compiles."""
+
+    def spell(char: str) -> str:
+        known = char.isprintable() and ord(char) < 256 and unicodedata.normalize("NFD", char)[0].isascii()
+        return LATEX.get(char, char if known else f"[U+{ord(char):04X}]")
+
+    return "".join(map(spell, text))
+
+
+def csv_text(data: pd.DataFrame, digits: int = 4) -> str:
+    """Return `data` as CSV with so many `digits`. Text that a spreadsheet would run gets a leading apostrophe."""
+
+    def disarm(texts: pd.Series | pd.Index) -> pd.Series | pd.Index:
+        return texts.astype("str").str.replace(r"^(\s*[=+@-]|[\t\r])", r"'\1", regex=True)
+
+    data = data.copy()
+    for column in data.select_dtypes("floating"):
+        data[column] = data[column].round(digits) + 0.0
+    for column in data.select_dtypes(exclude=["number", "bool"]):
+        data[column] = disarm(data[column])
+    return data.set_axis(disarm(data.columns), axis="columns").to_csv(index=False, lineterminator="\n")

@@ -1,0 +1,77 @@
+"""The one form of a table of scores and of a table of decisions, and the checks that they keep to it.
+
+Both say whose rows they hold (`system`, `origin`), under which protocol (`by`), of whom (`fold`, `stage`, `subject`,
+`label`, `group`) and when (`step`, the writings `read`, and the `delay` that is charged). `stage_size` is how many
+subjects that stage has, over all folds. Scores add `score`. Decisions add `alert` and the columns of `SETTING`.
+"""
+
+import numpy as np
+import pandas as pd
+
+from .errors import InputError
+
+CASE = ["system", "by", "fold", "stage", "subject"]
+IDENTITY = ["system", "by", "policy", "chunk", "threshold"]  # `policy` spells out every other setting
+SETTING = [*IDENTITY, "origin", "selected_on"]
+
+
+def in_order(scores: pd.DataFrame) -> pd.DataFrame:
+    """Return the `scores` with each subject's steps together and rising, or refuse if one is repeated or missing."""
+    require(scores, "scores", ["subject", "step", "score"])
+    case = scores.groupby([column for column in CASE if column in scores], sort=False).ngroup().to_numpy()
+    order = np.lexsort((scores["step"].to_numpy(), case))
+    if (np.diff(order) < 0).any():
+        scores, case = scores.iloc[order], case[order]
+    step = scores["step"].to_numpy()
+    expected = np.where(np.diff(case, prepend=-1), 1, np.roll(step, 1) + 1)
+    if (step != expected).any() or (case < 0).any() or scores["score"].isna().any():
+        raise InputError("In a table of scores, each subject must have one score at every step from 1, and no more.")
+    return scores
+
+
+def of_stage(table: pd.DataFrame, stage: str) -> pd.DataFrame:
+    """Return the rows of one `stage` in a `table` of scores or decisions, of which there must be some."""
+    rows = table[table["stage"] == stage]
+    if rows.empty:
+        raise InputError(f'This table has no rows of the stage {stage!r}. The stages are "validation" and "test".')
+    return rows
+
+
+def one_protocol(table: pd.DataFrame) -> str:
+    """Return "chunk" or "writing", whichever a `table` is by, or refuse one that mixes them."""
+    protocols = table["by"].unique()
+    if len(protocols) > 1:
+        raise InputError("This table mixes reading by chunk and by writing. The two protocols cannot be compared.")
+    return protocols[0]
+
+
+def check_decisions(decisions: pd.DataFrame, key: list[str]) -> None:
+    """Refuse `decisions` of one stage unless each value of the `key` columns decides every subject exactly once."""
+    require(decisions, "decisions", [*key, "subject", "label", "alert", "delay"])
+    if decisions[["label", "alert", "delay"]].isna().any(axis=None):
+        raise InputError("Some of these decisions lack a label, an alert or a delay.")
+    if "by" in decisions and "by" not in key:
+        one_protocol(decisions)
+    settings = decisions[list(dict.fromkeys([*key, *(column for column in IDENTITY if column in decisions)]))]
+    if settings.drop_duplicates().duplicated(key).any():
+        raise InputError(
+            f"One {' and '.join(key)} has decisions under several policies here, which cannot be pooled. "
+            "Pick one for each, as headline(decisions) does, or name them apart."
+        )
+    case = [column for column in ("fold", "subject") if column in decisions]
+    if decisions.duplicated([*key, *case]).any():
+        raise InputError("A subject is repeated in these decisions. Each setting must decide each subject once.")
+    sizes = decisions.groupby(key, dropna=False)["subject"].transform("size")
+    if (sizes != len(decisions[case].drop_duplicates())).any():
+        raise InputError("Some subjects are missing: these settings do not all decide the same subjects.")
+    if "stage_size" in decisions and (sizes != decisions["stage_size"]).any():
+        raise InputError(
+            f"These decisions cover {sizes.iloc[0]:,} subjects, but their stage has {decisions['stage_size'].max():,}: "
+            "some are missing or unknown. To measure only a part on purpose, drop the column stage_size."
+        )
+
+
+def require(table: pd.DataFrame, kind: str, columns: list[str]) -> None:
+    """Refuse a `table` that lacks one of the `columns` of its `kind`."""
+    if absent := [column for column in columns if column not in getattr(table, "columns", [])]:
+        raise InputError(f"This is not a table of {kind}: it has no column {absent[0]}.")

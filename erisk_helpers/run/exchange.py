@@ -1,0 +1,154 @@
+"""Results in and out of a run: eRisk's official decision files, and scores that were made elsewhere."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from ..corpus import PROTOCOLS
+from ..errors import InputError, known, one_of
+from ..io import decision_files
+from ..policies import AtChunk, FirstAlert, decide
+from ..results import headline
+from ..scoring import Scored
+from ..selection import AIMS
+from . import standings
+from .gallery import set_aside_outdated
+from .run import Run
+from .stored_decisions import read_decisions, withdraw_decisions, write_decisions
+from .stored_scores import check_name_is_free, protocols_of, write_scores
+
+SCORE_COLUMNS = ["fold", "stage", "subject", "by", "step", "score"]
+
+
+def export_decisions(
+    run: Run,
+    system: str,
+    folder: Path | str,
+    policy: str | None = None,
+    chunk: int | None = None,
+    threshold: float | None = None,
+) -> list[str]:
+    """Write a system's test decisions by chunk as official files, with their truth and counts.
+
+    Args:
+        run: The run.
+        system: Its name.
+        folder: Where to write.
+        policy: As `results.csv` names it. By default, that of the system's leaderboard row.
+        chunk: A static policy's chunk.
+        threshold: Apply this threshold to the stored scores, in place of a stored policy.
+
+    Returns:
+        The names of the files written.
+    """
+    if threshold is None:
+        decisions = stored_setting(run, system, policy, chunk)
+    else:
+        known("system with scores called", system, run.folder.names("scores"))
+        policy = policy or ("dynamic" if chunk is None else "static")
+        one_of("With a threshold, the policy", policy, "static", "dynamic")
+        certain = run.provenance.choices("certain").certain
+        if policy == "static" and chunk is None:
+            raise InputError("A static policy needs its chunk.")
+        rule = (
+            AtChunk(chunk, threshold, certain)
+            if chunk and policy == "static"
+            else FirstAlert(threshold, chunk, certain)
+        )
+        decisions = decide(run.scores(system), rule, "test")
+    decisions = decisions.sort_values("subject")
+    tested = run.subjects.loc[decisions["subject"]]
+    made = {row.subject: (bool(row.alert), int(row.step)) for row in decisions.itertuples()}
+    labels, counts = tested["label"].to_dict(), tested["writings"].to_dict()
+    written = decision_files.write_decisions(Path(folder), system.replace(" ", "_"), made, labels, counts) or []
+    return sorted(path.relative_to(Path(folder).expanduser()).as_posix() for path in written)
+
+
+def stored_setting(run: Run, system: str, policy: str | None, chunk: int | None) -> pd.DataFrame:
+    """Return the one stored setting of a `system` that has this `policy` and `chunk`, or else its leaderboard row."""
+    decisions = read_decisions(run.provenance, lambda ledger: standings.of_system(ledger, system, "chunk"))
+    decisions = decisions[decisions["stage"] == "test"]
+    if policy is None and chunk is None:
+        return headline(decisions)
+    if policy is not None:
+        known(f"policy of {system} called", policy, decisions["policy"])
+        decisions = decisions[decisions["policy"] == policy]
+    if chunk is not None:
+        decisions = decisions[decisions["chunk"] == chunk]
+    if decisions.empty or decisions["subject"].duplicated().any():
+        raise InputError(f"That is not one stored setting of {system}. Give its threshold too.")
+    return decisions
+
+
+def import_decisions(run: Run, folder: Path | str, name: str = "") -> pd.DataFrame:
+    """Add a `folder` of official files to a `run` as one more system, called ORG or `name`. Returns its decisions."""
+    steps = run.folds.steps("chunk").query("stage == 'test'")
+    organisation, made = decision_files.read_decisions(Path(folder), list(steps["subject"].unique()))
+    name = name or organisation
+    table = pd.DataFrame([(subject, *made[subject]) for subject in made], columns=["subject", "alert", "step"])
+    setting = {
+        "policy": "imported",
+        "setting": "imported",
+        "chunk": np.nan,
+        "threshold": np.nan,
+        "selected_on": "fixed",
+    }
+    replace_import(run, name)
+    write_decisions(
+        run.provenance, f"imported {name}", steps.merge(table).assign(system=name, origin="user", **setting), {}
+    )
+    set_aside_outdated(run.folder)
+    return run.decisions(f"imported {name}")
+
+
+def import_scores(run: Run, scores: pd.DataFrame, name: str, aim: str = "erde50") -> pd.DataFrame:
+    """Add scores that were made elsewhere to a run, and give them a policy as any system gets one.
+
+    Args:
+        run: The run.
+        scores: `fold`, `stage`, `subject`, `by`, `step` and `score`, for every row of `run.folds.steps(by)`.
+        name: What to call the system.
+        aim: The measure to choose its policy by.
+
+    Returns:
+        Its decisions, under each protocol that the table has.
+    """
+    one_of("aim", aim, *AIMS)
+    scores = checked_scores(run, scores, name)
+    replace_import(run, name)
+    steps = {by: run.folds.steps(by) for by in PROTOCOLS if (scores["by"] == by).any()}
+    scored = Scored({by: own.merge(scores, how="left")["score"].to_numpy() for by, own in steps.items()}, None)
+    for own in steps.values():
+        write_scores(run.provenance, name, "user", own, scored, imported=True)
+    return pd.concat(run.choose(f"imported {name}", [name], by=by, aim=aim) for by in steps)
+
+
+def checked_scores(run: Run, table: pd.DataFrame, name: str) -> pd.DataFrame:
+    """Return a `table` of scores with its numbers as numbers, if it covers every step of both stages of the `run`."""
+    scores = table[SCORE_COLUMNS].astype("str").apply(lambda cells: cells.str.strip())
+    scores[["stage", "by"]] = scores[["stage", "by"]].apply(lambda cells: cells.str.lower())
+    numbers = scores[["fold", "step", "score"]].apply(pd.to_numeric, errors="coerce")
+    problems = {
+        "the score is not a probability from 0 to 1": ~numbers["score"].between(0, 1),
+        "the fold or the step is not a whole number": (numbers[["fold", "step"]] % 1 != 0).any(axis="columns"),
+        "by is neither chunk nor writing": ~scores["by"].isin(PROTOCOLS),
+    }
+    for problem, wrong in problems.items():
+        if wrong.any():
+            raise InputError(f"In the scores of {name}, {table.index.name or 'row'} {wrong.idxmax()}: {problem}.")
+    # pandas's own parser is quick but can be off in the last bit, which would matter at a threshold.
+    scores = scores.assign(fold=numbers["fold"].astype(int), step=numbers["step"].astype(int)).astype({"score": float})
+    if scores.empty:
+        raise InputError(f"The table of scores of {name} has no rows.")
+    run.folds.check_complete(scores.assign(system=name), both_stages=True)
+    return scores
+
+
+def replace_import(run: Run, name: str) -> None:
+    """Clear the way for an import with this `name`, which may replace an earlier import but nothing else."""
+    with run.folder.locked():
+        check_name_is_free(run.provenance.ledger(), name, "user", imported=True)
+        withdraw_decisions(run.provenance, name)
+        if protocols_of(run.folder, name):
+            run.folder.file(f"scores/{name}").unlink()

@@ -1,0 +1,128 @@
+"""The tables and figures that hold every system of a run, whoever added it."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from ..baselines import trivial_scores
+from ..display.picture import Picture
+from ..display.plot import Plot
+from ..display.table import Table
+from ..errors import InputError, known
+from ..forms import IDENTITY
+from ..measures import MEASURES, TIMELINESS
+from ..policies import FirstAlert, decide
+from ..results import causes, headline, summarise, with_intervals
+from . import standings
+from .gallery import Gallery, set_aside_outdated
+from .ledger import Ledger, notebook_list
+from .provenance import Provenance
+from .run import LEADERBOARD_AIMS, Run
+from .stored_decisions import read_decisions, withdraw_decisions, write_decisions
+from .stored_scores import owners
+
+LEADERBOARDS = {"chunk": "leaderboard", "writing": "leaderboard_by_writing"}
+
+
+def add_baselines(run: Run, by: str = "chunk") -> pd.DataFrame:
+    """Store and return the decisions of Ran, Min, Never and Oracle in a `run`, `by` "chunk" or "writing"."""
+    steps = run.folds.labelled(run.folds.steps(by))
+    made = []
+    for name, score in trivial_scores(steps["label"].to_numpy(), run.seed).items():
+        scores = steps.assign(system=name, origin="baseline", score=score)
+        made.append(decide(scores[scores["step"] == 1], FirstAlert(0.5)))
+    chunk = 1.0 if by == "chunk" else np.nan
+    decisions = pd.concat(made).assign(policy="static", chunk=chunk, threshold=np.nan, setting=f"decided at {by} 1")
+    write_decisions(run.provenance, "baselines", decisions, {})
+    return run.decisions("baselines", by=by)
+
+
+def withdraw(run: Run, system: str) -> None:
+    """Delete the scores and decisions of a `system` of yours from a `run`. Then `publish` leaves it out."""
+    with run.folder.locked():
+        systems = owners(Ledger(run.folder))
+        known("system", system, systems)
+        if systems[system][0] != "user":
+            raise InputError(f"{system} is one of the workbook's systems. Only your own can be withdrawn.")
+        withdraw_decisions(run.provenance, system)
+        for kind in ("scores", "held_out"):
+            run.folder.file(f"{kind}/{system}").unlink(missing_ok=True)
+        set_aside_outdated(run.folder)
+
+
+def publish(run: Run, by: str = "chunk", style: Path | None = None) -> tuple[Table, Picture, Picture]:
+    """Rewrite the leaderboard from all of a run's test decisions.
+
+    Args:
+        run: The run.
+        by: "chunk", for `leaderboard` and `results`, or "writing", for `leaderboard_by_writing`.
+        style: A Matplotlib style file for the figures.
+
+    Returns:
+        The leaderboard, a figure of its ranking, and a figure of each system's ERDE50 by cause.
+    """
+    with run.folder.locked():
+        run.provenance.ledger()
+        # A provenance of its own, since the caller's other exhibits do not depend on every system.
+        provenance = Provenance(run.folder, "", run.provenance.needs)
+        gallery = Gallery(provenance, run.corpus_name, style)
+        decisions = read_decisions(provenance, lambda ledger: standings.of_batches(provenance, ledger, [], by))
+        decisions = run.folds.labelled(decisions, provenance.choices("delay").delay)
+        notice = left_out_notice(provenance.ledger(), by)
+        if by == "chunk":
+            results = summarise(decisions).sort_values(IDENTITY).drop(columns="by")
+            caption = "Every test result, and the data on which its setting was selected."
+            gallery.table("results", results, caption, best=False, folded=True)
+            board = board_of(headline(decisions)).round(9).sort_values(["erde50", "erde5", "system"])
+            caption = f"One row a system, none picked on the test set, with 95% intervals.{notice}"
+            table, ranked, measure = gallery.table(LEADERBOARDS[by], board, caption), board, "erde50"
+        else:
+            board = board_by_writing(decisions)
+            caption = f"Writing by writing: one row for each system and aim of its policy, with 95% intervals.{notice}"
+            table = gallery.table(LEADERBOARDS[by], board, caption, folded=True)
+            ranked, measure = board[board["aim"] == "f_latency"], "f_latency"
+        return table, ranking_figure(gallery, ranked, measure, notice), causes_figure(gallery, headline(decisions), by)
+
+
+def board_of(fair: pd.DataFrame) -> pd.DataFrame:
+    """Return the summary of one setting's `fair` decisions for each system, with what each fold chose."""
+    chosen = fair.drop_duplicates(["system", "fold"]).sort_values("fold").groupby("system")["setting"]
+    settings = chosen.agg(lambda own: own.iloc[0] if own.nunique() == 1 else "; ".join(own))
+    return summarise(fair).drop(columns="by").join(settings, on="system")
+
+
+def board_by_writing(decisions: pd.DataFrame) -> pd.DataFrame:
+    """Return a row for each system and aim in the `decisions`, the best for each aim first."""
+    boards = []
+    for aim in dict.fromkeys([*LEADERBOARD_AIMS, *filter(None, decisions["aim"].unique())]):
+        aimed = decisions[decisions["aim"].isin([aim, ""] if aim in LEADERBOARD_AIMS else [aim])]
+        board = board_of(headline(aimed, aim)).assign(aim=aim).round(9)
+        boards.append(board.sort_values([aim, "system"], ascending=[aim.startswith("erde"), True]))
+    return pd.concat(boards)[["system", "origin", "aim", *with_intervals(*MEASURES, *TIMELINESS), "setting"]]
+
+
+def left_out_notice(ledger: Ledger, by: str) -> str:
+    """Return a sentence on the systems that are off the leaderboard until they are decided again, if there are any."""
+    parts = standings.left_out(ledger, by)
+    systems = ", ".join(sorted(set(map(standings.system_of, parts))))
+    rerun = notebook_list(ledger.outdated(*parts).notebooks, "what made them")
+    return f" Out of date and left out: some decisions of {systems}. Rerun {rerun}." if parts else ""
+
+
+def ranking_figure(gallery: Gallery, board: pd.DataFrame, measure: str, notice: str) -> Picture:
+    """Store and return a figure of the systems of a `board` by one `measure`."""
+    ranked = board[["system", "origin", *with_intervals(measure)]]
+    plot = Plot().dots(x=measure, y="system", hue="origin")
+    return gallery.figure(f"leaderboard_{measure}", ranked, f"On the test set, with 95% intervals.{notice}", plot)
+
+
+def causes_figure(gallery: Gallery, fair: pd.DataFrame, by: str) -> Picture:
+    """Store and return a figure of the ERDE50 of `fair` decisions by cause."""
+    board = summarise(fair, measures=["erde50", "erde5"]).round(9).sort_values(["erde50", "erde5", "system"])
+    erde50 = board.set_index("system")["erde50"]
+    plot = Plot().bars(x=["misses", "false alarms", "delay"], y="system", xlabel="ERDE50")
+    plot.guides({name: erde50[name] for name in ("Oracle", "Min", "Never") if name in erde50}, upright=True)
+    name = "erde_causes" if by == "chunk" else "erde_causes_by_writing"
+    caption = f"Test ERDE50 by cause, reading by {by}, between the Oracle's floor and doing nothing."
+    return gallery.figure(name, causes(fair).set_index("system").loc[erde50.index], caption, plot)

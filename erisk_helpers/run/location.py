@@ -1,0 +1,75 @@
+"""Which folder a notebook works in. The one that starts a run makes it the current run, and the others follow."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from ..errors import InputError
+from ..io import paths
+from ..io.files import write_atomically
+from .folder import RunFolder
+
+BESIDE = ".."  # the run_dir of a notebook that is kept inside its run, so that a copy works on the copy
+# `erisk run` gives its kernels one open file with no name, which vanishes with the last of them, however they end.
+HANDOVER = "ERISK_HANDOVER"
+
+
+def usual_folder(corpus: str) -> Path:
+    """Return `$ERISK_RUN_DIR`, or else `data/runs/<the corpus's name>`."""
+    named = os.environ.get("ERISK_RUN_DIR")
+    return paths.find(named) if named else paths.workspace() / "data/runs" / paths.corpus_name(corpus)
+
+
+def named_folder(run_dir: str) -> Path:
+    """Return the folder that a notebook's `run_dir` names."""
+    if run_dir == BESIDE and not (Path.cwd().parent / "manifest.json").exists():
+        raise InputError("This notebook works on the run that it is kept in. Run it from its folder, or set run_dir.")
+    return Path(os.path.normpath(paths.find(run_dir)))
+
+
+def pointer() -> Path:
+    """Return the file that says which run is the current one."""
+    return (usual_folder("") if os.environ.get("ERISK_RUN_DIR") else usual_folder("").parent) / ".current"
+
+
+def current() -> Path:
+    """Return the folder of the run that was started last."""
+    if not pointer().exists():
+        return Path(os.path.normpath(usual_folder("")))
+    return Path(os.path.normpath(pointer().parent / pointer().read_text(encoding="utf-8")))
+
+
+def make_current(folder: Path) -> None:
+    """Have later notebooks follow the run in a `folder`."""
+    path = str(folder)
+    with suppress(ValueError):  # on Windows, there is no relative path to another drive
+        path = os.path.relpath(folder, pointer().parent)
+    write_atomically(pointer(), path)
+
+
+def folder_to_start(corpus: str, seed: int, stamp: str | None = None) -> Path:
+    """Return the usual folder for a `corpus` or, if that holds a run with another `seed` or `stamp`, one beside it."""
+    usual = Path(os.path.normpath(usual_folder(corpus)))
+    for suffix in ("", f"-seed{seed}"):
+        folder = RunFolder(usual.with_name(usual.name + suffix))
+        if not folder.stamp or (folder.stamp == stamp if stamp else folder.manifest["seed"] == seed):
+            return folder.path
+    return usual.with_name(f"{usual.name}-seed{seed}-{stamp or 'new'}")
+
+
+def folder_to_open(corpus: str, run_dir: str, seed: int | None) -> Path:
+    """Return the folder that `run_dir` names, or else the current run unless `corpus` or `seed` asks for another."""
+    if run_dir:
+        return named_folder(run_dir)
+    bound = RunFolder(current()).manifest
+    same_corpus = not corpus or paths.corpus_name(corpus) == bound.get("corpus", {}).get("source")
+    if same_corpus and seed in (None, bound.get("seed")):
+        return current()
+    corpus = corpus or bound.get("corpus", {}).get("path") or ""
+    return usual_folder(corpus) if seed is None else folder_to_start(corpus, seed)
+
+
+def as_shown(folder: Path) -> str:
+    """Return a `folder` as the user would type it."""
+    inside = folder.is_relative_to(paths.workspace())
+    return folder.relative_to(paths.workspace()).as_posix() if inside else str(folder)

@@ -1,1 +1,0 @@
-"""The command line, papermill and the report."""

@@ -1,0 +1,85 @@
+"""Decide on subjects as their writings arrive, round by round, as eRisk's server has sent them since 2019."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .corpus import Corpus
+from .errors import InputError
+from .io.rounds import RoundLog, read_round
+from .policies import check_policy, describe, stops
+from .systems import scores_at
+
+
+class Stream:
+    """A fitted system and a policy, with all that they have read so far.
+
+    Args:
+        system: Any fitted system.
+        policy: Any policy that reads by writing, fitted if it is one that learns.
+        log: A file in which to keep each round before it is answered, so that a new `Stream` on the same file goes on
+            from there. It holds the writings as text, and only you can read it.
+    """
+
+    def __init__(self, system: Any, policy: Any, log: str | Path | None = None) -> None:
+        check_policy(policy, "writing")
+        self.system, self.policy = system, policy
+        self._rounds: list[pd.DataFrame] = []  # each with subject, date, text, score and alert
+        self._log = RoundLog(Path(log).expanduser(), f"{system.name}; {describe(policy)}") if log else None
+        if self._log:
+            self._rounds = self._log.read()
+
+    def step(self, round_: list[dict[str, Any]]) -> list[dict[str, Any]]:
+        """Read one round, and answer it. One that has been read before, or is refused, changes nothing.
+
+        Args:
+            round_: The server's list, with a writing or a thread for each subject that still has one.
+
+        Returns:
+            The list to post: `nick`, `decision` (1 for an alert, which is final) and `score`, for every subject so far.
+        """
+        number, writings = read_round(round_)
+        if number is None:
+            return self._answer(len(self._rounds))
+        if number > len(self._rounds):
+            raise InputError(
+                f"This is round {number}, but round {len(self._rounds)} has not been read. The server never sends an "
+                "earlier round again, so a Stream that starts anew needs the log of the one before."
+            )
+        if number == len(self._rounds):
+            decided = self._decide(writings)
+            if self._log:
+                self._log.append(decided)
+            self._rounds.append(decided)
+        elif not self._rounds[number][["subject", "text"]].equals(writings[["subject", "text"]]):
+            raise InputError(f"Round {number} has been read before, with other writings. Is this another task's log?")
+        return self._answer(number + 1)
+
+    def history(self) -> pd.DataFrame:
+        """Return each `subject`'s `score` at each `step` so far, and whether it has had an `alert` by then."""
+        if not self._rounds:
+            return pd.DataFrame(columns=["subject", "step", "score", "alert"])
+        table = pd.concat(self._rounds).sort_values("subject", kind="stable", ignore_index=True)
+        table["step"] = table.groupby("subject").cumcount() + 1
+        return table[["subject", "step", "score"]].assign(alert=table.groupby("subject")["alert"].cummax())
+
+    def _decide(self, new: pd.DataFrame) -> pd.DataFrame:
+        """Score the whole histories of those with a new writing, so that each method has one implementation."""
+        so_far = pd.concat([*self._rounds, new.assign(score=np.nan, alert=False)], ignore_index=True)
+        owner = pd.Index(new["subject"]).get_indexer(so_far["subject"])
+        so_far = so_far.iloc[np.argsort(owner, kind="stable")[np.count_nonzero(owner < 0) :]]
+        corpus = Corpus(new.set_index("subject")[[]], so_far, "stream")
+        read, latest = corpus.steps("writing"), np.cumsum(corpus.sizes) - 1
+
+        scores = so_far["score"].to_numpy().copy()
+        scores[latest] = scores_at(self.system, corpus, read.iloc[latest])
+        _, alerts = stops(read.reset_index().assign(score=scores, by="writing"), self.policy)
+        return new.assign(score=scores[latest], alert=alerts)
+
+    def _answer(self, rounds: int) -> list[dict[str, Any]]:
+        if not rounds:
+            return []
+        subjects = pd.concat(self._rounds[:rounds]).groupby("subject").agg({"alert": "max", "score": "last"})
+        return [{"nick": nick, "decision": int(alert), "score": score} for nick, alert, score in subjects.itertuples()]

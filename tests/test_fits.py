@@ -1,0 +1,110 @@
+"""A fitted object depends on its parameters and its training subjects alone."""
+
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.ensemble import RandomForestClassifier
+
+from erisk_helpers import (
+    TVT,
+    BagOfWords,
+    Calibrated,
+    DateOnly,
+    GraphFeatures,
+    InputError,
+    SideBySide,
+    System,
+    Vote,
+    auc,
+    cross_score,
+    load_corpus,
+    make_detector,
+    toy_corpus,
+)
+from erisk_helpers.choices import Choices
+from erisk_helpers.papers import paper_systems
+from erisk_helpers.sharing import sharing
+
+from .runs import Plain, tvt
+
+
+def test_a_refit_gives_new_features_even_while_fits_are_shared(corpus):
+    expected = TVT(1).fit(corpus)
+    with sharing():
+        part = TVT(4)
+        both = SideBySide((part, GraphFeatures("word")))
+        for representation in (part, both):
+            representation.fit(corpus).training_rows(corpus)
+            representation.transform(corpus)
+        part.set_params(f=1)
+        assert part.fit(corpus).training_rows(corpus)[0].equals(expected.training_rows(corpus)[0])
+        assert np.array_equal(both.fit(corpus).transform(corpus).iloc[:, :3], expected.transform(corpus))
+
+
+@pytest.mark.parametrize("by", ["chunk", "writing"])
+def test_a_plain_class_works_in_a_vote_and_calibrated(halves, by):
+    train, test = halves
+    own = Plain().fit(train).score(test, by)
+    assert list(Vote("V", [Plain()], 1).fit(train).score(test, by)) == list(own > 0.5)
+    calibrated = Calibrated("C", Plain()).fit(train).score(test, by)
+    first = calibrated.index.get_level_values("step") == 1
+    assert abs(calibrated[first].corr(pd.Series(own, calibrated.index)[first], method="spearman")) == pytest.approx(1)
+
+
+def test_a_pickle_holds_no_writing_no_id_and_nothing_of_other_subjects(table):
+    table = table.assign(text=table["text"].mask(table["split"] == "test", table["text"] + " zzonlytested"))
+    corpus = load_corpus(table)
+    train = corpus.select(corpus.subjects.query("split == 'train'").index)
+    longest = max(train.writings["text"], key=len)
+    for system in [make_detector(), *(paper_systems(Choices(), 0)[name] for name in ("BoW-NB", "TVT-NB", "LyRD"))]:
+        scores = system.fit(train).score(corpus, "writing")
+        pickled = pickle.dumps(system)
+        assert not [secret for secret in (longest, "train_subject", "zzonlytested") if secret.encode() in pickled]
+        assert np.allclose(pickle.loads(pickled).score(load_corpus(table), "writing"), scores, rtol=0, atol=1e-12)
+
+
+def test_a_classifier_with_no_seed_is_fitted_the_same_each_time(halves):
+    system = System("Forest", BagOfWords(), RandomForestClassifier(5))
+    assert system.fit(halves[0]).score(halves[1]).equals(system.fit(halves[0]).score(halves[1]))
+
+
+def test_a_toy_corpus_keeps_the_order_given():
+    texts = [f"text {number}" for number in range(12)]
+    assert list(toy_corpus([[text] for text in texts]).writings["text"]) == texts
+
+
+def test_identical_texts_score_at_chance(table):
+    same = table.groupby("subject").head(12).assign(text="the same words every time")
+    scores = cross_score(load_corpus(same), *paper_systems(Choices(), 0).values(), make_detector())
+    assert set(auc(scores, "test")["auc"]) == {0.5}
+
+
+def test_running_sums():
+    corpus = toy_corpus([["a"] * 23], [["a"] * 2])
+    values = np.arange(25)
+    assert list(corpus.running_sum(values, "writing")[:4]) == [0, 1, 2, 5]
+    assert list(corpus.running_sum(values)["positive 1"][[1, 2, 10]]) == [2 + 3, 2 + 3 + 4 + 5, values[2:].sum()]
+    assert corpus.running_sum(np.ones((25, 2)), corpus.prefixes(10)).to_numpy().tolist() == [[2, 2], [23, 23]]
+    with pytest.raises(InputError, match="each of 25 writings, not 2"):
+        corpus.running_sum([1, 2])
+
+
+def test_the_date_baseline_finds_a_leak_and_only_a_leak(table):
+    leaky = table.assign(date=table["date"] + pd.to_timedelta(400 * table["label"], unit="D"))
+    areas = [auc(cross_score(load_corpus(t), DateOnly()), "test")["auc"] for t in (leaky, table.drop(columns="date"))]
+    assert [set(area) for area in areas] == [{1.0}, {0.5}]
+
+
+@pytest.mark.parametrize("representation", [TVT(2), GraphFeatures("word")])
+def test_a_look_inside_names_what_separates_the_classes_if_five_subjects_use_it(representation):
+    positives = [["so tired", "of it all"]] * 5 + [["so tired", "rare phrase " * 9]] * 4
+    found = representation.fit(toy_corpus(positives, [["good game", "of it all"]] * 6)).inspect(top=2)
+    words = set(found.to_numpy().ravel())
+    assert {"tired", "game"} < words and not {"rare", "phrase"} & words
+
+
+def test_a_name_that_is_no_system_is_refused(corpus):
+    with pytest.raises(InputError, match="is an object with a name"):
+        cross_score(corpus, tvt(), "TVT-NB")

@@ -1,0 +1,128 @@
+"""The recipes and the download, with made-up files on a loopback server."""
+
+import hashlib
+import json
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+from erisk_helpers import InputError
+from erisk_helpers.io import open_corpora
+from erisk_helpers.io.open_corpora import CORPORA, fetch
+
+SEATS = "HSAS:\n- bioguide: A1\nSSAF:\n- bioguide: B2\n- bioguide: C3\n"
+
+
+def releases(bioguide, name, chamber, titles):
+    member = {"bioguide_id": bioguide, "name": name, "chamber": chamber}
+    return [{"title": title, "date": f"2025-01-{28 - day}", "member": member} for day, title in enumerate(titles)]
+
+
+def dialogue(number, answer, turns):
+    people = {"one": answer, "two": "Extremely satisfied"}
+    info = {person: {"outcomes": {"satisfaction": said}} for person, said in people.items()}
+    return {"dialogue_id": number, "participant_info": info, "chat_logs": [{"text": turn} for turn in turns]}
+
+
+NOTES = [f"Note {number}" for number in range(9)]
+PRESS = [
+    *releases("A1", "Al Testa", "House", ["TESTA's testament, by Al", *NOTES, "Note 0", None]),
+    *releases("B2", "Bo Sample", "Senate", ["Sample speaks", *NOTES]),
+    *releases("C3", "Too Few", "House", [*NOTES, "Note 0"]),
+    *releases("D4", "No Seat", "House", ["Hello", *NOTES]),
+    {"title": "No member", "date": "2025-01-01", "member": None},
+    releases("B2", "Bo Sample", "Senate", ["No date"])[0] | {"date": None},
+]
+FILES = {
+    "seats.yaml": SEATS,
+    "press.jsonl": "\n".join(map(json.dumps, PRESS)),
+    "talks.json": json.dumps(
+        [
+            dialogue(1, "Slightly dissatisfied", ["Hi", "No", "Walk-Away"]),
+            dialogue(2, "Undecided", ["Submit-Deal", "Ok"]),
+        ]
+    ),
+}
+FOLDER = "owner/repository/commit"
+SHA256 = {name: hashlib.sha256(text.encode()).hexdigest() for name, text in FILES.items()}
+
+
+@pytest.fixture
+def server(tmp_path, monkeypatch):
+    """Serves the made-up files in place of the real ones, and lists the requests that it gets."""
+    served = tmp_path / "served"
+    (served / FOLDER).mkdir(parents=True)
+    for name, text in FILES.items():
+        (served / FOLDER / name).write_bytes(text.encode())
+
+    class Handler(SimpleHTTPRequestHandler):
+        def log_message(self, *_):
+            server.requests.append(self.path)
+
+    server = ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=served))
+    server.requests, server.folder = [], served / FOLDER
+    threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+    monkeypatch.setenv("ERISK_DOWNLOADS", str(tmp_path / "downloads"))
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setattr(open_corpora, "ADDRESS", f"http://127.0.0.1:{server.server_port}")
+    monkeypatch.setattr(open_corpora, "SEATS_FILE", f"{FOLDER}/seats.yaml")
+    monkeypatch.setattr(open_corpora, "SEATS_SHA256", SHA256["seats.yaml"])
+    monkeypatch.setattr(open_corpora, "RELEASE_FILES", {f"{FOLDER}/press.jsonl": SHA256["press.jsonl"]})
+    monkeypatch.setattr(open_corpora, "DIALOGUE_FILES", {f"{FOLDER}/talks.json": SHA256["talks.json"]})
+    yield server
+    server.shutdown()
+    server.server_close()
+
+
+@pytest.mark.parametrize(("name", "labels"), [("committee", {"A1": 1, "B2": 0}), ("senators", {"A1": 0, "B2": 1})])
+def test_press_titles_follow_the_recipe(server, name, labels):
+    corpus = CORPORA[name]()
+    assert corpus.name == name and "congress-press (MIT)" in corpus.about.description
+    assert corpus.subjects["label"].to_dict() == labels and list(corpus.sizes) == [10, 10]
+    own = corpus.select(["A1"]).writings
+    assert list(own["text"]) == ["Note 0", *NOTES[:0:-1], "Member's testament, by Al"]
+    assert list(own["date"].dt.day) == [18, *range(19, 27), 28]
+
+
+def test_negotiations_follow_the_recipe(server):
+    corpus = CORPORA["negotiations"]()
+    assert corpus.subjects["label"].to_dict() == {"1": 1, "2": 0} and "CC BY 4.0" in corpus.about.description
+    assert list(corpus.writings["text"]) == ["Hi", "No", "Ok"]
+
+
+def test_a_file_is_downloaded_once_to_its_own_place(server, tmp_path):
+    for _ in range(2):
+        path = fetch(f"{FOLDER}/seats.yaml", SHA256["seats.yaml"])
+    assert path == tmp_path / "downloads" / FOLDER / "seats.yaml" and path.read_text() == SEATS
+    assert server.requests == [f"/{FOLDER}/seats.yaml"]
+
+
+def test_the_default_place_is_the_cache_folder(server, tmp_path, monkeypatch):
+    monkeypatch.delenv("ERISK_DOWNLOADS")
+    monkeypatch.setattr("pooch.os_cache", lambda project: tmp_path / "cache" / project)
+    assert fetch(f"{FOLDER}/seats.yaml", SHA256["seats.yaml"]) == tmp_path / "cache/erisk" / FOLDER / "seats.yaml"
+
+
+@pytest.mark.parametrize(("fault", "says"), [("missing", "Could not fetch"), ("changed", "wrong checksum")])
+def test_a_failed_download_says_where_to_put_the_file(server, tmp_path, fault, says):
+    (server.folder / "talks.json").unlink()
+    if fault == "changed":
+        (server.folder / "talks.json").write_text("[]")
+    with pytest.raises(InputError, match=says) as error:
+        CORPORA["negotiations"]()
+    place = tmp_path / "downloads" / FOLDER / "talks.json"
+    assert str(place) in str(error.value) and not any(place.parent.iterdir())
+
+    place.write_bytes(FILES["talks.json"].encode())
+    assert len(CORPORA["negotiations"]()) == 2
+
+
+def test_a_users_own_file_is_never_overwritten(server, tmp_path):
+    place = tmp_path / "downloads" / FOLDER / "talks.json"
+    place.parent.mkdir(parents=True)
+    place.write_text("my notes")
+    with pytest.raises(InputError, match="Move it away"):
+        CORPORA["negotiations"]()
+    assert place.read_text() == "my notes" and not server.requests

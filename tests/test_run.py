@@ -1,0 +1,204 @@
+"""The run folder: what it refuses, what it keeps, and who can read it."""
+
+import json
+import os
+import shutil
+import stat
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.naive_bayes import GaussianNB
+
+from erisk_helpers import CSA, BagOfWords, ExpectedCost, FirstAlert, InputError, Run, System, import_scores, publish
+from erisk_helpers.choices import Choices
+from erisk_helpers.papers import paper_systems
+
+from .made_up import make_table
+from .runs import erisk, files, reopen, tvt
+
+RELEASED = Path(__file__).parent / "fixtures/run-format-1"
+
+
+def test_a_notebook_opened_too_early_says_what_to_run(run, tmp_path):
+    with pytest.raises(InputError, match="Run notebook 01 first"):
+        Run("02", run_dir=str(tmp_path / "empty"))
+    reopen(run, "20").finding("done", "Notebook 20 has run.")
+    with pytest.raises(InputError, match="Run notebooks 21 and 22 first"):
+        reopen(run, "30", needs=["20", "21", "22"])
+    with pytest.raises(InputError, match="no scores of LyRA by chunk. Run notebook 20 from"):
+        reopen(run, "30", needs=["20"]).scores("LyRA")
+
+
+def test_another_corpus_or_seed_is_refused_and_nothing_is_lost(run, path, tmp_path):
+    run.score(tvt())
+    folder, other = str(run.folder.path), tmp_path / "made-up.parquet"
+    make_table(seed=1).to_parquet(other)
+    before = files(folder)
+    attempts = {
+        "seed 0, not 1": [lambda: Run.start(path, folder, seed=1), lambda: Run("04", path, folder, seed=1)],
+        "this one differs": [lambda: Run.start(str(other), folder), lambda: Run("04", str(other), folder)],
+        "whole number": [lambda: Run.start(path, folder, seed="1"), lambda: Run("04", path, folder, seed="1")],
+    }
+    for message, calls in attempts.items():
+        for call in calls:
+            with pytest.raises(InputError, match=message):
+                call()
+    assert files(folder) == before
+
+
+def test_a_score_file_from_another_run_is_refused(run, path, tmp_path):
+    other = Run.start(path, str(tmp_path / "other"), seed=1)
+    other.score(tvt())
+    shutil.copytree(other.folder.path / "scores", run.folder.path / "scores")
+    with pytest.raises(InputError, match="another corpus, split or seed"):
+        run.scores("Mine")
+
+
+def test_a_write_that_is_cut_short_leaves_the_old_file(run, monkeypatch):
+    before, write = run.score(tvt()), Path.write_bytes
+
+    def killed(path, content):
+        write(path, content[: len(content) // 2])
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(Path, "write_bytes", killed)
+        run.score(tvt(f=0))
+    assert reopen(run).scores("Mine").equals(before) and not list(run.folder.path.rglob("*.unfinished"))
+
+
+def test_a_file_that_another_program_holds_is_named(run, monkeypatch):
+    def held(path, target):
+        raise PermissionError
+
+    monkeypatch.setattr(Path, "replace", held)
+    with pytest.raises(InputError, match=r"mine\.csv cannot be written.*Excel"):
+        run.table("mine", {"a": [1]}, "A caption.")
+
+
+def test_a_later_format_is_refused(run):
+    (run.folder.path / "manifest.json").write_text(json.dumps(run.folder.manifest | {"format": 99}))
+    with pytest.raises(InputError, match="format 99"):
+        reopen(run)
+
+
+class Returns:
+    name = "Mine"
+
+    def __init__(self, make):
+        self.make = make
+
+    def fit(self, train):
+        return self
+
+    def score(self, corpus, by):
+        return self.make(corpus, corpus.steps(by))
+
+
+@pytest.mark.parametrize(
+    ("make", "message"),
+    [
+        (lambda corpus, read: np.zeros(len(corpus)), r"returned shape \(18,\).*\(180,\)"),
+        (lambda corpus, read: np.zeros((len(read), 2)), "returned shape"),
+        (lambda corpus, read: None, "returned shape"),
+        (lambda corpus, read: read.where(read > 3) * 0, "are NaN. The first is at step 1"),
+        (lambda corpus, read: read, "outside 0 to 1"),
+        (lambda corpus, read: ["high"] * len(read), "must return numbers"),
+        (lambda corpus, read: np.repeat(corpus.labels, 10), "have no labels"),
+    ],
+)
+def test_wrong_scores_get_a_clear_message_that_names_no_one(run, make, message):
+    with pytest.raises(InputError, match=message) as caught:
+        run.score(Returns(make))
+    assert not run.folder.names("scores") and "_subject" not in str(caught.value)
+
+
+def test_scores_in_another_order_are_put_right(run):
+    scores = run.score(Returns(lambda corpus, read: (read / 100).iloc[::-1]))
+    assert np.allclose(scores["score"], scores["read"] / 100)
+
+
+def test_wrong_systems_get_a_clear_message(run):
+    run.score(paper_systems(Choices(), 0)["TVT-NB"], tvt("Taken"))
+    for systems, message in [
+        ([tvt("../up")], "cannot name a file"),
+        ([tvt(), tvt()], "of its own"),
+        ([Returns], "is an object"),
+        ([tvt("TVT-NB")], "one of the workbook's systems"),
+        ([tvt("min")], "one of the workbook's systems"),
+        ([tvt("taken")], "one of your systems"),
+        ([paper_systems(Choices(f=1), 0)["TVT-NB"]], "not built with the run's choices"),
+        ([System("Dense", BagOfWords(), GaussianNB())], "sparse matrix, which this classifier cannot take"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            run.score(*systems)
+    with pytest.raises(InputError, match="must be a representation"):
+        System("Mine", CSA(), GaussianNB())
+
+
+def test_the_two_delays_differ_when_a_release_has_chunks_of_its_own(run):
+    subject = run.subjects["writings"].idxmax()
+    decided = pd.DataFrame({"subject": [subject], "stage": "test", "by": "chunk", "step": 2, "read": 11})
+    assert [run.folds.labelled(decided, delay)["delay"].item() for delay in ("official", "read")] == [8, 11]
+
+
+def test_any_number_of_jobs_and_a_dask_cluster_give_the_same_scores(run):
+    from distributed import LocalCluster
+
+    systems = [paper_systems(Choices(), 0)[name] for name in ("BoW-SVM", "TVT-RF", "LyRD")]
+    expected = run.score(*systems)
+    assert run.evaluate(expected, FirstAlert(0.6))["f1"].min() > 0
+    threads, cluster_run = run.sweep("threads"), run.sweep("cluster")
+    threads.jobs = 3
+    assert threads.score(*systems).equals(expected)
+    with LocalCluster(n_workers=1, threads_per_worker=2, host="127.0.0.1", dashboard_address=None) as cluster:
+        cluster_run.jobs, cluster_run.scheduler = 2, cluster.scheduler_address
+        assert cluster_run.score(*systems).equals(expected)
+        assert cluster.scheduler.n_tasks >= 2
+
+
+@pytest.mark.skipif(os.name != "posix", reason="Windows has no such modes")
+def test_only_the_owner_can_read_what_names_a_subject(run):
+    run.trial("mine", [tvt()])
+    publish(run)
+    shared = {name for name in files(run.folder.path) if (run.folder.path / name).stat().st_mode & stat.S_IROTH}
+    assert {Path(name).suffix for name in shared} == {"", ".csv", ".tex", ".pdf", ".png"}
+
+
+@pytest.mark.parametrize(
+    ("there", "rule"), [(".gitkeep", "*"), ("notes.txt", "*.parquet"), (".gitignore", "*.parquet")]
+)
+def test_git_is_kept_away_whatever_the_folder_held(path, tmp_path, there, rule):
+    (tmp_path / there).write_text("mine")
+    Run.start(path, str(tmp_path))
+    assert rule in (tmp_path / ".gitignore").read_text().splitlines() and "mine" in (tmp_path / there).read_text()
+
+
+def test_a_released_run_folder_opens_whole_and_unchanged(tmp_path):
+    folder = shutil.copytree(RELEASED, tmp_path / "run")
+    run = Run("09", run_dir=str(folder))
+    for batch in run.folder.names("decisions"):
+        stored = pd.read_parquet(run.folder.file(f"decisions/{batch}")).reset_index(drop=True)
+        assert run.decisions(batch)[stored.columns].equals(stored)
+    assert run.scores("TVT-NB")["score"].equals(pd.read_parquet(run.folder.file("scores/TVT-NB"))["score"])
+    again = run.evaluate(run.scores("Detector"), ExpectedCost(), stage="test")["erde50"].item()
+    assert again == pytest.approx(
+        pd.read_csv(folder / "tables/leaderboard.csv", index_col=0).loc["Detector", "erde50"], abs=1e-4
+    )
+    assert {name: content for name, content in files(folder).items() if name != ".lock"} == files(RELEASED)
+
+
+def test_a_released_run_folder_is_redrawn_and_takes_new_systems(tmp_path):
+    folder = shutil.copytree(RELEASED, tmp_path / "run", ignore=shutil.ignore_patterns("tables"))
+    assert erisk("run", "--out", folder, "--redraw") == erisk("diff", RELEASED, folder) == 0
+    assert "A made-up finding." in (folder / "report.html").read_text(encoding="utf-8")
+    with pytest.raises(InputError, match="Name that corpus again"):
+        Run("10", run_dir=str(folder)).score(tvt())
+    run = Run("10", run_dir=str(folder))
+    import_scores(run, run.scores("TVT-NB"), "Mine")
+    assert {"Mine", "Detector", "TVT-NB", "Min"} < set(publish(run)[0].data["system"])
+    Run("04", run_dir=str(folder)).set_choices(certain=1.0)
+    with pytest.raises(InputError, match="certain has changed"):
+        Run("05", run_dir=str(folder)).decisions("chosen")

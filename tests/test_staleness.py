@@ -1,0 +1,165 @@
+"""Nothing out of date is read, shown or stored, and no work is lost on the way."""
+
+import nbformat
+import pandas as pd
+import pytest
+from jupyter_client import KernelManager
+from jupyter_client.kernelspec import KernelSpecManager
+
+from erisk_helpers import FirstAlert, InputError, Run, publish, summarise, withdraw
+
+from .made_up import make_table
+from .runs import Plain, decide_papers, erisk, files, reopen, score_papers, tvt
+
+
+@pytest.fixture
+def run(run):
+    score_papers(run)
+    decide_papers(run)
+    return run
+
+
+def board(run):
+    return publish(reopen(run))[0]
+
+
+def test_an_open_kernel_shows_and_stores_nothing_after_another_changes_a_choice(run):
+    manager = KernelManager(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
+    manager.start_kernel()
+    client = manager.client()
+    client.start_channels()
+
+    def cell(code):
+        outputs = []
+        client.execute_interactive(code, output_hook=outputs.append, timeout=300)
+        kept = [message for message in outputs if message["msg_type"] in ("display_data", "error")]
+        return str([nbformat.v4.output_from_msg(message) for message in kept])
+
+    opening = f"run = Run('05', run_dir={str(run.folder.path)!r})"
+    reading, storing = "rows = summarise(run.decisions('chosen'))", "kept = run.table('rows', rows, 'Rows.'); kept"
+    try:
+        client.wait_for_ready(120)
+        assert "CSA-NB" in cell(f"from erisk_helpers import Run, Table, summarise; {opening}; {reading}; {storing}")
+        score_papers(run, f=1)
+        for code in (storing, "kept", "Table(rows)", reading):
+            assert "out of date" in (shown := cell(code)) and "notebook 04" in shown and "CSA-NB" not in shown
+        assert not (run.folder.path / "tables/rows.csv").exists()
+        decide_papers(run)
+        for code in (storing, f"{opening}; {storing}"):
+            assert "from the top" in cell(code) and not (run.folder.path / "tables/rows.csv").exists()
+        assert "CSA-NB" in cell(f"{opening}; {reading}; {storing}")
+    finally:
+        client.stop_channels()
+        manager.shutdown_kernel(now=True)
+
+
+def test_scores_made_under_an_old_choice_cannot_be_stored_or_read(run):
+    slow = reopen(run, "02")
+    slow.set_choices(f=4)
+    reopen(run, "02").set_choices(f=1)
+    with pytest.raises(InputError, match="f has changed"):
+        slow.score(tvt())
+    with pytest.raises(InputError, match="f has changed. Rerun notebook 02 first"):
+        reopen(run).scores("TVT-NB")
+    assert len(reopen(run).scores("CSA-NB"))
+
+
+def test_changing_certain_outdates_only_what_used_it(run):
+    deciding = reopen(run, "04")
+    for batch, threshold in {"sure": 1, "other": 0.8}.items():
+        deciding.decide(batch, {"TVT-NB": [FirstAlert(threshold)]})
+    deciding.set_choices(certain=1.0)
+    for batch in ("sure", "chosen", "best of papers"):
+        with pytest.raises(InputError, match="certain has changed. Rerun notebook 04"):
+            reopen(run).decisions(batch)
+    assert len(reopen(run).decisions("other", "baselines"))
+
+
+def test_a_change_deletes_nothing_and_undoing_it_restores_everything(run):
+    publish(run)
+    before = files(run.folder.path)
+    reopen(run, "02").set_choices(f=1)
+    assert not list(run.folder.path.glob("tables/*")) and (run.folder.path / "outdated/tables/leaderboard.csv").exists()
+    with pytest.raises(InputError, match="Rerun notebooks 02 and 04"):
+        board(run)
+    reopen(run, "02").set_choices(f=4)
+    assert files(run.folder.path) == before
+
+
+def test_the_users_methods_stay_on_the_leaderboard(run):
+    for system in (tvt(), Plain()):
+        reopen(run).trial("mine", [system], [FirstAlert(0.5), FirstAlert(0.7)])
+    before = board(run).data.query("origin == 'user'")
+    score_papers(run, f=1)
+    decide_papers(run, certain=1.0)
+    after = board(run).data.query("origin == 'user'")
+    assert set(after["system"]) == {"Mine", "Plain"} and after.to_csv(index=False) == before.to_csv(index=False)
+    withdraw(reopen(run), "Plain")
+    assert list(board(run).data.query("origin == 'user'")["system"]) == ["Mine"]
+
+
+def test_a_method_that_is_out_of_date_is_left_out_by_name(run):
+    reopen(run).trial("mine", [tvt()])
+    reopen(run).score(tvt(f=0))
+    table = board(run)
+    assert "Mine" not in set(table.data["system"]) and "of Mine. Rerun notebook 10" in table.caption
+
+
+def test_the_latest_trial_of_a_system_stands(run):
+    for batch, threshold in {"b": 0.5, "a": 0}.items():
+        reopen(run).trial(batch, [tvt()], [FirstAlert(threshold)])
+    assert board(run).data.set_index("system").loc["Mine", "setting"] == "dynamic, p ≥ 0"
+
+
+def test_scoring_again_to_the_same_effect_outdates_nothing(run):
+    showing = reopen(run, "05")
+    rows = summarise(showing.decisions("chosen"))
+    score_papers(run)
+    decide_papers(run)
+    assert len(showing.table("rows", rows, "Rows.").data) == 2
+
+
+def test_publishing_does_not_tie_a_notebooks_other_exhibits_to_every_system(run):
+    publish(run)
+    run.table("own", {"a": [1]}, "Derived from no system.")
+    score_papers(run, f=1)
+    assert [path.name for path in run.folder.path.glob("tables/*.csv")] == ["own.csv"]
+
+
+def test_the_report_and_diff_leave_out_or_refuse_what_is_outdated(run, capsys):
+    showing = reopen(run, "05")
+    showing.finding("claim", f"A stale claim on {len(showing.scores('TVT-NB'))} rows.")
+    score_papers(run, f=1)
+    assert erisk("run", "--out", run.folder.path, "--redraw") == 0
+    page = (run.folder.path / "report.html").read_text(encoding="utf-8")
+    assert "A stale claim" not in page and "Rerun notebook 05" in page
+    assert erisk("diff", run.folder.path, run.folder.path) == 2 and "out of date" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("change", ["text", "date"])
+def test_a_corpus_that_changed_under_its_name_is_noticed_without_being_asked_for(table, tmp_path, change):
+    file, folder = tmp_path / "mine.parquet", str(tmp_path / "own")
+    table.to_parquet(file)
+    Run.start(str(file), folder)
+    table.to_parquet(file)
+    assert Run("04", run_dir=folder).corpus_name == "mine"
+    table.assign(**{change: table[change] + {"text": "!", "date": pd.Timedelta(days=1)}[change]}).to_parquet(file)
+    for corpus in ("", str(file)):
+        with pytest.raises(InputError, match="this one differs"):
+            Run("04", corpus, folder)
+
+
+def test_later_notebooks_follow_the_seed_and_corpus_of_the_first(path, workspace):
+    Run.start(path)
+    early = Run("05")
+    make_table(seed=1).to_parquet("made-up.parquet")
+    folders = []
+    for corpus, seed in [(path, 1), ("made-up.parquet", 1), (path, 0)]:
+        started, later = Run.start(corpus, seed=seed), Run("02")
+        assert (later.seed, later.folder.path) == (seed, started.folder.path) and later.corpus is started.corpus
+        folders.append(later.folder.path.name)
+        if seed:
+            with pytest.raises(InputError, match="Another run has been started"):
+                early.table("old", {"a": [1]}, "From seed 0.")
+    assert folders[::2] == ["made-up-seed1", "made-up"] and len(set(folders)) == 3
+    assert repr(Run("02", seed=1)) == "Corpus made-up, seed 1, in the folder data/runs/made-up-seed1"
