@@ -14,11 +14,6 @@ from .scoring import score_stages
 from .selection import AIMS, Search, best_policies, candidate_policies
 from .systems import fitted_copy, scores_of
 
-NO_DIAGNOSIS = (
-    "An alert is no diagnosis. It says only that these writings resemble those of the training positives, "
-    "and some alerts are false. No alert is no assurance either."
-)
-
 
 class Trained(NamedTuple):
     """A system and a policy that are ready for new subjects."""

@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 
+from ..caveats import NO_DIAGNOSIS
 from ..choices import Choices
 from ..chunks import CHUNKS
 from ..detector import make_detector
@@ -12,7 +13,7 @@ from ..io.files import write_atomically
 from ..io.loading import load_corpus
 from ..papers import paper_systems
 from ..policies import FirstAlert, describe
-from ..prediction import NO_DIAGNOSIS, predict, train_for_use
+from ..prediction import predict, train_for_use
 from ..splits import check_seed
 from ..systems import fitted_copy
 from .commands import reading_options

@@ -77,9 +77,13 @@ class Gallery:
         plot = Plot.of_kind(plot, **options) if isinstance(plot, str) else plot
         return self._store(name, data, corpus, kind="figure", caption=caption, digits=digits, plot=vars(plot))
 
-    def finding(self, name: str, text: str) -> Statement:
-        """Store a computed `text` for the report's list of findings, and return it to show."""
-        return self._store(name, pd.DataFrame(), "", kind="finding", caption=say(text).text, digits=0)
+    def finding(self, name: str, text: str, evidence: str = "") -> Statement:
+        """Store a computed `text` for the report's list of findings, and return it to show.
+
+        The report links it to the exhibit named as its `evidence`, or else to the one just before it.
+        """
+        note = {"kind": "finding", "caption": say(text).text, "digits": 0, "evidence": evidence}
+        return self._store(name, pd.DataFrame(), "", **note)
 
     def _store(self, name: str, data: Any, corpus: str, **note: Any) -> Any:
         provenance, folder, file = self.provenance, self.provenance.folder, f"exhibits/{check_name(name)}"

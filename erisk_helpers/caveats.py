@@ -1,0 +1,10 @@
+"""What must be said wherever some results are shown."""
+
+DETECTOR = (
+    "The Detector was developed on sotu, committee, negotiations and other open corpora, among about 170 variants, "
+    "so its figures on those flatter it."
+)
+NO_DIAGNOSIS = (
+    "An alert is no diagnosis. It says only that these writings resemble those of the training positives, "
+    "and some alerts are false. No alert is no assurance either."
+)
