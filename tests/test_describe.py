@@ -56,3 +56,16 @@ def test_the_right_subjects_with_other_writings_are_not_the_papers_collection():
     found = describe(load_corpus(collection(52, 349).assign(text="x").rename_axis("subject")))
     assert found["collection"] is None
     assert "887 writings where it has 531,394" in found["notes"][0]
+
+
+def test_notes_on_dates_and_repeated_rows():
+    table = make_table(9, 3, writings=(10, 10))
+    assert load_corpus(table).about.notes == []
+    assert "no date (90)" in load_corpus(table.drop(columns="date")).about.notes[0]
+    assert "repeat another's subject, date and text (90)" in load_corpus(pd.concat([table, table])).about.notes[0]
+
+
+def test_the_default_corpus_says_what_it_is():
+    corpus = load_corpus(exclude=load_corpus().subjects.index[:1])
+    assert corpus.about.description.startswith("State of the Union")
+    assert corpus.about.excluded[0] not in corpus.subjects.index

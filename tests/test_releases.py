@@ -84,7 +84,7 @@ def test_chunks_that_are_zips_clutter_and_any_names_for_the_lists(load):
         if match := re.fullmatch(r"(.*)chunk (\d+)/(.*)", name):
             chunks.setdefault(f"{match[1]}chunk_{match[2]}.ZIP", {})[match[3]] = content
         else:
-            files[f"lists/{'abcd'[len(files)]}.txt"] = content.replace("\n", " \r\n\r\n").encode("utf-16")
+            files[f"lists/{'abcd'[len(files)]}.txt"] = content.replace("\n", " \r\n\r\n").encode("utf-8-sig")
     files |= {name: zipped(content) for name, content in chunks.items()}
     files |= {"__MACOSX/a.xml": "\0", "test/._a.xml": "\0", ".DS_Store": "\0", "README.txt": "eRisk 2018\nHi.\n"}
     files |= {"scripts/example_1.txt": f"{SOME_SUBJECT}\t\t2\n"}
@@ -123,24 +123,70 @@ def test_an_unusual_layout_loses_no_text(texts_of):
     assert texts_of(f"<INDIVIDUAL><ID>a</ID><WRITING>{writing}</WRITING></INDIVIDUAL>") == ["one two <3"]
 
 
-def test_the_split_comes_from_the_prefix_then_the_nearest_folder_then_the_truth_file(load):
+def test_entities_that_were_escaped_twice(texts_of):
+    content = xml("a", "&amp;gt; a amp;#x200B;b", " amp;amp;lt;3 caf&amp;eacute;", "AT amp;T; R&amp;D;")
+    assert texts_of(content) == ["> a\u200bb", "<3 café", "AT&T; R&D;"]
+
+
+def test_the_split_comes_from_the_outermost_folder_that_parts_then_the_prefix_then_the_truth_file(load):
     files = {
-        "test/pos/train_a.xml": xml("train_a", "x"),
-        "test/training/latest/neg/b.xml": xml("b", "x"),
-        "test/2017 (train and test)/neg/c.xml": xml("c", "x"),
-        "data/d.xml": xml("d", "x"),
-        "risk-golden-truth-test.txt": "d 1",
+        "my tests/training/2018 test/pos/test_a.xml": xml("test_a", "x"),
+        "my tests/2017 (train and test)/neg/train_b.xml": xml("train_b", "y"),
+        "my tests/latest/c.xml": xml("c", "z"),
+        "my tests/risk-golden-truth-test.txt": "c 1",
     }
-    splits = load(files).subjects["split"].to_dict()
-    assert splits == {"train_a": "train", "b": "train", "c": "test", "d": "test"}
+    assert load(files).subjects["split"].to_dict() == {"test_a": "train", "train_b": "train", "c": "test"}
 
 
-def test_one_side_or_a_partial_split_is_no_split(load, caplog):
+def test_one_side_is_no_split(load):
     one_side = {name: content for name, content in FILES.items() if name.startswith("train")}
     assert load(one_side).subjects["split"].isna().all()
-    assert not caplog.text
-    assert load(FILES | {"2018_cases/pos/a.xml": xml("a", "x")}).subjects["split"].isna().all()
-    assert "only some subjects" in caplog.text
+
+
+def test_a_part_inside_a_zip_inside_a_zip(tmp_path):
+    inner = zipped({f"it's here/{name}": content for name, content in FILES.items()})
+    write_files([("T1.zip", inner), ("T2/pos/a.xml", "broken")], tmp_path / "all.zip")
+    assert_same(load_corpus(tmp_path / "all.zip/T1.zip/it's here"), load_corpus(TABLE))
+    with pytest.raises(InputError, match="does not exist"):
+        load_corpus(tmp_path / "all.zip/T1.zip/it's")
+
+
+@pytest.mark.parametrize("fault", ["broken", "date", "chunk", "files", "label"])
+def test_a_damaged_subject_can_be_left_out(fault, tmp_path):
+    files = {
+        "broken": changed(SOME_CHUNK, "<TEXT>", "<TEXT>& "),
+        "date": changed(SOME_CHUNK, "<DATE>", "<DATE>x"),
+        "chunk": without(SOME_CHUNK),
+        "files": without(f"{SOME_SUBJECT}_"),
+        "label": FILES | {TRUTH: re.sub(f"{SOME_SUBJECT} .*", "", FILES[TRUTH])},
+    }
+    path = write_files(files[fault].items(), tmp_path / "a.zip")
+    with pytest.raises(InputError, match=rf"\(--exclude\) to {SOME_SUBJECT}\.$"):
+        load_corpus(path)
+    corpus = load_corpus(path, exclude=SOME_SUBJECT)
+    assert_same(corpus, load_corpus(TABLE[TABLE["subject"] != SOME_SUBJECT]))
+    assert corpus.about.excluded == [SOME_SUBJECT]
+    assert corpus.about.notes == ["Subjects left out on request (1) are in no count and no result."]
+
+
+def test_a_release_that_is_still_arriving(tmp_path):
+    files = {name: content for name, content in FILES.items() if not re.search("chunk ([4-9]|10)/", name)}
+    path = write_files((files | {TRUTH: "not a label"}).items(), tmp_path / "a")
+    corpus = load_corpus(path, labelled=False)
+    expected = load_corpus(TABLE).writings.query("chunk <= 3").reset_index(drop=True)
+    pd.testing.assert_frame_equal(corpus.writings, expected)
+    assert corpus.about.chunks_so_far == 3
+    assert "label" not in corpus.subjects
+    assert corpus.subjects["split"].isna().all()
+    (path / f"test/chunk 3/{SOME_SUBJECT}_3.xml").unlink()
+    with pytest.raises(InputError, match="missing chunk 3 of"):
+        load_corpus(path, labelled=False)
+
+
+def test_labels_from_outside_a_release(tmp_path):
+    path = write_files(without("truth").items(), tmp_path / "a.zip")
+    (tmp_path / "truth.txt").write_text(FILES[TRUTH] + FILES["train/risk_golden_truth.txt"])
+    assert_same(load_corpus(path, labels=tmp_path / "truth.txt"), load_corpus(TABLE))
 
 
 def test_training_on_one_edition_and_testing_on_another(tmp_path):
@@ -173,17 +219,26 @@ BAD_RELEASES = {
     "UTF-8": FILES | {"pos/a.xml": xml("a", "café").encode("cp1252")},
     f"missing chunk 4 of subject {SOME_SUBJECT}": without(SOME_CHUNK),
     "no label for subject a": FILES | {"a.xml": xml("a", "x")},
-    "no label for subjects test_": without(TRUTH),
+    f"no label for subject {SOME_SUBJECT}": changed(TRUTH, re.search(f"{SOME_SUBJECT} .*", FILES[TRUTH])[0], ""),
     "a label for subject ghost, with no XML": changed(TRUTH, "\n", "\nghost 1\n"),
     "golden_truth.txt, line 2: expected": changed(TRUTH, "\n", f"\n{SECRET}\n"),
     "two different labels": FILES | {"pos/a.xml": xml("a", "x"), "truth.txt": "a 0"},
-    "in both train and test": {"train/pos/a.xml": xml("a", "x"), "test/pos/a.xml": xml("a", "x")},
+    "have one id": {"train/pos/a.xml": xml("a", "x"), "test/pos/a.xml": xml("a", "x")},
     "another edition": {"2018/pos/a.xml": xml("a", "x"), "2019/pos/a.xml": xml("a", "y")},
     "subject a has no writings": FILES | {"pos/a.xml": xml("a")},
     "gives 3 writings for subject a": FILES | {"pos/a.xml": xml("a", "x"), "n.txt": "a\t\t3"},
+    "only some subjects": FILES | {"2018_cases/pos/a.xml": xml("a", "x")},
+    "(?s)test sets of several.*release.zip/2018\n.*release.zip/2019$": {
+        "2018/train/neg/a.xml": xml("a", "x"),
+        "2018/test/pos/b.xml": xml("b", "y"),
+        "2019/test/neg/c.xml": xml("c", "z"),
+    },
+    "several tasks": {"T1 train/pos/a.xml": xml("a", "x"), "T2 test/neg/b.xml": xml("b", "y")},
+    "a.json, line 2: broken JSON": FILES | {"pos/a.json": f'[\n{{"{SECRET}'},
+    "a.json: expected threads": FILES | {"pos/a.json": f'[{{"comments": ["{SECRET}"]}}]'},
     "one class only": {"pos/a.xml": xml("a", "x")},
     "chunks go from 1 to 10": FILES | {"pos/chunk 11/a.xml": xml("a", "x")},
-    "chunk1.zip is not a zip": FILES | {"chunk1.zip": SECRET},
+    "chunk1.zip cannot be read": FILES | {"chunk1.zip": SECRET},
     "no eRisk XML": {"table.csv": SECRET},
     "limit of 3 zips": {"a.zip": zipped({"b.zip": zipped({"c.zip": zipped({})})})},
 }
@@ -198,10 +253,10 @@ def test_one_fault_gives_one_message_that_quotes_nothing(message, load):
 
 
 def test_every_problem_is_reported_at_once_and_long_lists_are_cut(load):
-    broken = {f"pos/{n}.xml": "<INDIVIDUAL>" for n in range(25)}
-    with pytest.raises(InputError, match="(?s)20 more.*no label.*missing chunk") as caught:
+    broken = {f"pos/z{n}.xml": "<INDIVIDUAL>" for n in range(25)}
+    with pytest.raises(InputError, match="(?s)no label.*missing chunk.*broken XML.*17 more") as caught:
         load(without(SOME_CHUNK) | broken | {"a.xml": xml("a", "x")})
-    assert len(caught.value.problems) == 7
+    assert len(caught.value.problems) == 10
 
 
 def test_an_external_entity_is_not_fetched(load, tmp_path):

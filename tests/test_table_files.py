@@ -1,11 +1,14 @@
 import csv
+import gzip
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
 from erisk_helpers.errors import InputError
+from erisk_helpers.io import limits
 from erisk_helpers.io.loading import load_corpus
+from erisk_helpers.io.table.cells import read_columns
 
 from .test_releases import SECRET, assert_same
 
@@ -50,7 +53,7 @@ def test_each_form_gives_the_same_corpus(name, tmp_path):
 
 
 SAVED = {
-    **{name: TEXT.encode(name) for name in ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]},
+    **{name: TEXT.encode(name) for name in ["utf-8", "utf-8-sig"]},
     "windows": TEXT.replace("\n", "\r\n"),
     "old mac": TEXT.replace("\n", "\r"),
     "decomposed": TEXT.replace("é", "e\u0301"),
@@ -66,17 +69,16 @@ def test_a_table_as_people_save_it(name, load):
     assert_same(load(SAVED[name]), EXPECTED)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
-@pytest.mark.parametrize("word", ["niño", "don’t", "£5", "½ °", "à", "å ø æ"])
-def test_one_accent_late_in_a_long_file(word, encoding, load, caplog):
-    content = HEADER + f"a,{'plain words ' * 30_000},0\nb,{word},1\n"
-    assert load(content.encode(encoding)).writings["text"].iloc[-1] == word
-    assert ("Windows-1252" in caplog.text) == (encoding == "cp1252")
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-be"])
+def test_another_encoding_is_refused_until_it_is_named(encoding, load):
+    with pytest.raises(InputError, match=r"line \d+: .*--encoding"):
+        load(TEXT.encode(encoding))
+    assert_same(load(TEXT.encode(encoding), encoding=encoding), EXPECTED)
 
 
-def test_another_encoding_can_be_named(load):
-    content = (HEADER + "a,x,0\nb,привет,1\n").encode("cp1251")
-    assert load(content, encoding="cp1251").writings["text"].tolist() == ["x", "привет"]
+def test_one_cut_character_is_named_by_its_line(load):
+    with pytest.raises(InputError, match="line 3: .*--encoding"):
+        load(HEADER.encode() + "a,é,0\nb,".encode() + "é".encode()[:1] + b",1\n")
 
 
 @pytest.mark.parametrize(
@@ -89,6 +91,9 @@ def test_another_encoding_can_be_named(load):
         "%d %b %Y %H:%M",
         "%B %d, %Y %I:%M %p",
         "%Y-%m-%dT%H:%M:%SZ",
+        "%Y-%m-%d %H:%M:%S UTC",
+        "%Y%m%d%H%M",
+        "%Y%m%d%H%M%S",
         "%a %b %d %H:%M:%S +0000 %Y",
     ],
 )
@@ -96,7 +101,9 @@ def test_date_spellings(spelling):
     assert_same(load_corpus(TABLE.assign(date=TABLE["date"].dt.strftime(spelling))), EXPECTED)
 
 
-@pytest.mark.parametrize(("origin", "unit"), [("1970", "1s"), ("1970", "1ms"), ("1899-12-30", "1D")])
+@pytest.mark.parametrize(
+    ("origin", "unit"), [("1970", "1s"), ("1970", "1ms"), ("1970", "1us"), ("1970", "1ns"), ("1899-12-30", "1D")]
+)
 def test_dates_as_numbers(origin, unit):
     numbers = (TABLE["date"] - pd.Timestamp(origin)) / pd.Timedelta(unit)
     assert_same(load_corpus(TABLE.assign(date=numbers)), EXPECTED)
@@ -117,7 +124,22 @@ def test_day_against_month_is_never_guessed(year):
         assert (writing["text"], writing["date"]) == (first, pd.Timestamp("2024-01-02"))
 
 
-@pytest.mark.parametrize("date", ["today", "10:30", "7", "31/02/2024", "31/01/2024\nx", f"{SECRET} 1", "３１", ""])
+@pytest.mark.parametrize(
+    "date",
+    [
+        "today",
+        "3 May",
+        "01 02 2024",
+        "2024-13-01 5:30 PM",
+        "10:30",
+        "7",
+        "31/02/2024",
+        "31/01/2024\nx",
+        f"{SECRET} 1",
+        "３１",
+        "",
+    ],
+)
 def test_what_is_not_a_date(date):
     with pytest.raises(InputError, match="row 2: .*date") as caught:
         load_corpus(dated("2020-01-01", date))
@@ -132,7 +154,7 @@ def test_ids_are_text_and_rows_without_dates_keep_their_order(load):
 
 
 def test_numbers_in_json_lines_and_spreadsheets(load, tmp_path):
-    lines = '{"subject": 7, "text": 1, "label": true}\n\n{"Label": 0, "subject": "007", "text": null}\n'
+    lines = '{"subject": 7, "text": 1, "label": true}\n\n{"label": 0, "subject": "007", "text": null}\n'
     assert load(lines, "a.jsonl").subjects["label"].to_dict() == {"007": 0, "7": 1}
     with pd.ExcelWriter(tmp_path / "a.xlsx") as book:
         pd.DataFrame({"notes": ["see the next sheet"]}).to_excel(book, sheet_name="about")
@@ -164,8 +186,17 @@ BAD_TABLES = [
     ("line 4: the label is not.*--positive", GOOD + f"c,x,{SECRET}\n", {}),
     ("line 5: a third label", GOOD + f"a,x,0\nc,x,{SECRET}\n", {"positive": "1"}),
     ("no label is 'ill'", GOOD, {"positive": "ill"}),
-    ("lines 2, 4: subject a is given two labels", GOOD + "a,x,1\n", {}),
-    ("a long id", GOOD + f"it is {SECRET},x,1\nit is {SECRET},x,0\n", {}),
+    ("lines 2, 4: a subject is given two labels", GOOD + "a,x,1\n", {}),
+    ("lines 4, 5: a subject", GOOD + f"{SECRET},x,1\n{SECRET},x,0\n", {}),
+    ("two columns swapped", HEADER + f"it is a very {SECRET},a,1\nand so is this one,b,0\n", {}),
+    ("line 3: no split", "subject,text,label,split\na,x,1,train\nb,y,0,\n", {}),
+    ("no subject c to leave out", GOOD, {"exclude": "c"}),
+    ("no subject is left", GOOD, {"exclude": ["a", "b"]}),
+    ("no label for 1 of .*line 3", GOOD, {"labels": pd.DataFrame({"subject": ["a"], "label": [1]})}),
+    ("line 4: expected 3 fields, as", GOOD + f"a,{SECRET}", {}),
+    ("line 4: .*followed by text", GOOD + f'a,"{SECRET}" she said,0', {}),
+    ("line 2 lacks the column 'text'", JSON + JSON.replace("text", "txt"), {"name": "a.jsonl"}),
+    ("row 2: expected a JSON object", f'[{JSON}, "{SECRET}"]', {"name": "a.json"}),
     ("one class only", HEADER + "a,x,1\n", {}),
     ("line 4: .* a tab", GOOD + "c\td,x,1\n", {}),
     ("line 4: expected 3 fields", GOOD + f"c,{SECRET},1,0\n", {}),
@@ -173,19 +204,18 @@ BAD_TABLES = [
     ("line 4: a quote is left open", GOOD + f'c,"{SECRET},1\nd,x,1\n', {}),
     ("line 4: a quote runs on", GOOD + f'c,"{SECRET},1\nc,x",1\n', {}),
     ("line 4: a quote runs on", (GOOD + 'c,"x,1\nd,x",1\n').replace(",", "\t"), {}),
-    ("subject a is given both train and test", "subject,text,label,split\na,x,1,train\na,x,1,test\n", {}),
+    ("a subject is given both train and test", "subject,text,label,split\na,x,1,train\na,x,1,test\n", {}),
     ("line 2: the split is neither", f"subject,text,label,split\na,x,1,{SECRET}\n", {}),
     ("a group in both", "subject,text,label,split,group\na,x,1,train,g\nb,x,0,test,g\n", {}),
     ("line 4: .*not in the encoding", (GOOD + "c,é,1\n").encode("cp1252"), {"encoding": "utf-8"}),
     ("not an encoding", GOOD, {"encoding": "klingon"}),
-    ("not text", bytes(range(256)) * 9, {}),
+    ("--encoding", bytes(range(256)) * 9, {}),
     ("day-first or month-first", GOOD, {"date_order": "european"}),
     ("subject=user", GOOD, {"columns": "user"}),
     ("line 2: expected one whole JSON", JSON + f'{{"{SECRET}\n', {"name": "a.jsonl"}),
     ("line 2: .*not a list", JSON + JSON.replace('"x"', f'["{SECRET}"]'), {"name": "a.jsonl"}),
-    ("line 2: not valid Unicode", JSON + JSON.replace('"x"', f'"{SECRET}\\ud83d"'), {"name": "a.jsonl"}),
-    ("not a Parquet file", SECRET, {"name": "a.parquet"}),
-    ("not an xlsx file", SECRET, {"name": "a.xlsx"}),
+    ("a.parquet cannot be read", SECRET, {"name": "a.parquet"}),
+    ("a.xlsx cannot be read", SECRET, {"name": "a.xlsx"}),
     ("not a form that can be read", SECRET, {"name": "a.docx"}),
     ("nowhere.csv does not exist", GOOD, {"test": "nowhere.csv"}),
 ]
@@ -213,3 +243,69 @@ def test_damaged_text_in_a_parquet_file_is_not_quoted(load):
     content = TABLE.assign(text=f"{SECRET} é").to_parquet(compression=None)
     with pytest.raises(InputError, match="is damaged"):
         load(content.replace("é".encode(), b"\xff\xff"), "a.parquet")
+
+
+def test_a_reddit_export_keeps_titles_and_selftext_and_ties_in_their_order(load):
+    rows = "a,1700000009,,Hi,a &amp;gt; b,1\na,1700000001,second,,,1\na,1700000001,first,,,1\nb,1700000001,x,,,0\n"
+    for columns in ("", "subject=author,text=body"):
+        corpus = load("author,timestamp,body,title,selftext,label\n" + rows, columns=columns)
+        assert corpus.writings["text"].tolist() == ["first", "second", "Hi a > b", "x"]
+
+
+def test_a_table_of_labels_may_have_its_own_headings_a_split_and_more_subjects():
+    labels = TABLE[["subject", "label", "split"]].drop_duplicates().rename(columns={"label": "ill"})
+    labels.loc[-1] = "silent", 0, "test"
+    posts = TABLE.drop(columns=["label", "split"]).rename(columns={"subject": "user"})
+    corpus = load_corpus(posts, labels=labels, columns="subject=user,label=ill")
+    assert_same(corpus, EXPECTED)
+    assert "a label and no writings (1)" in corpus.about.notes[-1]
+
+
+def test_one_new_subject_needs_no_label(load):
+    corpus = load("subject,text,label,split\na,x,maybe,soon\n", labelled=False)
+    assert list(corpus.subjects) == ["split", "group"]
+    assert corpus.writings["text"].tolist() == ["x"]
+
+
+def test_the_same_history_on_both_sides_is_refused_even_if_cut_short():
+    copied = TABLE[TABLE["subject"] == "train_subject7"].head(12).assign(subject=SECRET, split="test")
+    with pytest.raises(InputError, match="same people.* 1 of 7 test subjects") as caught:
+        load_corpus(pd.concat([TABLE, copied]))
+    assert SECRET not in str(caught.value)
+
+
+def test_people_who_only_say_the_same_few_words_are_not_the_same():
+    brief = pd.DataFrame({"subject": ["a", "b"], "text": "thank you", "label": 0, "split": ["train", "test"]})
+    assert len(load_corpus(pd.concat([TABLE, brief]))) == 14
+    assert len(load_corpus(TABLE.assign(text="all say the same thing, again and again"))) == 12
+
+
+@pytest.mark.parametrize("suffix", ["gz", "bz2", "xz", "zst"])
+def test_a_compressed_table_in_two_streams_cut_short_or_past_the_limit(suffix, load, tmp_path, monkeypatch):
+    name, streams = f"a.csv.{suffix}", []
+    for header, rows in ((True, TABLE[:100]), (False, TABLE[100:])):
+        rows.to_csv(tmp_path / name, header=header, index=False)
+        streams.append((tmp_path / name).read_bytes())
+    packed = b"".join(streams)
+    assert_same(load(packed, name), EXPECTED)
+    with pytest.raises(InputError, match="damaged"):
+        load(packed[:-20], name)
+    monkeypatch.setattr(limits, "MAX_BYTES", 2 * len(packed))
+    with pytest.raises(InputError, match="more than the limit"):
+        load(packed, name)
+
+
+def test_a_bomb_and_a_table_too_large_for_memory(load, monkeypatch):
+    with pytest.raises(InputError, match="zip bomb"):
+        load(gzip.compress(bytes(2**20)) * 1000, "a.csv.gz")
+    monkeypatch.setattr(limits, "_memory", lambda: len(TEXT))
+    with pytest.raises(InputError, match="too large for .* memory"):
+        load(TEXT)
+
+
+def test_any_columns_can_be_read_as_text(tmp_path):
+    (tmp_path / "scores.csv").write_text("My scores\nScore;other;subject\n0.50;x;007\n\n1;y;b\n")
+    cells = read_columns(tmp_path / "scores.csv", ["subject", "score"])
+    assert cells.to_dict("index") == {3: {"subject": "007", "score": "0.50"}, 5: {"subject": "b", "score": "1"}}
+    with pytest.raises(InputError, match=r"lacks the column 'fold'\.$"):
+        read_columns(tmp_path / "scores.csv", ["fold", "subject"])

@@ -1,53 +1,51 @@
-"""eRisk's official decision files, with their truth and counts. Only the standard library is needed."""
+"""eRisk's official decision files, with their truth and counts. pandas is not needed."""
 
 import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from ..chunks import CHUNKS
 from ..errors import InputError
-from . import limits
-from .problems import Problems, named, reading
-from .subject_lists import COUNTS, DECISIONS, TRUTH, Kind, parse
+from .files import write_atomically
+from .problems import listed, raise_any, reading
+from .subject_lists import COUNTS, DECISIONS, TRUTH, read_list
 
-CHUNKS = range(1, 11)
 WAIT, RISK, NO_RISK = 0, 1, 2
 FILE_NAME = re.compile(r"([^.].*)_(10|0?[1-9])\.txt", re.IGNORECASE)
+SUBFOLDER = "decisions"
 
 
 def read_truth(path: str | Path) -> dict[str, int]:
-    """Each subject's label, 0 or 1."""
-    return _read_filled(path, TRUTH)
+    """Return each subject's label, 0 or 1, from the file at `path`."""
+    return read_list(path, TRUTH)
 
 
 def read_counts(path: str | Path) -> dict[str, int]:
-    """Each subject's number of writings."""
-    return _read_filled(path, COUNTS)
+    """Return each subject's number of writings, from the file at `path`."""
+    return read_list(path, COUNTS)
 
 
 def read_decisions(folder: str | Path, subjects: Iterable[str]) -> tuple[str, dict[str, tuple[bool, int]]]:
-    """The run's name, and for each subject whether it was alerted and in which chunk it was decided.
+    """Read the ten files in `folder`, or in its `decisions`, which must be about these `subjects`.
 
-    The first code that is not 0 is final. A subject never decided is negative, in the last chunk.
+    Returns:
+        The run's name, and for each subject whether it was alerted and in which chunk it was decided.
+        The first code that is not 0 is final. A subject never decided is negative, in the last chunk.
     """
     org, paths = _find_run(Path(folder).expanduser())
-    decisions = dict.fromkeys(subjects, (False, CHUNKS[-1]))
-    problems, waiting = Problems(), set(decisions)
-    files = {}
-    for chunk, path in paths.items():
-        with problems.collect("line"):
-            files[chunk] = _read(path, DECISIONS)
-    if absent := [f"{org}_{chunk}.txt" for chunk in CHUNKS if chunk not in paths]:
-        problems.add("file", f"{folder} lacks {', '.join(absent)}. A run has a file for each of 10 chunks.")
-    for chunk, codes in sorted(files.items()):
+    decisions = dict.fromkeys(subjects, (False, CHUNKS))
+    own_ids = {_without_blanks(subject): subject for subject in decisions if _without_blanks(subject) not in decisions}
+    problems, waiting = [], set(decisions)
+    for chunk, path in sorted(paths.items()):
+        codes = {own_ids.get(name, name): code for name, code in read_list(path, DECISIONS).items()}
         if unknown := sorted(codes.keys() - decisions.keys()):
-            problems.add("unknown", f"{paths[chunk]} has unknown {named(unknown)}, not in the truth.")
-        # After a file that could not be read, no one knows who is still waiting.
-        if (missing := sorted(waiting - codes.keys())) and files.keys() >= set(range(1, chunk)):
-            problems.add("missing", f"{paths[chunk]} is missing {named(missing)}, not yet decided.")
+            problems.append(f"{path} has unknown {listed('subject', unknown)}, not in the truth.")
+        if missing := sorted(waiting - codes.keys()):
+            problems.append(f"{path} is missing {listed('subject', missing)}, not yet decided.")
         decided = {subject for subject in waiting if codes.get(subject) != WAIT}
         decisions.update({subject: (codes.get(subject) == RISK, chunk) for subject in decided})
         waiting -= decided
-    problems.raise_any()
+    raise_any(problems)
     return org, decisions
 
 
@@ -55,56 +53,90 @@ def write_decisions(
     folder: str | Path,
     org: str,
     decisions: Mapping[str, tuple[bool, int]],
-    labels: Mapping[str, int],
-    counts: Mapping[str, int],
-) -> None:
-    """Write ORG_1.txt to ORG_10.txt, and the truth and counts of the same subjects."""
-    if not re.fullmatch(r'[^.\\/:*?"<>|\x00-\x1f][^\\/:*?"<>|\x00-\x1f]*', org):
-        raise InputError(f"{org!r} cannot be part of a file's name. Choose another name for the run.")
-    if outside := [subject for subject, (_, chunk) in decisions.items() if chunk not in CHUNKS]:
-        raise InputError(f"Decision files need a chunk from 1 to 10, unlike that of {named(outside)}.")
-    files = {
-        f"{org}_{chunk}.txt": {
-            subject: WAIT if chunk < decided else RISK if alert else NO_RISK
-            for subject, (alert, decided) in decisions.items()
-        }
-        for chunk in CHUNKS
-    }
-    files["golden_truth.txt"] = {subject: labels[subject] for subject in decisions}
-    files["writings_per_subject.txt"] = {subject: counts[subject] for subject in decisions}
-    matches = (FILE_NAME.fullmatch(path.name) for path in Path(folder).glob("*"))
-    if others := sorted({match[1] for match in matches if match} - {org}):
-        raise InputError(f"{folder} holds the decision files of {others[0]}. Give each run a folder of its own.")
+    labels: Mapping[str, int] | None = None,
+    counts: Mapping[str, int] | None = None,
+    chunks: int = CHUNKS,
+) -> list[Path]:
+    """Write a run as the official scripts take it, in files that only the user can read.
+
+    Args:
+        folder: Gets the truth and the counts. ORG_1.txt and on go alone into its `decisions`.
+        org: The run's name.
+        decisions: For each subject, whether it was alerted and in which chunk it was decided.
+        labels: Each subject's label, for `golden_truth.txt`.
+        counts: Each subject's number of writings, for `writings_per_subject.txt`.
+        chunks: How many files to write. A subject with no alert by the last of them is left at 0.
+
+    Returns:
+        The paths written. A truth or counts file that is there already is never among them.
+    """
+    folder = Path(folder).expanduser()
+    _check_run(org, decisions, chunks)
+    files = {}
+    for chunk in range(1, chunks + 1):
+        codes = {subject: _code(*decision, chunk, chunks) for subject, decision in decisions.items()}
+        files[folder / SUBFOLDER / f"{org}_{chunk}.txt"] = _lines(codes, "\t\t")
+    in_the_way = [path for path in folder.glob("*") if FILE_NAME.fullmatch(path.name)]
+    if others := sorted({*in_the_way, *folder.glob(f"{SUBFOLDER}/[!.]*")} - files.keys()):
+        raise InputError(f"{others[0]} is not part of this run. Give each run a folder of its own.")
+    lists = [("golden_truth.txt", labels, TRUTH, " "), ("writings_per_subject.txt", counts, COUNTS, "\t\t")]
+    for name, values, kind, separator in lists:
+        if values is None:
+            continue
+        lines = _lines({subject: values[subject] for subject in decisions}, separator)
+        if not (folder / name).exists():
+            files[folder / name] = lines
+        elif sorted(lines) != sorted(_lines(read_list(folder / name, kind), separator)):
+            raise InputError(f"{folder / name} is there already, with other entries. Choose another folder.")
     try:
-        Path(folder).mkdir(parents=True, exist_ok=True)
-        for name, values in files.items():
-            separator = " " if name == "golden_truth.txt" else "\t\t"
-            lines = "".join(f"{subject}{separator}{int(value)}\n" for subject, value in values.items())
-            Path(folder, name).write_text(lines, encoding="utf-8", newline="\n")
+        for path, lines in files.items():
+            write_atomically(path, "".join(lines), private=True)
     except OSError as error:
         raise InputError(f"{folder} cannot be written: {error.strerror}.") from None
+    return list(files)
 
 
-def _read(path: str | Path, kind: Kind) -> dict[str, int]:
-    return parse(str(path), limits.read_bytes(Path(path).expanduser(), limits.MAX_FILE_BYTES), kind)
+def _check_run(org: str, decisions: Mapping[str, tuple[bool, int]], chunks: int) -> None:
+    if not re.fullmatch(r'(?!\.)[^\\/:*?"<>|\x00-\x1f]+', org):
+        raise InputError(f"{org!r} cannot be part of a file's name. Choose another name for the run.")
+    if not {chunks, *(chunk for _, chunk in decisions.values())} <= set(range(1, CHUNKS + 1)):
+        raise InputError(f"Decision files need each decision to have a chunk from 1 to {CHUNKS}.")
+    if len(set(map(_without_blanks, decisions))) < len(decisions):
+        raise InputError("Decision files have _ for a blank in an id, and that makes two ids the same. Rename one.")
 
 
-def _read_filled(path: str | Path, kind: Kind) -> dict[str, int]:
-    if not (values := _read(path, kind)):
-        raise InputError(f"{path} is empty. Each line should give a subject and {kind.expected}.")
-    return values
+def _code(alert: bool, decided: int, chunk: int, last: int) -> int:
+    if chunk < decided:
+        return WAIT
+    if alert:
+        return RISK
+    # The 2017 scripts charge a 2 in chunk 10 as a full error, and take a subject left at 0 as negative.
+    return NO_RISK if decided < last and chunk < CHUNKS else WAIT
+
+
+def _lines(values: Mapping[str, int], separator: str) -> list[str]:
+    return [f"{_without_blanks(subject)}{separator}{int(value)}\n" for subject, value in values.items()]
+
+
+def _without_blanks(subject: str) -> str:
+    """The official truth file parts an id from its label with a blank."""
+    return "_".join(subject.split())
 
 
 def _find_run(folder: Path) -> tuple[str, dict[int, Path]]:
     runs: dict[str, dict[int, Path]] = {}
     with reading(folder):
-        for path in sorted(folder.iterdir()):
-            if not (match := FILE_NAME.fullmatch(path.name)):
-                continue
-            if (first := runs.setdefault(match[1], {}).setdefault(int(match[2]), path)) != path:
-                raise InputError(f"{first} and {path.name} are for the same chunk. Remove one.")
+        paths = sorted([*folder.iterdir(), *folder.glob(f"{SUBFOLDER}/*")])
+    for path in paths:
+        if match := FILE_NAME.fullmatch(path.name):
+            first = runs.setdefault(match[1], {}).setdefault(int(match[2]), path)
+            if first != path:
+                raise InputError(f"{first} and {path} are for the same chunk. Remove one.")
     if not runs:
-        raise InputError(f"{folder} has no decision files, named ORG_1.txt to ORG_10.txt.")
+        raise InputError(f"{folder} has no decision files, named ORG_1.txt to ORG_{CHUNKS}.txt.")
     if len(runs) > 1:
-        raise InputError(f"{folder} holds several runs ({', '.join(runs)}). Give each a folder of its own.")
-    return runs.popitem()
+        raise InputError(f"{folder} holds several runs ({', '.join(sorted(runs))}). Give each a folder of its own.")
+    org, found = runs.popitem()
+    if absent := [f"{org}_{chunk}.txt" for chunk in range(1, CHUNKS + 1) if chunk not in found]:
+        raise InputError(f"{folder} lacks {', '.join(absent)}. A run has a file for each of {CHUNKS} chunks.")
+    return org, found

@@ -4,8 +4,8 @@ from typing import Any
 
 import pandas as pd
 
-from ..corpus import CHUNKS, Corpus
-from .problems import option
+from ..chunks import CHUNKS
+from ..corpus import Corpus
 
 # Subjects by split and label. The two collections share their training set.
 TRAINING = {("train", 1): 83, ("train", 0): 403}
@@ -16,64 +16,60 @@ COLLECTIONS = {
 WRITINGS_2017 = {("train", 1): 30_851, ("train", 0): 264_172, ("test", 1): 18_706, ("test", 0): 217_665}
 
 
-def recognise(subjects: pd.DataFrame) -> str | None:
-    """The collection with these counts, from each subject's `label`, `split` and number of `writings`.
+def with_these_subjects(subjects: pd.DataFrame) -> str | None:
+    """Return the collection that has as many `subjects` of each `split` and `label`, or None."""
+    counts = subjects.groupby(["split", "label"]).size().to_dict()
+    return next((name for name, known in COLLECTIONS.items() if known == counts), None)
 
-    The papers' collection must match in writings too. The 2016 one is known by its subjects alone.
-    """
+
+def recognise(subjects: pd.DataFrame) -> str | None:
+    """Return the same as `with_these_subjects`, but eRisk 2017 must match in the column `writings` too."""
     name = with_these_subjects(subjects)
     writings = subjects.groupby(["split", "label"])["writings"].sum().to_dict()
     return None if name == "eRisk 2017" and writings != WRITINGS_2017 else name
 
 
 def describe(corpus: Corpus) -> dict[str, Any]:
-    """Counts and notes, ready for JSON. They name no subject and quote no writing."""
+    """Return a labelled corpus's counts and notes, ready for JSON. They name no subject and quote no writing."""
     subjects = corpus.subjects.assign(writings=corpus.sizes)
-    parts = subjects.groupby(["split", "label"], dropna=False)["writings"].agg(["size", "sum"])
-    empty = int((corpus.writings["text"] == "").sum())
+    parts = subjects.groupby(["split", "label"], dropna=False)["writings"].agg(subjects="size", writings="sum")
+    by_split = parts.sort_index(ascending=False).reset_index().astype(object)
     return {
         "name": corpus.name,
         "subjects": len(subjects),
         "positives": int(corpus.labels.sum()),
         "writings": int(corpus.sizes.sum()),
-        "empty_writings": empty,
+        "empty_writings": int((corpus.writings["text"] == "").sum()),
         "groups": int(subjects["group"].nunique()),
-        "by_split": [
-            {
-                "split": None if pd.isna(split) else split,
-                "label": int(label),
-                "subjects": int(n),
-                "writings": int(total),
-            }
-            for (split, label), n, total in parts.sort_index(ascending=False).itertuples()
-        ],
+        "by_split": by_split.where(by_split.notna(), None).to_dict("records"),
         "collection": recognise(subjects),
-        "notes": _notes(subjects, empty, undated=int(corpus.writings["date"].isna().sum())),
+        "notes": list(corpus.about.notes),
     }
 
 
-def with_these_subjects(subjects: pd.DataFrame) -> str | None:
-    counts = subjects.groupby(["split", "label"]).size().to_dict()
-    return next((name for name, known in COLLECTIONS.items() if known == counts), None)
-
-
-def _notes(subjects: pd.DataFrame, empty: int, undated: int) -> list[str]:
-    collection, short = recognise(subjects), int((subjects["writings"] < CHUNKS).sum())
-    prefixed = subjects.index[subjects["split"] == "test"].str.startswith("test_")
-    notes = {
-        "The counts match eRisk 2017, the papers' collection.": collection == "eRisk 2017",
-        "The counts match the 2016 collection (54 + 352 test subjects), not eRisk 2017 (52 + 349), so "
-        "results are not comparable with the papers'.": collection == "eRisk 2016",
-        f"The subjects number as in eRisk 2017, but there are {subjects['writings'].sum():,} writings where "
-        f"it has {sum(WRITINGS_2017.values()):,}, or they are shared out otherwise.": collection is None
-        and with_these_subjects(subjects) is not None,
-        "There is no test set of its own, so each subject is tested once, in cross-validation.": subjects["split"]
-        .isna()
-        .all(),
-        "Only some test ids begin with test_, so the test set may mix two editions. To train on one and "
-        f"test on another, use {option('test_corpus')}.": prefixed.any() and not prefixed.all(),
-        f"Empty writings ({empty:,}) are kept, and count towards the delay.": empty,
-        f"Subjects with fewer than {CHUNKS} writings ({short:,}) have some empty chunks.": short,
-        f"Writings with no date ({undated:,}) are taken to be in order of time.": undated,
-    }
-    return [note for note, applies in notes.items() if applies]
+def notes_on(corpus: Corpus) -> list[str]:
+    """Return what a user should know of a `corpus` that has just been read. No note names a subject."""
+    subjects, writings, notes = corpus.subjects.assign(writings=corpus.sizes), corpus.writings, []
+    if "label" in subjects:
+        if recognise(subjects) == "eRisk 2017":
+            notes.append("The counts match eRisk 2017, the papers' collection.")
+        elif recognise(subjects):
+            notes.append(
+                "The counts match the 2016 collection, so results are not comparable with the papers' of 2017."
+            )
+        elif with_these_subjects(subjects):
+            sizes = f"{len(writings):,} writings where it has {sum(WRITINGS_2017.values()):,}"
+            notes.append(f"The subjects number as in eRisk 2017, but there are {sizes}, or they are shared otherwise.")
+        elif subjects["split"].isna().all():
+            notes.append("There is no test set of its own, so each subject is tested once, in cross-validation.")
+    if excluded := len(corpus.about.excluded):
+        notes.append(f"Subjects left out on request ({excluded:,}) are in no count and no result.")
+    if empty := (writings["text"] == "").sum():
+        notes.append(f"Empty writings ({empty:,}) are kept, and count towards the delay.")
+    if corpus.about.chunks_so_far < CHUNKS:
+        notes.append(f"The release has {corpus.about.chunks_so_far} of its {CHUNKS} chunks so far.")
+    elif short := (corpus.sizes < CHUNKS).sum():
+        notes.append(f"Subjects with fewer than {CHUNKS} writings ({short:,}) have some empty chunks.")
+    if undated := writings["date"].isna().sum():
+        notes.append(f"Writings with no date ({undated:,}) are taken to be in order of time.")
+    return notes

@@ -1,7 +1,9 @@
 """Load a corpus from whatever the user has."""
 
-import logging
-from collections.abc import Mapping
+import os
+import unicodedata
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import TypeAlias
 
@@ -10,13 +12,17 @@ import pandas as pd
 from ..corpus import Corpus
 from ..errors import InputError
 from .dates import ORDERS
-from .headings import Headings, keyword
+from .describe import notes_on
+from .options import Options
+from .overlap import check_overlap
 from .paths import corpus_name, find
-from .problems import Problems, named, option, reading
-from .table_files import READERS, frame_cells, read_cells
-from .tables import read_table
+from .problems import listed, option, reading
+from .release.archive import container
+from .subject_lists import TRUTH, read_list
+from .table.headings import keyword, parse_columns
+from .table.rows import read_labels, read_table
 
-Source: TypeAlias = str | Path | pd.DataFrame | None
+Source: TypeAlias = str | os.PathLike | pd.DataFrame | None
 Tables = tuple[pd.DataFrame, pd.DataFrame]
 
 
@@ -24,37 +30,59 @@ def load_corpus(
     source: Source = None,
     *,
     test: Source = None,
+    labels: Source = None,
+    exclude: str | Iterable[str] | None = None,
     positive: str | int | None = None,
     columns: Mapping[str, str] | str | None = None,
     date_order: str | None = None,
     encoding: str | None = None,
+    labelled: bool = True,
 ) -> Corpus:
-    """Load an eRisk release (a folder or zip), a table (a file or DataFrame), or the default corpus.
+    """Load and check a corpus. An empty string means not given.
 
-    With `test`, all of `source` is for training and all of `test` for testing. For tables, `positive` names
-    the positive label, `columns` gives other headings ("subject=user,text=body"), `date_order` is
-    "day-first" or "month-first", and `encoding` is a text file's. An empty string means not given.
+    Args:
+        source: An eRisk release (a folder, a zip, or a folder inside one), a table, or nothing for the default.
+        test: A second corpus. All of `source` is then for training, and all of this for testing.
+        labels: A table of `subject` and `label`, or a golden truth file, in place of the corpus's own labels.
+        exclude: The ids of subjects to leave out, as a list or as "ID,ID".
+        positive: The positive one of a table's two labels.
+        columns: A table's own headings, as a dict or as "subject=user,text=body".
+        date_order: "day-first" or "month-first".
+        encoding: That of a table which is not in UTF-8.
+        labelled: False for new subjects, whose labels and split are not read, and whose chunks may still be arriving.
+
+    Returns:
+        The corpus, with what the loader noticed in `about.notes`.
     """
-    if not _given(source):
-        if _given(test):
-            raise InputError(f"Name the corpus to train on as well, or leave out {option('test_corpus')}.")
-        from .default_corpus import load_default
-
-        return load_default()
-    order = keyword(date_order) if date_order else None
+    if (_given(test) or _given(labels)) and not (_given(source) and labelled):
+        raise InputError(f"Name a labelled corpus to train on, or leave out {option('test_corpus')} and the labels.")
+    order = keyword(date_order or "") or None
     if order not in (None, *ORDERS):
         raise InputError(f"Set {option('date_order')} to {' or '.join(ORDERS)}, not {date_order!r}.")
-    headings, label = Headings(columns), str(positive) if _given(positive) else None
-
-    problems, sides = Problems(), []
-    for side in (source, test) if _given(test) else (source,):
-        with problems.collect():
-            sides.append(_read(side, headings, label, order, encoding, own_split=not _given(test)))
-    problems.raise_any()
-    subjects, writings = _train_and_test(*sides) if _given(test) else sides[0]
-    _settle_split(subjects, _where(source))
-    _check(subjects, _where(source))
-    return Corpus(subjects, writings, corpus_name(source))
+    ids = exclude.split(",") if isinstance(exclude, str) else () if exclude is None else exclude
+    options = Options(
+        exclude=frozenset(unicodedata.normalize("NFC", str(subject)).strip() for subject in ids) - {""},
+        positive=str(positive) if _given(positive) else None,
+        columns=parse_columns(columns or ""),
+        date_order=order,
+        encoding=encoding,
+        labelled=labelled,
+        own_labels=labelled and not _given(labels),
+        side="train" if _given(test) or not labelled else None,
+    )
+    with reading(_where(source)):
+        subjects, writings = _read(source, labels, options)
+        if _given(test):
+            subjects, writings = _join((subjects, writings), _read(test, labels, replace(options, side="test")))
+        if absent := sorted(options.exclude - set(options.about.excluded)):
+            raise InputError(f"There is no {listed('subject', absent)} to leave out. Correct {option('exclude')}.")
+        options.about.excluded = sorted(options.exclude)
+        if not labelled or "split" not in subjects or subjects["split"].nunique() < 2:
+            subjects["split"] = None
+        corpus = Corpus(subjects, writings, corpus_name(source), options.about)
+        _check(corpus, subjects["place"], _where(source))
+        corpus.about.notes[:0] = notes_on(corpus)
+    return corpus
 
 
 def _given(value: object) -> bool:
@@ -62,33 +90,61 @@ def _given(value: object) -> bool:
 
 
 def _where(source: Source) -> str:
-    return "The table" if isinstance(source, pd.DataFrame) else str(source)
+    return "The table" if isinstance(source, pd.DataFrame) else str(source or "The default corpus")
 
 
-def _read(
-    source: Source, headings: Headings, positive: str | None, order: str | None, encoding: str | None, own_split: bool
-) -> Tables:
+def _locate(source: Source) -> Path | pd.DataFrame:
     if isinstance(source, pd.DataFrame):
-        return read_table(frame_cells(source, _where(source), headings), _where(source), positive, order, own_split)
-    if not isinstance(source, str | Path):
-        raise InputError(f"A corpus is a path or a pandas DataFrame, not a {type(source).__name__}.")
-    with reading(source):
-        path = Path(source) if Path(source).exists() else find(str(source))
-        if not path.exists():
-            raise InputError(f"{source} does not exist.")
-    if path.is_dir() or path.suffix.lower() == ".zip":
-        from .releases import read_release
-
-        return read_release(path, order)
-    if path.suffix.lower() not in READERS:
-        raise InputError(
-            f"{path} is not a form that can be read. Give a whole eRisk release, as a folder or .zip, "
-            "or a table as .csv, .tsv, .jsonl, .parquet or .xlsx."
-        )
-    return read_table(read_cells(path, headings, encoding), str(path), positive, order, own_split)
+        return source
+    if not isinstance(source, str | os.PathLike):
+        raise InputError(f"Give a path or a pandas DataFrame, not a {type(source).__name__}.")
+    path = Path(source) if container(Path(source)).exists() else find(os.fspath(source))
+    if not container(path).exists():
+        raise InputError(f"{source} does not exist.")
+    return path.absolute() if path == Path() else path
 
 
-def _train_and_test(train: Tables, test: Tables) -> Tables:
+def _read(source: Source, labels: Source, options: Options) -> Tables:
+    if not _given(source):
+        return _read_default(options)
+    found = _locate(source)
+    if isinstance(found, Path) and (found.is_dir() or container(found).suffix.lower() == ".zip"):
+        from .release.histories import read_release
+
+        subjects, writings = read_release(found, options)
+    else:
+        subjects, writings = read_table(found, _where(source), options)
+    if not (writings["text"] != "").any() and (options.labelled or writings.empty):
+        raise InputError(f"{_where(source)}: the text is empty in every writing, or no subject is left.")
+    return _with_labels(subjects, labels, options) if _given(labels) else subjects, writings
+
+
+def _read_default(options: Options) -> Tables:
+    from .default_corpus import load_default
+
+    corpus = load_default()
+    options.about.description = corpus.about.description
+    options.about.excluded += options.exclude & set(corpus.subjects.index)
+    corpus = corpus.select(corpus.subjects.index.difference(options.about.excluded))
+    subjects = (corpus if options.labelled else corpus.unlabelled()).subjects
+    return subjects.assign(place=subjects.index), corpus.writings
+
+
+def _with_labels(subjects: pd.DataFrame, labels: Source, options: Options) -> pd.DataFrame:
+    found = _locate(labels)
+    where = "The table of labels" if isinstance(found, pd.DataFrame) else str(labels)
+    if isinstance(found, Path) and found.suffix.lower() == ".txt":
+        found = pd.DataFrame(read_list(found, TRUTH).items(), columns=["subject", "label"])
+    known = read_labels(found, where, options).dropna(axis=1, how="all")
+    if len(absent := subjects["place"][~subjects.index.isin(known.index)]):
+        fix = f"Add them, or leave them out with {option('exclude')}."
+        raise InputError(f"{where} has no label for {len(absent):,} of the subjects, as in {absent.iloc[0]}. {fix}")
+    if not options.side and (unused := len(known) - len(subjects)):
+        options.about.notes.append(f"Subjects with a label and no writings ({unused:,}) are not in the corpus.")
+    return subjects.assign(**known)
+
+
+def _join(train: Tables, test: Tables) -> Tables:
     """The same id in two editions is two people. The test side keeps its ids, for the decision files."""
     prefix = ""
     while (prefix + train[0].index).isin(test[0].index).any():
@@ -99,26 +155,11 @@ def _train_and_test(train: Tables, test: Tables) -> Tables:
     return subjects, pd.concat([Corpus(*side).writings for side in (train, test)], ignore_index=True)
 
 
-def _settle_split(subjects: pd.DataFrame, where: str) -> None:
-    """A split counts only if it has both sides and covers everyone."""
-    split = subjects.get("split", pd.Series())
-    if split.nunique() == 2 and split.notna().all():
-        return
-    if split.notna().any() and split.isna().any():
-        logging.getLogger(__name__).warning(
-            f"{where} marks only some subjects as train or test, so that split is not used. To choose the "
-            f"test set, name it with {option('test_corpus')}."
-        )
-    subjects["split"] = None
-
-
-def _check(subjects: pd.DataFrame, where: str) -> None:
-    problems = Problems()
-    if subjects["label"].nunique() < 2:
-        only = "positive" if subjects["label"].iloc[0] else "negative"
-        problems.add("class", f"{where} has one class only: every subject is {only}. Both are needed.")
-    if "group" in subjects:
-        sides = subjects.groupby("group")["split"].transform("nunique")
-        if shared := list(subjects.index[sides > 1]):
-            problems.add("group", f"{where} has a group in both train and test: see {named(shared)}.")
-    problems.raise_any()
+def _check(corpus: Corpus, places: pd.Series, where: str) -> None:
+    subjects = corpus.subjects
+    if "label" in subjects and subjects["label"].nunique() < 2:
+        only = "positive" if corpus.labels.any() else "negative"
+        raise InputError(f"{where} has one class only: every subject is {only}. Both are needed.")
+    if len(shared := subjects.index[subjects.groupby("group")["split"].transform("nunique") > 1]):
+        raise InputError(f"{places[shared[0]]}: this subject is of a group in both train and test.")
+    check_overlap(corpus, places)

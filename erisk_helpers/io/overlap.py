@@ -1,0 +1,43 @@
+"""Writings that a corpus holds twice: within one subject, or on both sides of its split."""
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ..corpus import Corpus
+from ..errors import InputError
+from .problems import option
+
+COMMON = 3  # a text that more subjects wrote, such as "thanks", says nothing of who they are
+TELLING_BYTES = 200  # two people may well have one short history
+MANY_REPEATS = 0.05
+
+
+def check_overlap(corpus: Corpus, places: pd.Series) -> None:
+    """Note many repeated rows, and refuse a history on both sides. `places` says where each subject was read."""
+    texts = corpus.writings["text"]
+    rows = pd.DataFrame({"owner": np.repeat(np.arange(len(corpus)), corpus.sizes), "date": corpus.writings["date"]})
+    rows["bytes"] = pc.binary_length(pa.array(texts)).to_numpy()
+    rows["text"] = pd.factorize(texts)[0]
+    sizes = np.bincount(rows["owner"], rows["bytes"])
+    rows = rows[np.bincount(rows["text"])[rows["text"]] > 1]
+    if (repeats := rows[rows["bytes"] > 0].duplicated().sum()) > MANY_REPEATS * len(texts):
+        corpus.about.notes.append(f"Rows that repeat another's subject, date and text ({repeats:,}) are kept.")
+
+    rows = rows.groupby(["owner", "text"], as_index=False)["bytes"].sum()
+    rows = rows[rows.groupby("text")["owner"].transform("size") <= COMMON]
+    tested = (corpus.subjects["split"] == "test").to_numpy()
+    pairs = rows[~tested[rows["owner"]]].merge(rows[tested[rows["owner"]]], on="text", suffixes=("_train", "_test"))
+    pairs["shared"] = np.minimum(pairs["bytes_train"], pairs["bytes_test"])
+    pairs = pairs.groupby(["owner_train", "owner_test"], as_index=False)["shared"].sum()
+    same = pairs[2 * pairs["shared"] > np.minimum(sizes[pairs["owner_train"]], sizes[pairs["owner_test"]])]
+    if 2 * same["owner_test"].nunique() <= tested.sum():
+        same = same[same["shared"] >= TELLING_BYTES]
+    if len(same):
+        train, test = places[corpus.subjects.index[same.iloc[0, :2]]]
+        raise InputError(
+            f"The same people are on both sides: {same['owner_test'].nunique():,} of {tested.sum():,} test subjects "
+            f"have the history of a training subject, as in {test} and {train}. Test on other people, or leave these "
+            f"out with {option('exclude')}."
+        )

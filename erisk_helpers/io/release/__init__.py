@@ -1,0 +1,1 @@
+"""eRisk releases of any year, as a folder or a zip."""
