@@ -1,0 +1,49 @@
+import json
+
+import pytest
+
+from erisk_helpers.errors import InputError
+from erisk_helpers.io.loading import load_corpus
+from erisk_helpers.io.release.threads import read_round
+
+from .made_up import write_files
+from .test_releases import SECRET
+
+COMMENTS = [{"author": "a", "body": "don #8217;t"}, {"author": "b", "body": SECRET}, {"author": "a", "body": " gt; so"}]
+THREADS = [
+    {"targetSubject": "a", "author": "a", "title": "Hi", "body": "all", "date": "2024-05-09", "comments": COMMENTS},
+    {"targetSubject": "a", "author": "b", "title": SECRET, "body": SECRET, "date": "2024-05-01", "comments": []},
+    {"targetSubject": "a", "author": "a", "title": "Old", "body": None, "date": "2024-05-02", "comments": []},
+]
+TEXTS = ["Hi all don’t > so", "", "Old"]
+
+
+def test_a_round_and_a_file_give_the_subjects_own_words_in_the_arrays_order(tmp_path):
+    assert read_round(THREADS) == [("a", text) for text in TEXTS]
+    path = write_files([("a.json", json.dumps(THREADS)), ("about.json", '{"year": 2025}')], tmp_path / "new")
+    assert load_corpus(path, labelled=False).writings["text"].tolist() == TEXTS
+
+
+def test_writings_are_repaired_and_joined_to_their_titles():
+    items = [{"nick": "a", "title": " A  amp; B ", "content": "cafe\u0301 \ud83d\r\n"}, {"nick": "b", "content": None}]
+    assert read_round(items) == [("a", "A & B café \ufffd"), ("b", "")]
+    assert read_round([]) == []
+
+
+@pytest.mark.parametrize(
+    "item",
+    [
+        SECRET,
+        None,
+        {"content": SECRET},
+        {"nick": "a", "text": SECRET},
+        {"nick": 7, "content": SECRET},
+        {"nick": "a", "content": [SECRET]},
+        {"targetSubject": "a", "body": SECRET},
+        {"targetSubject": "a", "author": "b", "comments": [SECRET]},
+    ],
+)
+def test_a_malformed_item_is_named_by_its_number(item):
+    with pytest.raises(InputError, match="Item 2 of the round") as caught:
+        read_round([THREADS[0], item])
+    assert SECRET not in str(caught.value)
