@@ -5,13 +5,13 @@ channels:
   - nodefaults
 dependencies:
   - python>=3.11
-  - chardet>=7.4.3
   - filelock>=3.16
-  - ipykernel>=6.29,<7
+  - ipykernel>=6.29,!=7.0.*,!=7.1.*,!=7.2.*,!=7.3.*
   - ipywidgets>=8.1
   - jinja2>=3.1
   - joblib>=1.4
   - jupyterlab>=4.3
+  - lazy-loader>=0.4
   - lxml>=5.3
   - matplotlib-base>=3.10
   - nbval>=0.11
@@ -20,8 +20,12 @@ dependencies:
   - numpy>=2.2
   - pandas>=3.0
   - papermill>=2.7
+  - platformdirs>=4
+  - pooch>=1.8
+  - psutil>=6
   - pyarrow>=21
   - python-calamine>=0.5
+  - pyyaml>=6
   - regex>=2024.11.6
   - scikit-learn>=1.9
   - scipy>=1.15

@@ -11,12 +11,14 @@ from .detector import make_detector as make_detector
 from .display.picture import sketch as sketch
 from .display.plot import Plot as Plot
 from .display.shown import explore as explore
+from .display.shown import is_live as is_live
 from .display.shown import say as say
 from .display.table import Table as Table
 from .embeddings import Embeddings as Embeddings
 from .errors import InputError as InputError
 from .graphs import GraphFeatures as GraphFeatures
 from .io.loading import load_corpus as load_corpus
+from .io.rounds import replay as replay
 from .policies import AtChunk as AtChunk
 from .policies import FirstAlert as FirstAlert
 from .policies import decide as decide

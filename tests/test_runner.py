@@ -17,6 +17,7 @@ from erisk_helpers.cli.notebooks import find_notebooks, needs
 from erisk_helpers.cli.running import alone_in
 from erisk_helpers.run.folder import RunFolder
 
+from .made_up import release_files, write_files
 from .runs import erisk, files
 
 INPUTS = Path(__file__).parent / "fixtures/inputs"
@@ -159,3 +160,24 @@ def test_redirected_output_can_hold_any_character(tmp_path):
     command = [sys.executable, "-m", "erisk_helpers", "score", "≥−", "--truth", "≥−", "--counts", "≥−"]
     done = subprocess.run(command, env=os.environ | {"PYTHONIOENCODING": "cp1252"}, capture_output=True)
     assert done.returncode == 2 and "≥−" in done.stderr.decode()
+
+
+def test_a_failed_notebook_stores_no_subject_id_and_the_command_says_who(table, tmp_path, capsys):
+    release = dict(release_files(table))
+    damaged = next(iter(release))
+    write_files((release | {damaged: "<INDIVIDUAL>"}).items(), tmp_path / "release.zip")
+    write_notebook(tmp_path / "in/01_a.ipynb", "from erisk_helpers import Run\nRun.start(corpus, run_dir)")
+    given = ["-p", "corpus", tmp_path / "release.zip", "-p", "run_dir", tmp_path / "run"]
+    command = [sys.executable, "-m", "papermill", tmp_path / "in/01_a.ipynb", tmp_path / "out.ipynb", "-k", "python3"]
+    assert subprocess.run([*command, *given], capture_output=True).returncode == 1
+    kept = (tmp_path / "out.ipynb").read_text(encoding="utf-8")
+    assert "erisk check" in kept and "_subject" not in kept
+    assert erisk("run", "--notebooks", tmp_path / "in", *given) == 2
+    assert "--exclude" in (said := capsys.readouterr().err) and Path(damaged).name in said
+    assert not [name for name, content in files(tmp_path / "run").items() if b"_subject" in content]
+
+
+def test_a_corpus_goes_by_name_unless_a_path_has_that_name(workspace, capsys):
+    assert erisk("check", "simulated") == 0 and "simulated: 887 subjects, 135 positive" in capsys.readouterr().out
+    shutil.unpack_archive(INPUTS / "erisk2017.zip", workspace / "simulated")
+    assert erisk("check", "simulated") == 0 and "simulated: 12 subjects" in capsys.readouterr().out

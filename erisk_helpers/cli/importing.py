@@ -18,7 +18,7 @@ def import_results(args: Namespace) -> None:
     elif not args.name:
         raise InputError(f"{args.source} is not a folder of decision files. For a table of scores, give its --name.")
     else:
-        from ..io.table import read_columns
+        from ..io.table.cells import read_columns
 
         decisions = import_scores(run, read_columns(args.source, SCORE_COLUMNS), args.name, args.aim)
     name = decisions["system"].iloc[0]

@@ -45,9 +45,10 @@ class Schedule:
         """Run them all, or stop them all at the first failure."""
         with tempfile.TemporaryFile() as handover:
             inherited = (handover.fileno(),) if os.name == "posix" else ()
-            environment = {"ERISK_RUN_DIR": str(self.folder.path)}
-            if inherited:
-                environment[HANDOVER] = f"{handover.fileno()} {os.getpid()}"
+            environment = {
+                "ERISK_RUN_DIR": str(self.folder.path),
+                HANDOVER: f"{''.join(map(str, inherited))} {os.getpid()}",
+            }
             kernels = Kernels(environment, inherited)
             # Twice as many kernels as can work, so that the next ones have done their imports when their turn comes.
             with ThreadPoolExecutor(2 * self.jobs if self.jobs > 1 else 1) as pool:

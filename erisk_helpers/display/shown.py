@@ -51,17 +51,23 @@ def say(text: str) -> Statement:
     return Statement(" ".join(text.split()))
 
 
+def is_live() -> bool:
+    """Return whether someone is at the notebook, as they are not under papermill or nbval."""
+    from IPython import get_ipython
+
+    kernel = getattr(get_ipython(), "kernel", None)
+    return bool(kernel and kernel.get_parent()["content"].get("allow_stdin"))
+
+
 def explore(show: Callable[..., None], **controls: Any) -> None:
     """Call `show` again whenever one of the ipywidgets `controls` moves, with their values as its arguments.
 
     Under papermill or nbval nobody can move them, and a live widget can hang the run, so `show` is called just once.
     """
-    from IPython import get_ipython
     from IPython.display import display
     from ipywidgets import interactive
 
-    kernel = getattr(get_ipython(), "kernel", None)
-    if kernel and kernel.get_parent()["content"].get("allow_stdin"):
+    if is_live():
         display(interactive(show, **controls))
     else:
         show(**{name: control.value for name, control in controls.items()})

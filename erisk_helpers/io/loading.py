@@ -15,7 +15,7 @@ from .dates import ORDERS
 from .describe import notes_on
 from .options import Options
 from .overlap import check_overlap
-from .paths import corpus_name, find
+from .paths import NAMED_CORPORA, corpus_name, find
 from .problems import listed, option, reading
 from .release.archive import container
 from .subject_lists import TRUTH, read_list
@@ -41,7 +41,8 @@ def load_corpus(
     """Load and check a corpus. An empty string means not given.
 
     Args:
-        source: An eRisk release (a folder, a zip, or a folder inside one), a table, or nothing for the default.
+        source: An eRisk release (a folder, a zip, or a folder inside one), a table, or the name sotu (the
+            default), simulated, committee, senators or negotiations. A path of that name wins.
         test: A second corpus. All of `source` is then for training, and all of this for testing.
         labels: A table of `subject` and `label`, or a golden truth file, in place of the corpus's own labels.
         exclude: The ids of subjects to leave out, as a list or as "ID,ID".
@@ -105,8 +106,8 @@ def _locate(source: Source) -> Path | pd.DataFrame:
 
 
 def _read(source: Source, labels: Source, options: Options) -> Tables:
-    if not _given(source):
-        return _read_default(options)
+    if not _given(source) or isinstance(source, str) and source in NAMED_CORPORA and not find(source).exists():
+        return _read_named(str(source or "sotu"), options)
     found = _locate(source)
     if isinstance(found, Path) and (found.is_dir() or container(found).suffix.lower() == ".zip"):
         from .release.histories import read_release
@@ -119,10 +120,24 @@ def _read(source: Source, labels: Source, options: Options) -> Tables:
     return _with_labels(subjects, labels, options) if _given(labels) else subjects, writings
 
 
-def _read_default(options: Options) -> Tables:
-    from .default_corpus import load_default
+def _load_named(name: str) -> Corpus:
+    if name == "sotu":
+        from .default_corpus import load_default
 
-    corpus = load_default()
+        return load_default()
+    if name == "simulated":
+        from ..simulation import simulate
+
+        return simulate()
+    from .open_corpora import CORPORA
+
+    return CORPORA[name]()
+
+
+def _read_named(name: str, options: Options) -> Tables:
+    if options.labelled and not options.own_labels:
+        raise InputError(f"{name} has labels of its own. Leave out {option('labels')}.")
+    corpus = _load_named(name)
     options.about.description = corpus.about.description
     options.about.excluded += options.exclude & set(corpus.subjects.index)
     corpus = corpus.select(corpus.subjects.index.difference(options.about.excluded))

@@ -61,8 +61,8 @@ def export_decisions(
     tested = run.subjects.loc[decisions["subject"]]
     made = {row.subject: (bool(row.alert), int(row.step)) for row in decisions.itertuples()}
     labels, counts = tested["label"].to_dict(), tested["writings"].to_dict()
-    written = decision_files.write_decisions(Path(folder), system.replace(" ", "_"), made, labels, counts) or []
-    return sorted(path.relative_to(Path(folder).expanduser()).as_posix() for path in written)
+    written = decision_files.write_decisions(Path(folder), system.replace(" ", "_"), made, labels, counts)
+    return sorted(path.name for path in written)
 
 
 def stored_setting(run: Run, system: str, policy: str | None, chunk: int | None) -> pd.DataFrame:

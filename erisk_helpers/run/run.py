@@ -12,7 +12,7 @@ from ..choices import Choices
 from ..corpus import PROTOCOLS, Corpus
 from ..errors import one_of
 from ..folds import Folds
-from ..policies import decide, paper_policies
+from ..policies import check_policy, decide, paper_policies
 from ..results import headline, summarise
 from ..scoring import check_jobs, origin_of, score_stages
 from ..selection import AIMS, Search, candidate_policies, choose_policy, choose_system
@@ -229,14 +229,22 @@ class Run:
         return made[made["aim"] == aim].reset_index(drop=True)
 
     def trial(
-        self, batch: str, systems: Iterable[Any], policies: Search = (), by: str = "chunk", aim: str = "erde50"
+        self,
+        batch: str,
+        systems: Iterable[Any],
+        policies: Search = (),
+        by: str = "chunk",
+        aim: str = "erde50",
+        best: str = "",
     ) -> pd.DataFrame:
         """`score` some `systems`, and then `choose` their policies, whose arguments and result it shares."""
         check_name(batch)
         one_of("aim", aim, *AIMS)
+        for policy in [] if callable(policies) else (policies := list(policies)):
+            check_policy(policy, by)
         systems = list(systems)
         self._score(systems, by)
-        return self.choose(batch, [system.name for system in systems], policies, by, aim)
+        return self.choose(batch, [system.name for system in systems], policies, by, aim, best)
 
     def evaluate(self, scores: pd.DataFrame, *policies: Any, stage: str = "validation") -> pd.DataFrame:
         """Return what some `policies` would make of `scores` in one `stage`, as `summarise` does. Nothing is stored."""
@@ -278,14 +286,25 @@ class Run:
 
     def _score(self, systems: Any, by: str) -> None:
         check_systems(self.provenance, systems)
-        stored = {system.name: protocols_of(self.folder, system.name) for system in systems}
-        to_recognise = [name for name, protocols in stored.items() if protocols and by not in protocols]
-        scored = score_stages(self.corpus, self.splits, systems, by, to_recognise, self.jobs, self.scheduler)
-        steps = self.folds.steps(by)
-        for system, own in zip(systems, scored, strict=True):
-            write_scores(self.provenance, system.name, origin_of(system), steps, own)
-        if any(stored.values()):
+        steps, replacing = self.folds.steps(by), any(protocols_of(self.folder, system.name) for system in systems)
+        while systems:
+            also = self._scored_only_otherwise(systems, by)
+            scored = score_stages(self.corpus, self.splits, systems, by, also, self.jobs, self.scheduler)
+            with self.folder.locked():
+                # Another notebook may have scored some by the other protocol meanwhile. Those go round again.
+                again = set(self._scored_only_otherwise(systems, by)) - set(also)
+                for system, own in zip(systems, scored, strict=True):
+                    if system.name not in again:
+                        write_scores(self.provenance, system.name, origin_of(system), steps, own)
+            systems = [system for system in systems if system.name in again]
+        if replacing:
             set_aside_outdated(self.folder)
+
+    def _scored_only_otherwise(self, systems: Any, by: str) -> list[str]:
+        """These must score by both protocols, for only that can show whether the stored scores are the same model's."""
+        return [
+            system.name for system in systems if protocols_of(self.folder, system.name) == list({*PROTOCOLS} - {by})
+        ]
 
     def _store(self, batch: str, decisions: pd.DataFrame, sources: Mapping[str, list[str]]) -> pd.DataFrame:
         write_decisions(self.provenance, batch, decisions, sources)

@@ -3,6 +3,9 @@
 import hashlib
 import mmap
 import os
+import re
+import shlex
+import sys
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -29,10 +32,25 @@ def load(source: str, reading: dict[str, str]) -> tuple[Corpus, dict[str, Any]]:
     path = absolute(source)
     reading = {name: absolute(value) if name in PATH_OPTIONS else value for name, value in reading.items() if value}
     files = state_of_files(path, reading)
-    corpus = load_corpus(path, **reading)  # type: ignore[arg-type]
+    try:
+        corpus = load_corpus(path, **reading)  # type: ignore[arg-type]
+    except InputError as error:
+        raise fit_for_a_notebook(error, path) from None
     entry = {"source": paths.corpus_name(source), "path": path, "reading": reading, "files": files}
     size = int(pc.sum(pc.binary_length(pa.array(corpus.writings["text"]))).as_py())
     return corpus, entry | identity(corpus) | {"about": asdict(corpus.about), "bytes": size}
+
+
+def fit_for_a_notebook(error: InputError, path: str) -> InputError:
+    """Return an `error` in reading `path`, but without subjects' ids if a notebook is going to keep it."""
+    is_kept = "ipykernel" in sys.modules and HANDOVER not in os.environ  # `erisk run` keeps no notebook that fails
+    is_release = Path(path).is_dir() or ".zip" in path.lower()
+    if not (is_kept and is_release and re.search(r"\.xml|\.json|--exclude", str(error), re.IGNORECASE)):
+        return error
+    return InputError(
+        "Some subjects of this release cannot be read. A notebook should store no one's id, so to see who and why, run "
+        f"`erisk check {shlex.quote(path)}` in a terminal. Then mend them, or name them in `exclude`."
+    )
 
 
 def check_unchanged(folder: RunFolder, source: str) -> None:
@@ -92,7 +110,7 @@ def taken_over(bound: dict[str, Any], subjects: pd.DataFrame) -> Corpus | None:
 def handover_file() -> int | None:
     """Return the descriptor of the file for handing over, if this process is a kernel that inherited it."""
     descriptor, _, runner = os.environ.get(HANDOVER, "").partition(" ")
-    return int(descriptor) if runner == str(os.getppid()) else None
+    return int(descriptor) if descriptor and runner == str(os.getppid()) else None
 
 
 def absolute(source: str | os.PathLike) -> str:

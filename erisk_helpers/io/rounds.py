@@ -1,0 +1,87 @@
+"""The rounds of eRisk's live protocol: as the server sends them, and as a private log keeps them."""
+
+import json
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from ..corpus import Corpus
+from ..errors import InputError
+from .release import threads
+
+COLUMNS = {"subject": "str", "date": "datetime64[us]", "text": "str", "score": float, "alert": bool}
+
+
+def read_round(items: list[dict[str, Any]]) -> tuple[int | None, pd.DataFrame]:
+    """Return the number of a round of `items`, or None if it is empty, and each `subject`'s `date` and `text`."""
+    writings = pd.DataFrame(threads.read_round(items), columns=["subject", "text"], dtype="str")
+    if writings.empty:
+        return None, writings
+    numbers = [item.get("number") for item in items]
+    if any(type(number) is not int or number != numbers[0] or number < 0 for number in numbers):
+        raise InputError("Every item of a round must have the same `number`: that of the round, counted from 0.")
+    if (repeated := writings["subject"].duplicated()).any():
+        raise InputError(f"Item {repeated.idxmax() + 1} of the round is a second one for its subject.")
+    dates = pd.Series([str(item.get("date")).removesuffix(" UTC") for item in items])
+    dates = pd.to_datetime(dates, format="ISO8601", errors="coerce", utc=True).dt.tz_localize(None).dt.as_unit("us")
+    return numbers[0], writings.assign(date=dates).sort_values("subject", ignore_index=True)
+
+
+def replay(corpus: Corpus) -> Iterator[list[dict[str, Any]]]:
+    """Yield the rounds in which the server would send a `corpus`, without its labels."""
+    writings = corpus.writings
+    items = pd.DataFrame(
+        {
+            "nick": writings["subject"],
+            "number": writings.groupby("subject").cumcount(),
+            "title": "",
+            "content": writings["text"],
+            "date": writings["date"].astype("str").fillna(""),
+        }
+    )
+    for _, round_ in items.groupby("number"):
+        yield round_.to_dict("records")
+
+
+class RoundLog:
+    """A file at `path` with a line of JSON for each round, below one that says whose it is: the `owner`."""
+
+    def __init__(self, path: Path, owner: str) -> None:
+        self.path = path
+        self.header = json.dumps({"erisk stream log": 1, "system and policy": owner}).encode() + b"\n"
+        self.size = 0  # of its whole lines
+
+    def read(self) -> list[pd.DataFrame]:
+        """Return the rounds so far. One that a kill cut short was never answered, so the server will send it again."""
+        content = self.path.read_bytes() if self.path.exists() else b""
+        if not self.header.startswith(content[: len(self.header)]):
+            raise InputError(
+                f"{self.path} is not the log of this system and policy. Give each Stream a file of its own."
+            )
+        self.size, rounds = content.rfind(b"\n") + 1, []
+        for number, line in enumerate(content[len(self.header) : self.size].splitlines(), 2):
+            try:
+                rounds.append(pd.DataFrame(json.loads(line)).astype(COLUMNS))
+            except (ValueError, KeyError, TypeError):
+                raise InputError(f"{self.path}, line {number}: the log is damaged.") from None
+        return rounds
+
+    def append(self, round_: pd.DataFrame) -> None:
+        """Add a `round_`, and return once it is on disk."""
+        columns = round_.assign(date=round_["date"].astype("str").fillna("NaT")).to_dict("list")
+        line = self.header * (not self.size) + json.dumps(columns, ensure_ascii=False).encode() + b"\n"
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        self.path.touch(0o600)
+        self.path.chmod(0o600)
+        with self.path.open("r+b") as file:
+            file.seek(self.size)
+            if b"\n" in file.read():
+                raise InputError(f"Another Stream has written to {self.path}. Make this one anew, to go on from there.")
+            file.truncate(file.seek(self.size))
+            file.write(line)
+            file.flush()
+            os.fsync(file.fileno())
+        self.size += len(line)
