@@ -1,0 +1,96 @@
+"""The graph systems, mended so that they train on rows like those that they score."""
+
+from typing import Any, Self
+
+import pandas as pd
+from sklearn.base import clone
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from .chunks import CHUNKS
+from .corpus import Corpus
+from .errors import InputError
+from .graphs import GraphFeatures
+from .representation import Representation, shared_features
+from .sharing import shared
+from .splits import inner_folds
+from .systems import System
+
+EVERY_CHUNK = tuple(range(1, CHUNKS + 1))
+
+
+class OutOfFold(Representation):
+    """Similarities to prototypes that never hold the subject whom they describe.
+
+    The training subjects are dealt into five parts, and each part is described by prototypes of the other four.
+    A new subject gets the mean of its five descriptions.
+
+    Args:
+        graphs: The similarities to compute.
+        seed: For the dealing.
+    """
+
+    def __init__(self, graphs: GraphFeatures, seed: int = 0) -> None:
+        self.graphs = graphs
+        self.seed = seed
+
+    def fit(self, train: Corpus) -> Self:
+        """Build the prototypes that lack each part of `train`, and return this representation."""
+        whole = self.graphs.union(train)
+        self.parts_, self.others_ = [], []
+        for _, part in inner_folds(train, self.seed):
+            the_rest = whole.without(self.graphs.union(part))
+            self.parts_.append(part.subjects.index)
+            self.others_.append(clone(self.graphs).fit(train, the_rest))
+        return self
+
+    def features(self, corpus: Corpus, read: pd.Series) -> pd.DataFrame:
+        return sum(graphs.features(corpus, read) for graphs in self.others_) / len(self.others_)
+
+    def held_out(self, train: Corpus, *chunks: int) -> pd.DataFrame:
+        """Return the features of the subjects in `train` at some `chunks`, each from the prototypes that lack it."""
+        rows = []
+        for graphs, ids in zip(self.others_, self.parts_, strict=True):
+            part = train.select(ids)
+            rows.append(graphs.features(part, part.prefixes(*chunks)))
+        return pd.concat(rows).sort_index()
+
+    def training_rows(self, train: Corpus) -> tuple[pd.DataFrame, Any]:
+        return self.held_out(train, CHUNKS), train.labels
+
+
+class PerChunk(System):
+    """A system with a classifier for each chunk, trained on that chunk's rows. Its representation is an `OutOfFold`."""
+
+    representation: OutOfFold
+    chunks: tuple[int, ...] = EVERY_CHUNK
+
+    def fit(self, train: Corpus) -> Self:
+        """Fit the prototypes and each chunk's classifier to `train`, and return this system."""
+        graphs = self.graphs_ = self.representation.fitted_to(train)
+        rows = shared(("held out", graphs, self.chunks), lambda: graphs.held_out(train, *self.chunks))
+        self.classifiers_ = {}
+        for chunk, features in rows.groupby("step"):
+            self.classifiers_[chunk] = clone(self.classifier).fit(features.to_numpy(), train.labels)
+        return self
+
+    def score(self, corpus: Corpus, by: str = "chunk") -> pd.Series:
+        """Return a probability at each (subject, step). It reads `by` "chunk" only."""
+        if by != "chunk":
+            raise InputError(f"{self.name} has a classifier for each chunk, so it cannot read by writing.")
+        scores = []
+        for chunk, features in shared_features(self.graphs_, corpus, corpus.prefixes(*self.chunks)).groupby("step"):
+            probabilities = self.classifiers_[chunk].predict_proba(features.to_numpy())[:, 1]
+            scores.append(pd.Series(probabilities, features.index, name="score"))
+        return pd.concat(scores).sort_index()
+
+
+def balanced_logistic() -> Any:
+    """Return the mended systems' classifier: a logistic regression in which the two classes weigh the same."""
+    return make_pipeline(StandardScaler(), LogisticRegression(class_weight="balanced"))
+
+
+def mended(name: str, graphs: GraphFeatures, seed: int = 0) -> PerChunk:
+    """Return the mended system with this `name`, on some `graphs` such as `GraphFeatures("word")`, dealt by `seed`."""
+    return PerChunk(name, OutOfFold(graphs, seed), balanced_logistic())
