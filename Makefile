@@ -2,13 +2,13 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
 
-.PHONY: run test lab refresh benchmark lock test-embeddings lint unit notebooks
+.PHONY: run test lab refresh results benchmark lock test-embeddings lint unit notebooks
 
 run: $(READY)
 	$(BIN)/erisk run $(ARGS)
 
 test: lint
-	$(MAKE) -j2 --output-sync=target notebooks unit
+	$(MAKE) -j2 notebooks unit
 
 lint: $(READY)
 	$(BIN)/ruff check .
@@ -24,10 +24,13 @@ notebooks: $(READY)
 
 lab: $(READY)
 	$(BIN)/erisk init lab
-	. $(BIN)/activate && jupyter lab lab/00_start_here.ipynb $(ARGS)
+	. $(BIN)/activate && jupyter lab --ServerApp.root_dir=. lab/00_start_here.ipynb $(ARGS)
 
 refresh: $(READY)
 	$(BIN)/python -m tools.refresh
+
+results: $(READY)
+	$(BIN)/python -m benchmarks.results $(ARGS)
 
 benchmark: $(READY)
 	$(BIN)/python -m benchmarks.speed $(ARGS)

@@ -33,6 +33,7 @@ dependencies:
   - statsmodels>=0.14.5
   - threadpoolctl>=3.5
   - tqdm>=4.67
+  - zstandard>=0.23
   - pip
   - pip:
       - imbalanced-learn>=0.14.2  # conda-forge's older builds do not import beside scikit-learn 1.9

@@ -37,5 +37,7 @@ def one_of(name: str, value: object, *allowed: object) -> None:
 def known(what: str, name: str, names: Iterable[str]) -> None:
     """Refuse a `name` that is not among the `names` of `what`, and suggest the nearest."""
     if name not in (names := sorted(set(names))):
-        nearest = "".join(f" Did you mean {match}?" for match in get_close_matches(str(name), names, n=1, cutoff=0))
+        folded = {other.casefold(): other for other in names}
+        matches = get_close_matches(str(name).casefold(), folded, n=1, cutoff=0)
+        nearest = "".join(f" Did you mean {folded[match]}?" for match in matches)
         raise InputError(f"There is no {what} {name}.{nearest}")

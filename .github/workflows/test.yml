@@ -20,3 +20,20 @@ jobs:
           cache: pip
           cache-dependency-path: requirements.lock
       - run: make test
+
+  # These two have not been run yet. They use the README's commands for a machine without make.
+  other-systems:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [macos-latest, windows-latest]
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 40
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - run: python -m pip install -r requirements.lock -e .
+      - run: python -m erisk_helpers run
+      - run: python -m pytest -q
