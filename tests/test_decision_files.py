@@ -150,3 +150,10 @@ def test_what_could_not_be_read_back_is_not_written(tmp_path):
 def test_pandas_is_not_needed():
     command = [sys.executable, "-c", "import sys, erisk_helpers.io.decision_files; sys.exit('pandas' in sys.modules)"]
     assert subprocess.run(command, cwd=Path(__file__).parent.parent, check=False).returncode == 0
+
+
+def test_an_export_in_the_first_layout_is_replaced_by_a_new_one(folder):
+    for path in list((folder / "decisions").iterdir()):
+        path.replace(folder / path.name)
+    write_decisions(folder, "MY_LAB_2", DECISIONS, LABELS, COUNTS)
+    assert not list(folder.glob("MY_LAB*")) and len(list(folder.glob("decisions/*"))) == 10

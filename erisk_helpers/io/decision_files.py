@@ -77,7 +77,10 @@ def write_decisions(
         codes = {subject: _code(*decision, chunk, chunks) for subject, decision in decisions.items()}
         files[folder / SUBFOLDER / f"{org}_{chunk}.txt"] = _lines(codes, "\t\t")
     in_the_way = [path for path in folder.glob("*") if FILE_NAME.fullmatch(path.name)]
-    if others := sorted({*in_the_way, *folder.glob(f"{SUBFOLDER}/[!.]*")} - files.keys()):
+    # Format 1's run folders hold exports whose ten files lie beside the counts. A new one replaces them.
+    is_export = counts is not None and (folder / "writings_per_subject.txt").exists()
+    replaced = {folder / path.name for path in files if is_export}
+    if others := sorted({*in_the_way, *folder.glob(f"{SUBFOLDER}/[!.]*")} - files.keys() - replaced):
         raise InputError(f"{others[0]} is not part of this run. Give each run a folder of its own.")
     lists = [("golden_truth.txt", labels, TRUTH, " "), ("writings_per_subject.txt", counts, COUNTS, "\t\t")]
     for name, values, kind, separator in lists:
@@ -91,6 +94,8 @@ def write_decisions(
     try:
         for path, lines in files.items():
             write_atomically(path, "".join(lines), private=True)
+        for path in replaced:
+            path.unlink(missing_ok=True)
     except OSError as error:
         raise InputError(f"{folder} cannot be written: {error.strerror}.") from None
     return list(files)
