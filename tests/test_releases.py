@@ -119,7 +119,7 @@ def test_entities_are_repaired_with_their_blank(texts_of):
 
 
 def test_an_unusual_layout_loses_no_text(texts_of):
-    writing = "<TEXT>one <b>two</b><!-- c --> <![CDATA[<3]]></TEXT><DATE>2020-01-01</DATE>"
+    writing = "<TEXT><b>one</b> <b>two</b><!-- c --> <![CDATA[<3]]></TEXT><DATE>2020-01-01</DATE>"
     assert texts_of(f"<INDIVIDUAL><ID>a</ID><WRITING>{writing}</WRITING></INDIVIDUAL>") == ["one two <3"]
 
 

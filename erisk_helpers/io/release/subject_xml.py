@@ -18,15 +18,14 @@ ID[2] | .//WRITING[not(TITLE | TEXT | DATE)] | .//WRITING/TITLE[2] | .//WRITING/
 | .//WRITING[not(TEXT)][*[not(self::TITLE | self::DATE | self::INFO)]]
 """
 CAUSES = "a bare & or <, a control character, text that is not UTF-8, a file cut short or a text over 10 MB"
-PARSER = etree.XMLParser(
-    resolve_entities=False, no_network=True, remove_comments=True, remove_pis=True, collect_ids=False
-)
+SETTINGS = {"resolve_entities": False, "no_network": True, "remove_comments": True, "remove_pis": True}
+QUICK_PARSER = etree.XMLParser(remove_blank_text=True, collect_ids=False, **SETTINGS)
 
 
 def read_xml(where: str, data: bytes) -> tuple[str, list[str | None]]:
     """Return the id in `data`, and the FIELDS of one writing after another. `where` names the file."""
     try:
-        root = etree.fromstring(data, PARSER)
+        root = etree.fromstring(data, QUICK_PARSER)
     except etree.XMLSyntaxError as error:
         line, column = error.position  # lxml's own message may quote a writing
         raise InputError(f"{where}, line {line}, column {column}: broken XML. Look for {CAUSES}.") from None
@@ -38,6 +37,7 @@ def read_xml(where: str, data: bytes) -> tuple[str, list[str | None]]:
     # Once the layout is known to be the usual one, the fields need no look-up, which is much faster.
     if USUAL_LAYOUT.validate(root):
         return subject, [element.text for element in root.iter(*FIELDS)]
+    root = etree.fromstring(data, etree.XMLParser(**SETTINGS))  # blanks between markup may part words
     if stray := root.xpath(STRAY_TEXT):
         expected = "one <ID>, and <WRITING> elements that each hold one <TITLE>, <DATE> and <TEXT>"
         raise InputError(f"{where}, line {stray[0].sourceline}: expected {expected}.")
