@@ -28,7 +28,7 @@ from tests.made_up import write_release
 from .corpora import SHAPES, make_corpus
 
 SAMPLE = 24
-SCORER = Path(__file__).parent.parent / "tests/fixtures/scorer"
+SCORER = Path(__file__).parent.parent / "data/reference/scorer"
 
 
 def timed(work: Callable[[], Any]) -> float:

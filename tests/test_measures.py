@@ -1,15 +1,15 @@
 import json
 from itertools import permutations
-from pathlib import Path
 
 import numpy as np
 import pytest
 
 from erisk_helpers.chunks import official_delay
 from erisk_helpers.cli.main import main
+from erisk_helpers.io.paths import shipped
 from erisk_helpers.measures import TIMELINESS, all_measures, erde_parts, measure, outcomes, ranking
 
-SCORER = Path(__file__).parent / "fixtures/scorer"
+SCORER = shipped("data") / "reference/scorer"
 
 
 def test_erisk_score_matches_the_official_scorer(capsys):
