@@ -1,0 +1,34 @@
+"""The mended graph systems never describe a subject by a prototype that holds it."""
+
+import pandas as pd
+import pytest
+
+from erisk_helpers import Corpus, GraphFeatures, InputError, load_corpus
+from erisk_helpers.mended_graphs import OutOfFold, mended
+
+from .made_up import make_table
+
+
+@pytest.fixture(scope="module")
+def train(tmp_path_factory):
+    path = tmp_path_factory.mktemp("mended") / "corpus.parquet"
+    make_table(subjects=30, positives=10, test_share=0).to_parquet(path)
+    return load_corpus(str(path))
+
+
+def test_subtraction_gives_what_refitting_without_each_part_would(train):
+    graphs = OutOfFold(GraphFeatures("word")).fit(train)
+    refitted = []
+    for ids in graphs.parts_:
+        rest = train.select(train.subjects.index.difference(ids))
+        refitted.append(GraphFeatures("word").fit(rest).transform(train.select(ids)))
+    pd.testing.assert_frame_equal(graphs.held_out(train, *range(1, 11)), pd.concat(refitted).sort_index())
+
+
+def test_a_mended_system_scores_every_chunk_and_keeps_no_corpus(train):
+    system = mended("Mended", GraphFeatures("word")).fit(train)
+    assert system.score(train.unlabelled()).index.equals(train.steps().index)
+    kept = [*vars(system).values(), *vars(system.graphs_).values(), *system.graphs_.parts_]
+    assert not any(isinstance(value, Corpus) for value in kept)
+    with pytest.raises(InputError, match="cannot read by writing"):
+        system.score(train, "writing")
