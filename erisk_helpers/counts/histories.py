@@ -86,9 +86,14 @@ class Counts:
     def matrix(self, read: pd.Series, known: Vocabulary, cumulative: bool = True) -> sparse.csr_array:
         """Return the counts of the known terms in each prefix or, if not `cumulative`, in each step on its own."""
         ids = self._ids_in(known)
-        rows = self._each(
-            read, lambda h, k: loops.prefix_counts(h.stream, h.length[k], h.seen[k], ids[h.items], h.order, cumulative)
-        )
+
+        def count(history: History, k: np.ndarray) -> tuple:
+            ends, columns = history.length[k], ids[history.items]
+            if cumulative:
+                return loops.prefix_counts(history.stream, ends, history.seen[k], columns, history.order)
+            return loops.step_counts(history.stream, ends, columns)
+
+        rows = self._each(read, count)
         data, indices, lengths = (np.concatenate(part) for part in zip(*rows, strict=True))
         bounds = np.append(0, np.cumsum(lengths)).astype(np.int32 if len(data) < 2**31 else np.int64)
         return sparse.csr_array((data.astype(float), indices, bounds), shape=(len(read), len(known)))

@@ -74,9 +74,7 @@ def add_usage(totals: ndarray, users: ndarray, items: ndarray, counts: ndarray) 
 
 
 @compiled
-def prefix_counts(
-    stream: ndarray, ends: ndarray, seen: ndarray, columns: ndarray, order: ndarray, cumulative: bool
-) -> tuple:
+def prefix_counts(stream: ndarray, ends: ndarray, seen: ndarray, columns: ndarray, order: ndarray) -> tuple:
     """One subject's prefixes as sparse rows (counts, columns, row lengths), without items in column -1."""
     wanted = order[columns[order] >= 0]
     room = np.minimum(seen, len(wanted)).sum() + 1
@@ -91,8 +89,24 @@ def prefix_counts(
             data[filled], indices[filled] = counts[item], columns[item]
             filled += int(counts[item] > 0)
         lengths[step] = filled - before
-        if not cumulative:
-            counts[:] = 0
+    return data[:filled], indices[:filled], lengths
+
+
+@compiled
+def step_counts(stream: ndarray, ends: ndarray, columns: ndarray) -> tuple:
+    """Like `prefix_counts`, for each step on its own. A row's columns come in order of first use in that step."""
+    data, indices = np.empty(len(stream), np.int32), np.empty(len(stream), np.int32)
+    place, lengths = np.full(len(columns), -1), np.zeros(len(ends), np.int64)
+    at = filled = 0
+    for step in range(len(ends)):
+        before = filled
+        for item in stream[at : ends[step]]:
+            if place[item] >= before:
+                data[place[item]] += 1
+            elif columns[item] >= 0:
+                place[item], data[filled], indices[filled] = filled, 1, columns[item]
+                filled += 1
+        at, lengths[step] = ends[step], filled - before
     return data[:filled], indices[:filled], lengths
 
 
