@@ -1,21 +1,24 @@
 """Turn any system's scores into honest probabilities, learnt from subjects that it did not train on."""
 
 from contextlib import suppress
+from copy import copy
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from .arithmetic import log_odds
+from .arithmetic import log_odds, ratio
 from .corpus import Corpus
 from .errors import InputError
 from .splits import inner_folds
 from .systems import fitted_copy, is_memoryless, scores_at, scores_of
 
 EARLY = 50  # later than this only every 50th writing counts, or the longest histories would decide it all
+SLOWEST = 500  # the most writings that it may take for a mean to earn half of its final trust
 
 
 class Calibrated:
@@ -26,16 +29,21 @@ class Calibrated:
         system: Anything with `fit` and `score`.
         seed: Deals the training subjects into folds.
         origin: As for `System`.
+        curve: How a score becomes a probability: `Curve()`, which suits any system and is the default, or
+            `Evidence()` for one whose log-odds are a mean over the writings read.
 
     Once it is fitted, `held_out_[by]` has the training subjects' calibrated scores, from which a policy can learn:
     `subject` (a place among them, and no id), `step`, `read`, `label` and `score`.
     """
 
-    def __init__(self, name: str, system: Any, seed: int = 0, origin: str = "user") -> None:
+    def __init__(
+        self, name: str, system: Any, seed: int = 0, origin: str = "user", curve: "Curve | Evidence | None" = None
+    ) -> None:
         self.name = name
         self.system = system
         self.seed = seed
         self.origin = origin
+        self.curve = curve or Curve()
         self.memoryless = is_memoryless(system)
 
     def fit(self, train: Corpus) -> Self:
@@ -50,8 +58,8 @@ class Calibrated:
         for by, raw in scores.items():
             read = train.steps() if by == "chunk" else sampled_writings(train)
             raw, labels = raw.reindex(read.index), train.labels_at(read)
-            self.curves_[by] = Curve().fit(raw, labels)
-            table = read.reset_index().assign(label=labels, score=self.curves_[by].apply(raw).to_numpy())
+            self.curves_[by] = copy(self.curve).fit(raw, read, labels)
+            table = read.reset_index().assign(label=labels, score=self.curves_[by].apply(raw, read).to_numpy())
             self.held_out_[by] = table.assign(subject=train.subjects.index.get_indexer(table["subject"]))
         return self
 
@@ -62,7 +70,7 @@ class Calibrated:
             raise InputError(
                 f"{self.name} is not calibrated by {by}: its system could not score the training subjects so."
             )
-        return self.curves_[by].apply(raw)
+        return self.curves_[by].apply(raw, corpus.steps(by))
 
 
 def sampled_writings(corpus: Corpus) -> pd.Series:
@@ -74,16 +82,16 @@ def sampled_writings(corpus: Corpus) -> pd.Series:
 class Curve:
     """A logistic curve whose intercept and slope are straight lines in log(step).
 
-    That is four numbers for all the steps, which a few dozen positives can afford.
+    That is four numbers for all the steps, which a few dozen positives can afford. It does not use `read`.
     """
 
-    def fit(self, scores: pd.Series, labels: np.ndarray) -> Self:
+    def fit(self, scores: pd.Series, read: pd.Series, labels: np.ndarray) -> Self:
         """Learn from `scores`, indexed by (subject, step), and the label of each. Returns this curve."""
         self.centre_ = self._inputs(scores).mean(axis=1, keepdims=True)
         self.model_ = make_pipeline(StandardScaler(), LogisticRegression(tol=1e-8)).fit(self._design(scores), labels)
         return self
 
-    def apply(self, scores: pd.Series) -> pd.Series:
+    def apply(self, scores: pd.Series, read: pd.Series) -> pd.Series:
         """Return the probability that goes with each of the `scores`."""
         return pd.Series(self.model_.predict_proba(self._design(scores))[:, 1], scores.index, name="score")
 
@@ -93,3 +101,39 @@ class Curve:
     def _design(self, scores: pd.Series) -> np.ndarray:
         raw, time = self._inputs(scores) - self.centre_
         return np.column_stack([raw, time, raw * time])
+
+
+class Evidence:
+    """Bayes's rule for a score that is a mean over writings, so that a probability means the same at every step.
+
+    Each subject has a level, which is normal around its class's, and each writing is that level plus noise. A mean
+    of k writings then has the variance `between_ + within_ / k`, and is trusted more as k grows. That is all that k
+    does: a mean halfway between the classes gives the prior, however long the history.
+    """
+
+    def fit(self, scores: pd.Series, read: pd.Series, labels: np.ndarray) -> Self:
+        """Learn from `scores` in order of (subject, step), and the writings `read` and label of each."""
+        rows = pd.DataFrame({"mean": log_odds(scores), "read": read, "label": labels})[read > 0]
+        by_subject = rows.groupby("subject")
+        last, own_last = by_subject.last(), by_subject.transform("last")
+        levels = last.groupby("label")["mean"].mean()
+        self.prior_ = last["label"].mean()
+        self.halfway_ = levels.mean()
+
+        # The means of a subject's first k and first n writings differ with the variance within_ * (1/k - 1/n).
+        drift = rows["mean"] - own_last["mean"]
+        self.within_ = float(ratio((drift**2).sum(), (1 / rows["read"] - 1 / own_last["read"]).sum()))
+        spread = ((last["mean"] - last["label"].map(levels)) ** 2).mean()
+        self.between_ = max(spread - (self.within_ / last["read"]).mean(), self.within_ / SLOWEST)
+
+        # A gap below its standard error is noise, and must not turn the ranking upside down.
+        standard_error = np.sqrt((spread / last["label"].value_counts()).sum())
+        self.gap_ = max(levels[1] - levels[0], standard_error)
+        return self
+
+    def apply(self, scores: pd.Series, read: pd.Series) -> pd.Series:
+        """Return the probability that goes with each of the `scores`, after so many writings `read`."""
+        k = read.to_numpy()
+        trust = ratio(k, k * self.between_ + self.within_)
+        evidence = self.gap_ * (log_odds(scores) - self.halfway_) * trust
+        return pd.Series(expit(log_odds(self.prior_) + evidence), scores.index, name="score")

@@ -1,6 +1,6 @@
-"""The classifier of the Detector: ridge regression on what a subject keeps saying, chunk after chunk."""
+"""The classifier of the Detector: a linear score for each writing, averaged over the writings read."""
 
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -10,61 +10,31 @@ from scipy.special import expit
 from sklearn.preprocessing import normalize
 
 from .arithmetic import ratio
-from .calibration import Calibrated
+from .calibration import Calibrated, Evidence
 from .chunks import CHUNKS
 from .corpus import Corpus
-from .counts import Terms, Vocabulary, term_counts
+from .counts import Terms, term_counts
 from .errors import InputError
 from .representation import FEWEST_TO_SHOW
-from .sharing import shared
 
 MIN_SHARE = 0.02  # of the training subjects must use a term, and at least two
-PENALTY = 1.5  # in units of a subject's mean squared distance from the centre
+PENALTY = 20  # in units of a subject's mean squared distance from the centre
 
 
 def make_detector(seed: int = 0) -> Calibrated:
     """Return the workbook's own system, "Detector". The `seed` deals the folds on which it is calibrated."""
-    return Calibrated("Detector", ChunkRidge(), seed, origin="workbook")
-
-
-def damped(count: np.ndarray) -> np.ndarray:
-    """Return 1 + log(count), so that saying a word ten times is not ten times the evidence."""
-    return 1 + np.log(count)
-
-
-class Profiles(NamedTuple):
-    """What ridge learns from: a row for each training subject, and a column for each term that is kept."""
-
-    vectors: sparse.csr_array  # the mean of the subject's ten chunks, each damped and of length 1
-    usage: sparse.csr_array  # the share of those chunks that hold the term
-    vocabularies: list[Vocabulary]  # the columns, for one kind of term after another
-    users: np.ndarray  # how many subjects use each term
-
-
-def profiles(train: Corpus, kinds: tuple[Terms, ...]) -> Profiles:
-    """Return the profiles of the subjects in `train`, over several `kinds` of term."""
-    blocks, vocabularies, users = [], [], []
-    for kind in kinds:
-        counts = term_counts(train, kind)
-        used_by = counts.usage(train.prefixes(CHUNKS)).users
-        kept = used_by >= max(2, MIN_SHARE * len(train))
-        vocabularies.append(counts.only(kept))
-        blocks.append(counts.matrix(train.steps(), vocabularies[-1], cumulative=False))
-        users.append(used_by[kept])
-    chunks = sparse.hstack(blocks, format="csr")
-    if not chunks.nnz:
-        raise InputError("The training subjects share no terms to learn from.")
-    chunks.data = damped(chunks.data)
-    mean = sparse.kron(sparse.eye_array(len(train)), np.full((1, CHUNKS), 1 / CHUNKS), format="csr")
-    return Profiles(mean @ normalize(chunks), mean @ chunks.sign(), vocabularies, np.concatenate(users))
+    return Calibrated("Detector", ChunkRidge(), seed, origin="workbook", curve=Evidence())
 
 
 class ChunkRidge:
-    """A linear score of the damped, length-1 vector of all that has been read. It never sees a length.
+    """Ridge regression that scores a chunk, or any other run of writings, by the mean of its writings' scores.
+
+    It learns from each training subject's mean writing. A mean has the same expected value after one writing as
+    after a thousand, so one set of weights serves every step, and a long history scores no higher than a short one.
 
     Args:
         terms: The kinds of term to use.
-        telling: Penalise a term less the more that one class uses it.
+        telling: Penalise a term less the better it tells the classes apart on its own.
         group_share: How much of a subject's error is taken to be common to its group.
     """
 
@@ -80,51 +50,94 @@ class ChunkRidge:
 
     def fit(self, train: Corpus) -> Self:
         """Learn a weight for each term from `train`, and return this system."""
-        key = ("profiles", train, tuple(self.terms))
-        rows, usage, self.vocabularies_, self.users_ = shared(key, lambda: profiles(train, self.terms))
-        labels, scale = train.labels, np.ones(rows.shape[1])
-        if self.telling:
-            positive, negative = labels @ usage, (1 - labels) @ usage
-            negative *= ratio(positive.sum(), negative.sum())
-            scale = abs(np.log((positive + 1) / (negative + 1)))  # naive Bayes's log ratio
-        centre, group = rows.mean(axis=0), pd.factorize(train.subjects["group"])[0]
-        penalty = PENALTY * max((rows.power(2).mean(axis=0) - centre**2) @ scale, 1e-12)
+        self._choose_terms(train)
+        author = np.repeat(np.arange(len(train)), train.sizes)
+        rows = means_by(author, self._vectors(train))
+        freedom = telling_terms(rows, train.labels) if self.telling else np.ones(rows.shape[1])
+        groups = pd.factorize(train.subjects["group"])[0]
+        weights = ridge(rows, train.labels, freedom, groups, self.group_share)
 
-        # There are far fewer subjects than terms, so solve for one number a subject: ridge's dual form.
-        def weights(dual: np.ndarray) -> np.ndarray:
-            return scale * (dual @ rows - dual.sum() * centre)
-
-        def explained(dual: np.ndarray) -> np.ndarray:
-            error = (1 - self.group_share) * dual + self.group_share * np.bincount(group, dual)[group]
-            w = weights(dual)
-            return rows @ w - centre @ w + penalty * error
-
-        system = LinearOperator((len(train), len(train)), explained, dtype=float)
-        self.weights_ = weights(cg(system, labels - labels.mean(), rtol=1e-9)[0])
-        self.bias_ = -centre @ self.weights_
+        # Standard units, so that a curve learnt from fits to fewer subjects suits this fit too.
+        self.weights_ = ratio(weights, np.std(rows @ weights))
+        self.bias_ = -np.mean(rows @ self.weights_)
         return self
 
     def score(self, corpus: Corpus, by: str = "chunk") -> pd.Series:
         """Return a score from 0 to 1, not yet calibrated, at each (subject, step) `by` "chunk" or "writing"."""
         read = corpus.steps(by)
-        dot, squares = np.zeros((2, len(read)))
-        by_kind = np.split(self.weights_, np.cumsum([len(known) for known in self.vocabularies_])[:-1])
-        for kind, known, weights in zip(self.terms, self.vocabularies_, by_kind, strict=True):
-            counts = term_counts(corpus, kind)
-            dot += counts.sums(read, known, weights, damped)
-            squares += counts.sums(read, known, np.ones(len(known)), lambda count: damped(count) ** 2)
-        return pd.Series(expit(ratio(dot, np.sqrt(squares)) + self.bias_), read.index, name="score")
+        each_writing = self._vectors(corpus) @ self.weights_ + self.bias_
+        mean = ratio(corpus.running_sum(each_writing, read).to_numpy(), read.to_numpy())
+        return pd.Series(expit(mean), read.index, name="score")
 
     def explain(self, corpus: Corpus, subject: str, chunk: int) -> pd.DataFrame:
         """Return how much each term `moved` a `subject`'s raw score at a `chunk`. Rare terms share a nameless row."""
-        read = corpus.select([subject]).steps()
-        kinds = list(zip(self.terms, self.vocabularies_, strict=True))
-        matrix = sparse.hstack([term_counts(corpus, kind).matrix(read, known) for kind, known in kinds], format="csr")
-        matrix.data = damped(matrix.data)
-        moves = np.diff(normalize(matrix).toarray() * self.weights_, axis=0, prepend=0)[chunk - 1]
+        own = corpus.select([subject])
+        vectors = self._vectors(own)
+        means = [vectors[:read].sum(axis=0) / max(read, 1) for read in own.steps()]
+        moves = np.diff(means, axis=0, prepend=0)[chunk - 1] * self.weights_
 
-        names = pd.Index([name for _, known in kinds for name in known.names(np.arange(len(known)))], name="term")
-        by_term = (
-            pd.Series(moves, name="moved").groupby(names.where(self.users_ >= FEWEST_TO_SHOW, "(rarer terms)")).sum()
-        )
+        names = pd.Index([name for known in self.vocabularies_ for name in known.names(np.arange(len(known)))])
+        shown = names.where(self.users_ >= FEWEST_TO_SHOW, "(rarer terms)").rename("term")
+        by_term = pd.Series(moves, name="moved").groupby(shown).sum()
         return by_term[by_term != 0].round(12).sort_values(ascending=False, kind="stable").reset_index()
+
+    def _choose_terms(self, train: Corpus) -> None:
+        self.vocabularies_, users = [], []
+        for kind in self.terms:
+            counts = term_counts(train, kind)
+            used_by = counts.usage(train.prefixes(CHUNKS)).users
+            kept = used_by >= max(2, MIN_SHARE * len(train))
+            self.vocabularies_.append(counts.only(kept))
+            users.append(used_by[kept])
+        self.users_ = np.concatenate(users)
+        if not len(self.users_):
+            raise InputError("The training subjects share no terms to learn from.")
+
+    def _vectors(self, corpus: Corpus) -> sparse.csr_array:
+        """A row of length 1 for each writing, which says which known terms it holds, and not how often."""
+        every_writing = corpus.unlabelled().steps("writing")  # even if `corpus` stops at only some
+        kinds = zip(self.terms, self.vocabularies_, strict=True)
+        blocks = [term_counts(corpus, kind).matrix(every_writing, known, cumulative=False) for kind, known in kinds]
+        vectors = sparse.hstack(blocks, format="csr")
+        vectors.data[:] = 1
+        return normalize(vectors, copy=False)
+
+
+def means_by(author: np.ndarray, vectors: sparse.csr_array) -> sparse.csr_array:
+    """Return the mean of the `vectors` of each `author`, who are numbered from 0."""
+    share = 1 / np.bincount(author)[author]
+    places = np.array([author, np.arange(len(author))], dtype=np.int32)
+    return sparse.csr_array((share, places)) @ vectors
+
+
+def telling_terms(rows: sparse.csr_array, labels: np.ndarray) -> np.ndarray:
+    """Return how free each column's weight should be: its squared correlation with the `labels`, over its use."""
+    use = rows.mean(axis=0)
+    roots = rows.sqrt()  # so that many subjects who say a word now and then outweigh one who never stops
+    variance = use - roots.mean(axis=0) ** 2
+    covariance = (labels - labels.mean()) @ roots / len(labels)
+    # The added means keep the rarest terms, whose variance and use are nearly 0, from looking the best.
+    return ratio(covariance**2, (variance + variance.mean() / 10) * (use + use.mean()))
+
+
+def ridge(
+    rows: sparse.csr_array, labels: np.ndarray, freedom: np.ndarray, groups: np.ndarray, group_share: float
+) -> np.ndarray:
+    """Return the weights of a ridge regression of `labels` on `rows`.
+
+    A column's penalty is inverse to its `freedom`. A `group_share` of each row's error is common to its group.
+    """
+    centre = rows.mean(axis=0)
+    penalty = PENALTY * max((rows.power(2).mean(axis=0) - centre**2) @ freedom, 1e-12)
+
+    # There are far fewer subjects than terms, so solve for one number a subject: ridge's dual form.
+    def weights(dual: np.ndarray) -> np.ndarray:
+        return freedom * (dual @ rows - dual.sum() * centre)
+
+    def explained(dual: np.ndarray) -> np.ndarray:
+        error = (1 - group_share) * dual + group_share * np.bincount(groups, dual)[groups]
+        w = weights(dual)
+        return rows @ w - centre @ w + penalty * error
+
+    system = LinearOperator((len(labels), len(labels)), explained, dtype=float)
+    return weights(cg(system, labels - labels.mean(), rtol=1e-9)[0])

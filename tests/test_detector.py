@@ -4,14 +4,19 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import expit, logit
-from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import Ridge
+from sklearn.metrics import roc_auc_score
+from sklearn.preprocessing import normalize
 
-from erisk_helpers import Calibrated, ChunkRidge, ExpectedCost, FirstAlert, RawText, load_corpus
-from erisk_helpers.detector import PENALTY
+from erisk_helpers import Calibrated, ChunkRidge, ExpectedCost, FirstAlert, load_corpus
+from erisk_helpers.calibration import Evidence
+from erisk_helpers.detector import PENALTY, make_detector
 from erisk_helpers.measures import measure
 from erisk_helpers.policies import stops
+from erisk_helpers.simulation import simulate
 from erisk_helpers.stopping import GRID, moves
+from erisk_helpers.systems import scores_at
 
 from . import oracles
 from .made_up import make_table
@@ -19,15 +24,52 @@ from .made_up import make_table
 
 def test_chunk_ridge_matches_scikit_learn(halves):
     train, test = halves
-    vectoriser = TfidfVectorizer(analyzer=oracles.words, min_df=2, use_idf=False, sublinear_tf=True)
-    vectoriser.fit(RawText().features(train, train.prefixes(10)))
-    chunks = vectoriser.transform(train.writings.groupby(["subject", "chunk"])["text"].agg(" ".join)).toarray()
-    rows = chunks.reshape(len(train), 10, -1).mean(axis=1)
-    ridge = Ridge(PENALTY * rows.var(axis=0).sum()).fit(rows, train.labels - train.labels.mean())
+    histories = train.writings.groupby("subject")["text"].agg(" ".join)
+    known = CountVectorizer(analyzer=oracles.words, min_df=2).fit(histories).vocabulary_
+    vectoriser = CountVectorizer(analyzer=oracles.words, vocabulary=known, binary=True)
 
-    expected = ridge.predict(vectoriser.transform(RawText().features(test, test.steps("writing"))))
+    def vectors(part):
+        dense = normalize(vectoriser.transform(part.writings["text"]).toarray())
+        return pd.DataFrame(dense, part.writings["subject"])
+
+    rows = vectors(train).groupby("subject").mean().to_numpy()
+    ridge = Ridge(PENALTY * rows.var(axis=0).sum()).fit(rows, train.labels)
+    fitted = ridge.predict(rows)
+    each = (ridge.predict(vectors(test).to_numpy()) - fitted.mean()) / fitted.std()
+    expected = pd.Series(each).groupby(test.writings["subject"]).expanding().mean()
+
     found = ChunkRidge(("word",), telling=False).fit(train).score(test, "writing")
-    np.testing.assert_allclose(logit(found), expected, atol=1e-7)
+    np.testing.assert_allclose(logit(found), expected, atol=1e-6)
+
+
+def test_some_steps_alone_get_the_same_scores(halves):
+    train, test = halves
+    detector, some = make_detector().fit(train), test.steps("writing").iloc[2::7]
+    np.testing.assert_allclose(scores_at(detector, test, some), detector.score(test, "writing")[some.index])
+
+
+def test_evidence_finds_the_levels_and_is_calibrated_at_every_step():
+    random = np.random.default_rng(0)
+    labels = random.binomial(1, 0.2, 4000)
+    writings = random.normal(random.normal(labels, 0.5)[:, None], 2, (4000, 40))
+    index = pd.MultiIndex.from_product([range(4000), range(1, 41)], names=["subject", "step"])
+    read = pd.Series(index.get_level_values("step"), index)
+    scores = expit(writings.cumsum(axis=1).ravel() / read)
+
+    curve = Evidence().fit(scores, read, np.repeat(labels, 40))
+    found = [curve.gap_, curve.halfway_, curve.between_, curve.within_]
+    np.testing.assert_allclose(found, [1, 0.5, 0.25, 4], rtol=0.1)
+    for step in (1, 5, 40):
+        p = curve.apply(scores, read).xs(step, level="step")
+        assert labels[p > 0.3].mean() == pytest.approx(p[p > 0.3].mean(), abs=0.05)
+
+
+def test_the_detector_learns_nothing_from_length():
+    corpus = simulate(signal=0, shorter=3, longest=60, size=2)
+    train, test = (corpus.select(ids.index) for _, ids in corpus.subjects.groupby(corpus.subjects["split"] == "test"))
+    scores = make_detector().fit(train).score(test).xs(10, level="step")
+    assert roc_auc_score(test.labels, -test.sizes) > 0.75
+    assert roc_auc_score(test.labels, scores) == pytest.approx(0.5, abs=0.1)
 
 
 def test_with_pairs_telling_terms_and_groups_it_matches_a_dense_solution(table):
@@ -38,20 +80,23 @@ def test_with_pairs_telling_terms_and_groups_it_matches_a_dense_solution(table):
         writings = [oracles.words(line) for line in text.splitlines()]
         return [term for words in writings for term in (*words, *map(" ".join, pairwise(words)))]
 
-    vectoriser = TfidfVectorizer(analyzer=terms, min_df=2, use_idf=False, sublinear_tf=True)
-    vectoriser.fit(RawText().features(train, train.prefixes(10)))
-    chunks = vectoriser.transform(train.writings.groupby(["subject", "chunk"])["text"].agg("\n".join)).toarray()
-    chunks, y = chunks.reshape(len(train), 10, -1), train.labels
-    rows, usage = chunks.mean(axis=1), (chunks > 0).mean(axis=1)
-    positive, negative = usage[y == 1].sum(axis=0), usage[y == 0].sum(axis=0)
-    prior = abs(np.log((positive + 1) / (negative * positive.sum() / negative.sum() + 1)))
+    known = CountVectorizer(analyzer=terms, min_df=2).fit(train.writings.groupby("subject")["text"].agg("\n".join))
+
+    def vectors(part):
+        dense = normalize(known.transform(part.writings["text"]).sign().toarray())
+        return pd.DataFrame(dense, part.writings["subject"])
+
+    rows, y = vectors(train).groupby("subject").mean().to_numpy(), train.labels
+    roots, use = np.sqrt(rows), rows.mean(axis=0)
+    prior = ((y - y.mean()) @ roots) ** 2 / (roots.var(axis=0) + roots.var(axis=0).mean() / 10) / (use + use.mean())
     centred, group = rows - rows.mean(axis=0), train.subjects["group"].to_numpy()
     errors = 0.5 * np.eye(len(y)) + 0.5 * (group[:, None] == group)
     kernel = (centred * prior) @ centred.T
     weights = prior * (centred.T @ np.linalg.solve(kernel + PENALTY * kernel.trace() / len(y) * errors, y - y.mean()))
 
-    expected = (vectoriser.transform(RawText().features(test, test.steps())).toarray() - rows.mean(axis=0)) @ weights
-    np.testing.assert_allclose(logit(ChunkRidge().fit(train).score(test)), expected, atol=1e-7)
+    each = (vectors(test) - use) @ weights / (rows @ weights).std()
+    expected = each.groupby("subject").expanding().mean()
+    np.testing.assert_allclose(logit(ChunkRidge().fit(train).score(test, "writing")), expected, atol=1e-6)
 
 
 class Distorted:
@@ -144,7 +189,7 @@ def test_it_learns_from_real_labels_and_not_from_shuffled_ones(shuffle, lowest, 
         labels[:] = np.random.default_rng(0).permutation(labels)
     corpus = load_corpus(table.assign(label=table["subject"].map(labels)))
     train, test = (corpus.select(ids.index) for _, ids in corpus.subjects.groupby(corpus.subjects["split"] == "test"))
-    system = Calibrated("Detector", ChunkRidge()).fit(train)
+    system = make_detector().fit(train)
     known, new = system.held_out_["chunk"], system.score(test).to_frame().join(test.steps()).join(labels).reset_index()
     share = test.labels.mean()
     assert lowest < erde50(new, ExpectedCost().fit(known)) / (100 * share * (1 - share)) < highest
