@@ -1,7 +1,7 @@
 """What must be said wherever some results are shown."""
 
 DETECTOR = (
-    "The Detector was developed on sotu, committee, negotiations and other open corpora, among about 170 variants, "
+    "The Detector was developed on sotu, committee, negotiations and a few other corpora, among about 260 variants, "
     "so its figures on those flatter it."
 )
 NO_DIAGNOSIS = (

@@ -56,12 +56,13 @@ class FirstAlert:
 
     def alerts(self, scores: pd.DataFrame) -> np.ndarray:
         """Return whether the rule is met at each row of `scores`."""
-        high = scores["score"].to_numpy() >= (self.certain if self.threshold == 1 else self.threshold)
+        score, step = np.asarray(scores["score"]), np.asarray(scores["step"])
+        high = score >= (self.certain if self.threshold == 1 else self.threshold)
         # From this step on, the rows that we look back at are the subject's own.
-        alerts = high & (scores["step"].to_numpy() >= max(self.earliest, self.in_a_row))
+        alerts = high & (step >= max(self.earliest, self.in_a_row))
         for back in range(1, self.in_a_row):
             alerts[back:] &= high[:-back]
-        return alerts if self.latest is None else alerts & (scores["step"].to_numpy() <= self.latest)
+        return alerts if self.latest is None else alerts & (step <= self.latest)
 
     def __str__(self) -> str:
         return describe(self)
@@ -112,7 +113,7 @@ def describe(policy: Any) -> str:
 
 def stops(scores: pd.DataFrame, policy: Any) -> tuple[np.ndarray, np.ndarray]:
     """Return the row of ordered `scores` at which a `policy` stops for each subject, and whether that is an alert."""
-    step, alerts = scores["step"].to_numpy(), np.asarray(policy.alerts(scores), dtype=bool)
+    step, alerts = np.asarray(scores["step"]), np.asarray(policy.alerts(scores), dtype=bool)
     if alerts.shape != step.shape:
         raise InputError(f"The policy {policy_name(policy)} must return True or False for each row of the scores.")
     last = np.append(step[1:] == 1, True) | (step == (getattr(policy, "chunk", None) or 0))
@@ -170,10 +171,17 @@ def decide(
     """
     for by in scores["by"].unique() if "by" in scores else ["chunk"]:
         check_policy(policy, by)
+    return decide_in_order(in_order(scores), policy, stage, held_out)
+
+
+def decide_in_order(
+    scores: pd.DataFrame, policy: Any, stage: str | None, held_out: pd.DataFrame | None
+) -> pd.DataFrame:
+    """Return what `decide` does, for `scores` that are known to be in order."""
     if not hasattr(policy, "fit"):
-        return decisions_of(in_order(of_stage(scores, stage) if stage else scores), policy, policy)
+        return decisions_of(of_stage(scores, stage) if stage else scores, policy, policy)
     parts = []
-    for _, fold in in_order(scores).groupby(["system", "by", "fold"], sort=False):
+    for _, fold in scores.groupby(["system", "by", "fold"], sort=False):
         for name in [stage] if stage else fold["stage"].unique():
             parts.append(decisions_of(of_stage(fold, name), ready(policy, lessons_for(name, fold, held_out)), policy))
     return pd.concat(parts, ignore_index=True)

@@ -12,7 +12,7 @@ import pandas as pd
 from .errors import InputError, one_of
 from .forms import IDENTITY, check_decisions, in_order, of_stage, one_protocol
 from .measures import LOWER_IS_BETTER, all_measures
-from .policies import FirstAlert, blind, check_policy, decide, lessons_for, ready, stops
+from .policies import FirstAlert, blind, check_policy, decide_in_order, lessons_for, ready, stops
 
 AIMS = ("erde5", "erde50", "f1", "f_latency")
 QUANTILES = np.linspace(0.02, 1, 50)
@@ -48,13 +48,15 @@ def best_policies(scores: pd.DataFrame, policies: Search, aims: Sequence[str], l
     A policy that learns does so from the scores in `lessons`.
     """
     by, unlabelled, labels = scores["by"].iloc[0], blind(scores), scores["label"][scores["step"] == 1]
+    arrays = {column: scores[column].to_numpy() for column in ("step", "score")}
     stopped: dict[Any, tuple] = {}  # the aims try mostly the same policies
 
     def stop(policy: Any) -> tuple:
-        key = policy if type(policy) is FirstAlert else id(policy)
+        plain = type(policy) is FirstAlert  # hundreds of these are tried, and they do without a slow DataFrame
+        key = policy if plain else id(policy)
         if key not in stopped:
             check_policy(policy, by)
-            stopped[key] = policy, *stops(unlabelled, ready(policy, lessons))
+            stopped[key] = policy, *stops(arrays if plain else unlabelled, ready(policy, lessons))
         return stopped[key]
 
     best = []
@@ -82,12 +84,13 @@ def choose_policy(
     Returns:
         The decisions in both stages. `setting` says what each fold chose.
     """
-    aims, parts = [aim] if isinstance(aim, str) else aim, []
+    aims = [aim] if isinstance(aim, str) else aim
+    parts: dict[str, list[pd.DataFrame]] = {name: [] for name in aims}
     for _, fold in in_order(scores).groupby(["system", "by", "fold"], sort=False):
         validation, lessons = of_stage(fold, "validation"), lessons_for("validation", fold, held_out)
         for name, policy in zip(aims, best_policies(validation, policies, aims, lessons), strict=True):
-            parts.append(as_chosen(decide(fold, policy, held_out=held_out), name))
-    return pd.concat(parts, ignore_index=True)
+            parts[name].append(decide_in_order(fold, policy, None, held_out))
+    return pd.concat([as_chosen(pd.concat(own), name) for name, own in parts.items()], ignore_index=True)
 
 
 def choose_system(decisions: pd.DataFrame, name: str, aim: str = "erde50") -> pd.DataFrame:

@@ -59,6 +59,8 @@ class Client(PapermillNotebookClient):
     def execute_cell(self, cell: NotebookNode, index: int, *more: Any, **options: Any) -> NotebookNode:
         opening = (at for at, own in enumerate(self.nb.cells) if own.cell_type == "code" and NEEDS.search(own.source))
         if index == next(opening, 0):
+            if index and self.kc:
+                self.kc.execute("__import__('erisk_helpers.display.render')", silent=True)  # seaborn takes a second
             self.await_turn()
         return super().execute_cell(cell, index, *more, **options)
 
