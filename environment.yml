@@ -30,7 +30,6 @@ dependencies:
   - scikit-learn>=1.9
   - scipy>=1.15
   - seaborn-base>=0.13.2
-  - statsmodels>=0.14.5
   - threadpoolctl>=3.5
   - tqdm>=4.67
   - zstandard>=0.23

@@ -131,6 +131,12 @@ def in_parts(weights: np.ndarray) -> Iterator[np.ndarray]:
     return (part.astype(float) for part in np.array_split(weights, 1 + weights.size // AT_ONCE))
 
 
+def holm(p: pd.Series) -> pd.Series:
+    """Return some `p` values corrected by Holm's method: the smallest of n is multiplied by n, the next by n - 1."""
+    ordered = p.sort_values()
+    return (ordered * np.arange(len(p), 0, -1)).cummax().clip(upper=1).reindex(p.index)
+
+
 def compare(decisions: pd.DataFrame, baseline: str, measure: str = "erde50") -> pd.DataFrame:
     """Test each system against a baseline, on the same test subjects.
 
@@ -143,8 +149,6 @@ def compare(decisions: pd.DataFrame, baseline: str, measure: str = "erde50") -> 
         For each system: its measure, the `difference` from the baseline's with a 95% interval, the paired test's `p`,
         `p_holm` corrected for the number of systems, and a `verdict`: better, worse or not told apart.
     """
-    from statsmodels.stats.multitest import multipletests
-
     bootstrap = Bootstrap(decisions)
     known("system", baseline, bootstrap.keys)
     values = bootstrap.values(measure)
@@ -152,9 +156,7 @@ def compare(decisions: pd.DataFrame, baseline: str, measure: str = "erde50") -> 
     table.insert(0, measure, values.iloc[0])
     others = table.index != baseline
     table["p"] = bootstrap.p_values(baseline, measure).where(others)
-    table["p_holm"] = np.nan
-    if others.any():
-        table.loc[others, "p_holm"] = multipletests(table["p"][others], method="holm")[1]
+    table["p_holm"] = holm(table["p"][others])
     direction = np.where((table["difference"] < 0) == (measure in LOWER_IS_BETTER), "better", "worse")
     table["verdict"] = np.select([~others, table["p_holm"] < 0.05], ["baseline", direction], "not told apart")
     return table.reset_index()

@@ -1,5 +1,6 @@
 """The committed notebooks and the files that describe the environment."""
 
+import ast
 import json
 import re
 import tomllib
@@ -9,7 +10,8 @@ import pytest
 import yaml
 from packaging.requirements import Requirement
 
-from erisk_helpers.cli.notebooks import declared, find_notebooks
+import erisk_helpers
+from erisk_helpers.cli.notebooks import declared, find_notebooks, starts_run
 
 ROOT = Path(__file__).parent.parent
 NOTEBOOKS = find_notebooks(ROOT / "notebooks")
@@ -23,9 +25,9 @@ def test_a_notebook_is_committed_as_nbval_needs_it(path):
     # nbval passes any cell that has no execution count.
     assert [cell["execution_count"] for cell in code] == list(range(1, len(code) + 1))
     assert not [output for cell in code for output in cell["outputs"] if output.get("name") == "stderr"]
-    unchecked = [cell for cell in code if "nbval-ignore-output" in cell["metadata"].get("tags", [])]
-    assert all("interactive(" in "".join(cell["source"]) for cell in unchecked)
-    assert declared(path).items() >= {"corpus": "", "run_dir": "", "seed": 0}.items()
+    assert not [tag for cell in code for tag in cell["metadata"].get("tags", []) if tag.startswith("nbval")]
+    assert "jupyter.widget" not in path.read_text(encoding="utf-8"), "A live widget can hang papermill."
+    assert declared(path).items() >= {"corpus": "", "run_dir": "", "seed": 0 if starts_run(path) else None}.items()
 
     prose = "".join("".join(cell["source"]) for cell in cells if cell["cell_type"] == "markdown")
     assert "*Needs:" in prose and "## What we learnt" in prose and prose.count("<summary>Solution") in (2, 3)
@@ -35,7 +37,7 @@ def test_a_notebook_is_committed_as_nbval_needs_it(path):
 def test_a_parameter_has_one_default_and_is_documented():
     documented, defaults = (ROOT / "docs/parameters.md").read_text(encoding="utf-8"), {}
     for name, value in (item for path in NOTEBOOKS for item in declared(path).items()):
-        assert defaults.setdefault(name, value) == value and f"`{name}`" in documented
+        assert (name == "seed" or defaults.setdefault(name, value) == value) and f"`{name}`" in documented
 
 
 def test_the_conda_environment_agrees_with_pyproject():
@@ -45,5 +47,28 @@ def test_the_conda_environment_agrees_with_pyproject():
 
 
 def test_the_lock_file_satisfies_pyproject():
-    lock = dict(re.findall(r"^(\S+)==(\S+)", (ROOT / "requirements.lock").read_text(), re.MULTILINE))
-    assert all(lock[wanted.name] in wanted.specifier for wanted in map(Requirement, NEEDED))
+    lock = re.findall(r"^(\S+)==(\S+)", (ROOT / "requirements.lock").read_text(), re.MULTILINE)
+    for wanted in map(Requirement, NEEDED):
+        versions = [version for name, version in lock if name == wanted.name]
+        assert versions and all(version in wanted.specifier for version in versions), wanted
+
+
+def test_every_export_has_a_docstring_and_is_in_the_reference():
+    reference = (ROOT / "docs/api.md").read_text(encoding="utf-8")
+    assert not [name for name in erisk_helpers.__all__ if not getattr(erisk_helpers, name).__doc__]
+    assert not [name for name in erisk_helpers.__all__ if f"`{name}`" not in reference]
+
+
+def test_the_python_in_the_reference_runs():
+    names = {}
+    for block in re.findall(r"```python\n(.*?)```", (ROOT / "docs/api.md").read_text(encoding="utf-8"), re.DOTALL):
+        exec(block, names)
+    assert len(names["stream"].history()) == 5
+
+
+def test_no_method_imports_what_only_serves_it():
+    for path in (ROOT / "erisk_helpers").glob("[!_]*.py"):
+        imports = [node for node in ast.walk(ast.parse(path.read_bytes())) if isinstance(node, ast.ImportFrom)]
+        assert not {(node.module or "").split(".")[0] for node in imports if node.level} & {"run", "display", "cli"}, (
+            path
+        )

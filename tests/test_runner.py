@@ -181,3 +181,9 @@ def test_a_corpus_goes_by_name_unless_a_path_has_that_name(workspace, capsys):
     assert erisk("check", "simulated") == 0 and "simulated: 887 subjects, 135 positive" in capsys.readouterr().out
     shutil.unpack_archive(INPUTS / "erisk2017.zip", workspace / "simulated")
     assert erisk("check", "simulated") == 0 and "simulated: 12 subjects" in capsys.readouterr().out
+
+
+def test_the_loops_work_with_nowhere_to_keep_them():
+    code = "from erisk_helpers import TVT, toy_corpus; print(TVT().fit(toy_corpus([['a']], [['b']])).users_)"
+    nowhere = os.environ | {"NUMBA_CACHE_LOCATOR_CLASSES": "ZipCacheLocator"}
+    assert subprocess.run([sys.executable, "-c", code], env=nowhere, capture_output=True).stdout.strip() == b"[1 1]"

@@ -7,6 +7,7 @@ from sklearn.metrics import roc_auc_score
 from erisk_helpers import Bootstrap, compare
 from erisk_helpers.measures import MEASURES, all_measures, measure
 from erisk_helpers.results import auc
+from erisk_helpers.uncertainty import holm
 
 
 def independent(random, scale=1):
@@ -79,6 +80,10 @@ def test_a_better_system_is_found_and_holm_corrects():
     oracle = decisions[decisions["system"] == "A"].assign(system="Oracle", alert=lambda d: d["label"], delay=1)
     found = compare(pd.concat([decisions, oracle]), "A").set_index("system").loc["Oracle"]
     assert found["verdict"] == "better" and found["difference_high"] < 0 and found["p_holm"] == 2 * found["p"]
+
+
+def test_holm():
+    assert list(holm(pd.Series([0.04, 0.01, 0.6, 0.03]))) == pytest.approx([0.09, 0.04, 0.6, 0.09])
 
 
 def test_p_values_agree_with_scipy():

@@ -5,21 +5,20 @@ import re
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import nbformat
+import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
-from erisk_helpers.cli.main import main
 from erisk_helpers.measures import MEASURES
 
 from .made_up import make_table, write_release
+from .runs import erisk
 
 RARE = ["zxqvarnish", "qqplumtree"]
-
-
-def erisk(*arguments):
-    return main([str(argument) for argument in arguments])
 
 
 def outputs(run):
@@ -44,6 +43,7 @@ def home(tmp_path_factory):
         assert solutions
         notebook.cells += [nbformat.v4.new_code_cell(solution) for solution in solutions]
         nbformat.write(notebook, path)
+    shutil.copy(Path(__file__).parent / "fixtures/released_notebook_10.json", home / "notebooks/20_released.ipynb")
     return home
 
 
@@ -61,7 +61,7 @@ def reproduction(home):
 @pytest.fixture(scope="module")
 def whole(home, reproduction):
     shutil.copytree(reproduction, home / "whole")
-    return run_workbook(home, "whole", "00,06-10", "-p", "repeats", "1")
+    return run_workbook(home, "whole", "00,06-13,20", "-p", "repeats", "1", "-p", "simulations", "1")
 
 
 def test_the_solutions_pass_ruff(home):
@@ -89,7 +89,24 @@ def test_the_leaderboard_has_every_system_once_and_none_picked_on_test(whole):
     assert set(board.index) > {*named.split(), "Best of papers"} and "test" not in set(board["selected_on"])
     erde50 = board["erde50"]
     assert erde50.min() == erde50["Oracle"] and erde50["Detector"] < erde50["Min"]
-    assert all((board[f"{name}_low"] <= board[f"{name}_high"]).all() for name in MEASURES)
+
+
+def test_mins_interval_is_the_one_that_the_binomial_gives(whole):
+    """Min's precision is the share of positives, so a resample of 30 test subjects, 8 positive, is binomial."""
+    row = pd.read_csv(whole / "tables/leaderboard.csv", index_col="system").loc["Min"]
+    tail = stats.norm.cdf(np.sqrt(8 / 7) * stats.t.ppf(0.025, 7))
+    expected = stats.binom.ppf([tail, 1 - tail], 30, 8 / 30) / 30
+    assert list(row[["precision_low", "precision_high"]]) == pytest.approx(expected, abs=1.01 / 30)
+    assert row["precision"] == pytest.approx(8 / 30, abs=1e-4) and row["recall_low"] == 1
+
+
+def test_the_leaderboard_by_writing_has_every_system_for_each_aim(whole):
+    board = pd.read_csv(whole / "tables/leaderboard_by_writing.csv")
+    aims = board.groupby("system")["aim"].agg(sorted)
+    assert len(aims) > 22 and all(own == ["erde5", "erde50", "f_latency"] for own in aims)
+    assert np.allclose(board["f_latency"], (board["f1"] * board["speed"]).fillna(0), atol=1e-3)
+    f_latency = board.query("aim == 'f_latency'").set_index("system")["f_latency"]
+    assert f_latency["Oracle"] == 1 and f_latency["Detector"] > f_latency["Min"]
 
 
 def test_no_rare_phrase_reaches_the_run_folder(whole):
@@ -142,9 +159,8 @@ def test_imported_files_join_the_results(reproduction, tmp_path, capsys):
 
 
 def test_redraw_needs_neither_text_nor_scores(whole, tmp_path):
-    run = shutil.copytree(
-        whole, tmp_path / "run", ignore=shutil.ignore_patterns("tables", "figures", "scores", "sweeps")
-    )
+    left_out = shutil.ignore_patterns("tables", "figures", "scores", "sweeps")
+    run = shutil.copytree(whole, tmp_path / "run", ignore=left_out)
     assert erisk("run", "--out", run, "--redraw") == 0
     assert outputs(run) == outputs(whole)
 

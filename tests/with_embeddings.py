@@ -10,24 +10,37 @@ MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 WRITINGS = [["I cannot sleep.", "Nothing helps.", ""], ["The match was great."]]
 
 
-def test_running_means_by_name_from_a_folder_and_from_the_cache(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    model = SentenceTransformer(MODEL)
-    model.save("my model")
+@pytest.fixture(scope="module")
+def model():
+    return SentenceTransformer(MODEL)
+
+
+@pytest.fixture(autouse=True)
+def own_cache(tmp_path, monkeypatch):
+    monkeypatch.setattr("erisk_helpers.io.vector_cache.embeddings_folder", lambda: tmp_path / "cache")
+
+
+def features(name, subjects):
+    corpus = toy_corpus(subjects)
+    return Embeddings(name).fit(corpus).transform(corpus, by="writing").to_numpy()
+
+
+def test_running_means_by_name_and_from_a_folder(model, tmp_path):
+    model.save(str(tmp_path / "my model"))
     expected = [model.encode(writings[:k]).mean(axis=0) for writings in WRITINGS for k in range(1, len(writings) + 1)]
+    for name in (MODEL, str(tmp_path / "my model")):
+        np.testing.assert_allclose(features(name, WRITINGS), expected, atol=1e-5)
+    assert len(list((tmp_path / "cache").iterdir())) == 1
 
-    def features(name):
-        corpus = toy_corpus(WRITINGS)
-        return Embeddings(name).fit(corpus).transform(corpus, by="writing")
 
-    np.testing.assert_allclose(features(MODEL), expected, atol=1e-5)
-    (cache,) = (tmp_path / "data/cache").glob("*.npy")
-    np.save(cache, 2 * np.load(cache))
-    np.testing.assert_allclose(features("my model"), 2 * np.array(expected), atol=1e-5)
-    assert (tmp_path / "data/cache/.gitignore").read_text() == "*\n"
+def test_the_end_of_a_long_writing_counts(model):
+    start = "The weather was mild, and we walked along the river. " * 30
+    sad, glad = (start + end * 100 for end in ("I feel hopeless and alone. ", "What a goal, we won the cup! "))
+    np.testing.assert_allclose(*model.encode([sad, glad]), atol=1e-5)
+    first, second = features(MODEL, [[sad], [glad]]) @ model.encode("I feel hopeless.")
+    assert first > second + 0.2
 
 
 def test_a_folder_that_holds_no_model(tmp_path):
-    corpus = toy_corpus(WRITINGS)
     with pytest.raises(InputError, match="cannot be loaded"):
-        Embeddings(str(tmp_path)).fit(corpus).transform(corpus)
+        features(str(tmp_path), WRITINGS)

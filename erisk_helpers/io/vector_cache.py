@@ -5,6 +5,7 @@ import sqlite3
 import sys
 from collections.abc import Callable
 from contextlib import closing
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +19,12 @@ AT_ONCE = 1_000
 def embeddings_folder() -> Path:
     """Return the folder in which embeddings are kept. It is safe to delete."""
     return user_cache_path("erisk-workbook") / "embeddings"
+
+
+@cache
+def say_where(folder: Path) -> None:
+    """Tell the user, once, of the `folder`."""
+    print(f"Embeddings are kept in {folder}. Delete it when you may no longer keep the text.", file=sys.stderr)
 
 
 def cached_vectors(texts: list[str], embed: Callable[[list[str]], np.ndarray]) -> np.ndarray:
@@ -35,8 +42,7 @@ def cached_vectors(texts: list[str], embed: Callable[[list[str]], np.ndarray]) -
         wanted = dict(zip(keys, texts, strict=True))
         vectors = {key: vector for key, vector in database.execute("SELECT * FROM vectors") if key in wanted}
         new = [key for key in wanted if key not in vectors]
-        if len(new) > AT_ONCE or not vectors:
-            print(f"Embeddings are kept in {folder}. Delete it when you may no longer keep the text.", file=sys.stderr)
+        say_where(folder)
         for start in progress(range(0, len(new), AT_ONCE), "Embedding"):
             batch = new[start : start + AT_ONCE]
             made = dict(zip(batch, map(np.ndarray.tobytes, embed([wanted[key] for key in batch])), strict=True))
