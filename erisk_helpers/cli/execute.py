@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -21,6 +22,7 @@ from ..errors import InputError
 from ..run.location import BESIDE
 from .notebooks import NEEDS
 
+DRAWS = re.compile(r"\b(figure|publish)\(")
 LOG = logging.getLogger("papermill")  # what it has to say, we say in one line
 
 
@@ -59,7 +61,7 @@ class Client(PapermillNotebookClient):
     def execute_cell(self, cell: NotebookNode, index: int, *more: Any, **options: Any) -> NotebookNode:
         opening = (at for at, own in enumerate(self.nb.cells) if own.cell_type == "code" and NEEDS.search(own.source))
         if index == next(opening, 0):
-            if index and self.kc:
+            if index and self.kc and any(DRAWS.search(own.source) for own in self.nb.cells):
                 self.kc.execute("__import__('erisk_helpers.display.render')", silent=True)  # seaborn takes a second
             self.await_turn()
         return super().execute_cell(cell, index, *more, **options)

@@ -32,11 +32,14 @@ def pointer() -> Path:
     return (usual_folder("") if os.environ.get("ERISK_RUN_DIR") else usual_folder("").parent) / ".current"
 
 
+def pointed_to(file: Path) -> Path | None:
+    """Return the folder that a pointer `file` names, or None if no run has been started."""
+    return Path(os.path.normpath(file.parent / file.read_text(encoding="utf-8"))) if file.exists() else None
+
+
 def current() -> Path:
     """Return the folder of the run that was started last."""
-    if not pointer().exists():
-        return Path(os.path.normpath(usual_folder("")))
-    return Path(os.path.normpath(pointer().parent / pointer().read_text(encoding="utf-8")))
+    return pointed_to(pointer()) or Path(os.path.normpath(usual_folder("")))
 
 
 def make_current(folder: Path) -> None:

@@ -23,14 +23,15 @@ class Provenance:
     """
 
     def __init__(self, folder: RunFolder, notebook: str, needs: Sequence[str] = (), following: bool = False) -> None:
-        self.folder, self.notebook, self.needs, self.following = folder, notebook, needs, following
+        self.folder, self.notebook, self.needs = folder, notebook, needs
+        self._pointer = location.pointer() if following else None
         self.seen: dict[str, str] = {}
 
     def ledger(self) -> Ledger:
         """Return the folder's records, once it is clear that no one else has changed what we have seen."""
         ledger = Ledger(self.folder)
         replaced = self.folder.stamp and ledger.manifest.get("stamp") != self.folder.stamp
-        if replaced or self.following and location.current() != self.folder.path:
+        if replaced or self._pointer and location.pointed_to(self._pointer) not in (None, self.folder.path):
             raise InputError(
                 f"Another run has been started since this notebook opened its own. To follow it, {AFRESH}."
             )

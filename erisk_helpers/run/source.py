@@ -31,12 +31,16 @@ def load(source: str, reading: dict[str, str]) -> tuple[Corpus, dict[str, Any]]:
 
     path = absolute(source)
     reading = {name: absolute(value) if name in PATH_OPTIONS else value for name, value in reading.items() if value}
-    files = state_of_files(path, reading)
     try:
         corpus = load_corpus(path, **reading)  # type: ignore[arg-type]
     except InputError as error:
         raise fit_for_a_notebook(error, path) from None
-    entry = {"source": paths.corpus_name(source), "path": path, "reading": reading, "files": files}
+    entry = {
+        "source": paths.corpus_name(source),
+        "path": path,
+        "reading": reading,
+        "files": state_of_files(path, reading),
+    }
     size = int(pc.sum(pc.binary_length(pa.array(corpus.writings["text"]))).as_py())
     return corpus, entry | identity(corpus) | {"about": asdict(corpus.about), "bytes": size}
 
@@ -59,6 +63,8 @@ def check_unchanged(folder: RunFolder, source: str) -> None:
     path = absolute(source) if source else bound["path"]
     if path is None or not source and Path(path).is_absolute() and not paths.on_disk(Path(path)):
         return  # stored results need no corpus
+    if was_handed_over():
+        return  # this very command has read it
     if path != bound["path"] or state_of_files(path, bound["reading"]) != bound.get("files"):
         _in_memory.clear()
         read_again(folder, source)
@@ -91,7 +97,7 @@ def remember(corpus: Corpus, entry: dict[str, Any]) -> Corpus:
 
 def hand_over(corpus: Corpus) -> None:
     """Spare the other kernels of this `erisk run` the wait for a `corpus` that we have read."""
-    if (descriptor := handover_file()) is not None and not os.fstat(descriptor).st_size:
+    if (descriptor := handover_file()) is not None and not was_handed_over():
         table = pa.Table.from_pandas(corpus.writings).replace_schema_metadata({"fingerprint": corpus.fingerprint})
         with os.fdopen(descriptor, "wb", closefd=False) as file, pa.ipc.new_file(file, table.schema) as writer:
             writer.write(table)
@@ -99,12 +105,17 @@ def hand_over(corpus: Corpus) -> None:
 
 def taken_over(bound: dict[str, Any], subjects: pd.DataFrame) -> Corpus | None:
     """Return the corpus that a folder is `bound` to, if it was handed over. All kernels share its memory."""
-    if (descriptor := handover_file()) is None or not os.fstat(descriptor).st_size:
+    if (descriptor := handover_file()) is None or not was_handed_over():
         return None
     table = pa.ipc.open_file(pa.py_buffer(mmap.mmap(descriptor, 0, access=mmap.ACCESS_READ))).read_all()
     if table.schema.metadata[b"fingerprint"].decode() != bound["fingerprint"]:
         return None
     return Corpus(subjects, table.to_pandas(), bound["name"], About(**bound["about"]))
+
+
+def was_handed_over() -> bool:
+    """Return whether a kernel of this `erisk run` has read the corpus, and started the run from it."""
+    return (descriptor := handover_file()) is not None and os.fstat(descriptor).st_size > 0
 
 
 def handover_file() -> int | None:
