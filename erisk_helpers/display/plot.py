@@ -31,7 +31,8 @@ class Plot:
         panel: A column, with a panel for each of its values.
         columns: The most panels side by side.
         height: As a multiple of the style's.
-        share: The axes that the panels have in common: "xy", "x", "y" or "".
+        share: The axes that the panels have in common: "xy", "x", "y" or "". With "row", all share x, and
+            those side by side share y.
     """
 
     def __init__(

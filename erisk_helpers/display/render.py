@@ -61,15 +61,20 @@ def draw_panels(figure: Figure, plot: Plot, data: pd.DataFrame) -> None:
     panel_height = 0.12 + 0.055 * max(labels) if labels else 0.68
     figure.set_figheight(figure.get_figheight() * plot.height * (0.32 + rows * panel_height + 0.08 * bool(plot.title)))
 
-    axes = figure.subplots(rows, columns, squeeze=False, sharex="x" in plot.share, sharey="y" in plot.share).ravel()
-    for ax, (title, part) in zip(axes, parts, strict=False):
+    share_x = plot.share in ("xy", "x", "row")
+    share_y: Any = "row" if plot.share == "row" else "y" in plot.share
+    axes = figure.subplots(rows, columns, squeeze=False, sharex=share_x, sharey=share_y).ravel()
+    for place, (ax, (title, part)) in enumerate(zip(axes, parts, strict=False)):
         ax.set_title(fill(heading(title), int(figure.get_figwidth() * 12 / columns)))
         for name, arguments, options in calls:
             if options.get("on", title) == title:
                 draw_call(ax, part, data, name, arguments, options)
         first_column = ax.get_subplotspec().is_first_col()
-        ax.set_xlabel(heading(ax.get_xlabel()), visible=True)
-        ax.set_ylabel(heading(ax.get_ylabel()), visible=first_column or "y" not in plot.share)
+        lowest = place + columns >= len(parts)
+        if lowest:
+            ax.tick_params(labelbottom=True)  # a short last row would otherwise leave this column with no scale
+        ax.set_xlabel(heading(ax.get_xlabel()), visible=lowest or not share_x)
+        ax.set_ylabel(heading(ax.get_ylabel()), visible=first_column or not share_y)
     for spare in axes[len(parts) :]:
         spare.remove()
 
