@@ -85,6 +85,13 @@ def import_(args: Namespace) -> None:
     import_results(args)
 
 
+def table(args: Namespace) -> None:
+    """Make a paper's table from one or more runs."""
+    from .paper_table import write_table
+
+    write_table(args)
+
+
 def diff(args: Namespace) -> int:
     """Say which inputs and numbers differ, and exit with 1 if a number does."""
     from ..run.folder import RunFolder

@@ -95,6 +95,20 @@ def build_parser() -> ArgumentParser:
     predict.add_argument("--seed", type=int, default=0, help="for the cross-validation and the forests")
     add_reading_options(predict, test_corpus=False)
 
+    table = command(commands.table)
+    table.add_argument("runs", nargs="+", type=Path, metavar="RUN", help="run folders: any seeds, of any corpora")
+    table.add_argument(
+        "--systems",
+        required=True,
+        metavar="NAME=YOURS,NAME",
+        help="as the leaderboard names them, each with any name of yours (in double quotes if it holds a comma)",
+    )
+    table.add_argument("--measures", default="erde5,erde50,f1", metavar="NAMES", help="default: %(default)s")
+    table.add_argument("--against", metavar="NAME", help="mark what a paired test tells apart from this system")
+    table.add_argument("--by", choices=["chunk", "writing"], default="chunk", help="default: %(default)s")
+    table.add_argument("--aim", choices=AIMS, help="take the policies chosen for this (default: erde50, where stored)")
+    table.add_argument("--out", type=Path, required=True, metavar="FILE", help="a .tex, .csv or .md file")
+
     diff = command(commands.diff)
     diff.add_argument("run_a", type=Path, metavar="RUN_A")
     diff.add_argument("run_b", type=Path, metavar="RUN_B")
