@@ -17,8 +17,6 @@ from .sharing import shared
 from .splits import inner_folds
 from .systems import System
 
-EVERY_CHUNK = tuple(range(1, CHUNKS + 1))
-
 
 class OutOfFold(Representation):
     """Similarities to prototypes that never hold the subject whom they describe.
@@ -64,12 +62,11 @@ class PerChunk(System):
     """A system with a classifier for each chunk, trained on that chunk's rows. Its representation is an `OutOfFold`."""
 
     representation: OutOfFold
-    chunks: tuple[int, ...] = EVERY_CHUNK
 
     def fit(self, train: Corpus) -> Self:
         """Fit the prototypes and each chunk's classifier to `train`, and return this system."""
         graphs = self.graphs_ = self.representation.fitted_to(train)
-        rows = shared(("held out", graphs, self.chunks), lambda: graphs.held_out(train, *self.chunks))
+        rows = shared(("held out", graphs), lambda: graphs.held_out(train, *range(1, CHUNKS + 1)))
         self.classifiers_ = {}
         for chunk, features in rows.groupby("step"):
             self.classifiers_[chunk] = clone(self.classifier).fit(features.to_numpy(), train.labels)
@@ -80,7 +77,7 @@ class PerChunk(System):
         if by != "chunk":
             raise InputError(f"{self.name} has a classifier for each chunk, so it cannot read by writing.")
         scores = []
-        for chunk, features in shared_features(self.graphs_, corpus, corpus.prefixes(*self.chunks)).groupby("step"):
+        for chunk, features in shared_features(self.graphs_, corpus, corpus.steps()).groupby("step"):
             probabilities = self.classifiers_[chunk].predict_proba(features.to_numpy())[:, 1]
             scores.append(pd.Series(probabilities, features.index, name="score"))
         return pd.concat(scores).sort_index()

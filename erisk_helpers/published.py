@@ -3,9 +3,11 @@
 import numpy as np
 import pandas as pd
 
+from .display.text import heading
 from .io import paths
 from .io.describe import with_these_subjects
 from .measures import MEASURES
+from .results import with_intervals
 
 ROW = ["stage", "system", "policy", "chunk", "threshold"]
 
@@ -50,3 +52,32 @@ def beside_published(ours: pd.DataFrame, comparable: bool) -> pd.DataFrame:
             )
         )
     return pd.concat(tables).sort_index(kind="stable").reset_index(drop=True)
+
+
+def paper_table(number: int, ours: pd.DataFrame, comparable: bool, corpus: str) -> pd.DataFrame:
+    """Return one of the paper's tables in its own shape, with each published row directly above ours.
+
+    Args:
+        number: The table's, from 1 to 6.
+        ours: Our results, as `summarise` gives them, with their `stage`.
+        comparable: Whether they come from eRisk 2017. Our test rows then get a `verdict` on each measure.
+        corpus: The name of our corpus, for the column `source`.
+    """
+    published = load_published().query("table == @number").reset_index(drop=True)
+    matched = published[ROW].merge(ours.drop_duplicates(ROW), how="left")
+    rows = [published.assign(source="paper, eRisk 2017"), matched.dropna(subset="f1").assign(source=f"ours, {corpus}")]
+    table = pd.concat(rows).sort_index(kind="stable")
+    columns = [*ROW[1:], "source", *with_intervals(*MEASURES)]
+
+    judged = beside_published(ours, comparable).query("table == @number").dropna(subset="verdict")
+    if len(judged):
+        verdicts = judged.groupby(ROW, dropna=False)[["measure", "verdict"]].apply(verdicts_in_words)
+        table = table.merge(verdicts.reset_index(name="verdict").assign(source=f"ours, {corpus}"), how="left")
+        columns.append("verdict")
+    return table[columns].dropna(axis="columns", how="all").reset_index(drop=True)
+
+
+def verdicts_in_words(cells: pd.DataFrame) -> str:
+    """Return the verdicts on the `cells` of one row, such as "equal: ERDE5, ERDE50; inside: F1"."""
+    measures = cells["measure"].map(heading).groupby(cells["verdict"], sort=False).agg(", ".join)
+    return "; ".join(f"{verdict}: {names}" for verdict, names in measures.items())

@@ -5,7 +5,7 @@ import pandas as pd
 
 from erisk_helpers.cli.main import main
 from erisk_helpers.measures import MEASURES
-from erisk_helpers.published import beside_published, is_erisk_2017, load_published
+from erisk_helpers.published import beside_published, is_erisk_2017, load_published, paper_table
 from erisk_helpers.results import with_intervals
 
 from .made_up import make_table
@@ -40,6 +40,21 @@ def test_notebook_05_gives_verdicts_to_the_test_cells_of_our_own_systems(tmp_pat
     assert set(judged.query("system == 'Min'")["verdict"]) == {"equal"}
     assert np.allclose(judged["difference"], judged["ours"] - judged["published"], atol=1e-4)
     assert cells.query("stage == 'validation'")["ours"].notna().all()
+
+    table_5 = pd.read_csv(tmp_path / "run/tables/tvt_table_5.csv")
+    assert table_5.query("system == 'Min'")["verdict"].iloc[1] == "equal: ERDE5, ERDE50, F1, precision, recall"
+    assert pd.read_csv(tmp_path / "run/tables/tvt_table_6.csv")["verdict"].notna().tolist() == [False, True] * 10
+
+
+def test_each_published_row_stands_above_ours_and_another_corpus_gets_no_verdict():
+    ours = load_published().query("policy.notna()").assign(erde50=1.0)
+    ours = ours.assign(**dict.fromkeys(with_intervals(*MEASURES)[5:], 0.0))
+    table = paper_table(5, ours, comparable=False, corpus="mine")
+    assert list(table["source"]) == ["paper, eRisk 2017", "ours, mine"] * 6 + ["paper, eRisk 2017"] * 3
+    assert list(table["erde50"][:4]) == [14.63, 1.0, 15.03, 1.0] and "verdict" not in table
+    verdicts = paper_table(5, ours, comparable=True, corpus="mine")["verdict"]
+    assert list(verdicts.dropna().index) == [3, 5, 7, 9, 11]
+    assert verdicts[3] == "equal: ERDE5, F1, precision, recall; differs: ERDE50"
 
 
 def test_each_verdict():

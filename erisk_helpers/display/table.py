@@ -9,6 +9,7 @@ from pandas.api.types import is_bool_dtype, is_float_dtype, is_numeric_dtype, is
 
 from ..errors import InputError
 from ..measures import LOWER_IS_BETTER, MEASURES, TIMELINESS
+from .board import as_shown
 from .shown import Shown
 from .text import csv_text, heading, html_text, latex_text, without_maths
 
@@ -24,6 +25,7 @@ class Table(Shown):
 
     Args:
         data: Anything that makes a DataFrame. Numbers in `x_low` and `x_high` become the interval of those in `x`.
+            A leaderboard is shown in short, while `data` and the CSV keep all of it.
         caption: A sentence above it.
         digits: The decimals to show.
         best: Put the best value of each measure in bold, among the systems that found a positive.
@@ -44,6 +46,7 @@ class Table(Shown):
         if data.columns.has_duplicates:
             raise InputError(f"This table has two columns called {data.columns[data.columns.duplicated()][0]}.")
         self.data = data.astype({column: "str" for column in data if is_object_dtype(data[column])})
+        self._shown = as_shown(self.data)
 
     def __repr__(self) -> str:
         cells = self._cells(lambda value, interval, best: f"{value} {interval}".strip())
@@ -57,8 +60,10 @@ class Table(Shown):
 
     def full_caption(self) -> str:
         """Return the caption, with what bold means if anything is bold."""
-        bold = any(self._is_best(column).any() for column in self.data)
-        return f"{self.caption}{' Bold is the best in its column.' * bold}".strip()
+        bold = any(self._is_best(column).any() for column in self._shown)
+        left_out = not self._contends().all()
+        meaning = f" Bold is the best in its column{', of the real systems that found a positive' * left_out}."
+        return f"{self.caption}{meaning * bold}".strip()
 
     def html(self) -> str:
         """Return the table alone, with no caption, as HTML."""
@@ -91,7 +96,7 @@ class Table(Shown):
         cells = self._cells(cell)
         columns = "".join(map(alignment, cells))
         cells = cells.rename(columns=lambda name: cell(heading(name)))
-        to_a_page = LINES_TO_A_PAGE // (2 if cells.shape[1] < self.data.shape[1] else 1)
+        to_a_page = LINES_TO_A_PAGE // (2 if cells.shape[1] < self._shown.shape[1] else 1)
         lines = [r"% Needs \usepackage{booktabs,graphicx}"]
         for start in range(0, len(cells), to_a_page):
             caption = latex_text(self.full_caption() + (" (Continued.)" if start else ""))
@@ -113,11 +118,11 @@ class Table(Shown):
 
     def _cells(self, write: Callable[[str, str, bool], str]) -> pd.DataFrame:
         """Each cell as `write(value, interval, is the best)`."""
-        ends = {column: [f"{column}_low", f"{column}_high"] for column in self.data}
+        ends = {column: [f"{column}_low", f"{column}_high"] for column in self._shown}
         ends = {column: pair for column, pair in ends.items() if all(map(self._is_number, [column, *pair]))}
         cells = {}
-        for column in self.data.columns.drop([end for pair in ends.values() for end in pair]):
-            intervals = pd.Series("", self.data.index)
+        for column in self._shown.columns.drop([end for pair in ends.values() for end in pair]):
+            intervals = pd.Series("", self._shown.index)
             if column in ends:
                 low, high = map(self._texts, ends[column])
                 intervals = ("[" + low + ", " + high + "]").where(low != "", "")
@@ -125,7 +130,7 @@ class Table(Shown):
         return pd.DataFrame(cells, dtype=object)
 
     def _texts(self, column: str) -> pd.Series:
-        values, digits = self.data[column], 4 if column in ("p", "p_holm") else self.digits
+        values, digits = self._shown[column], 4 if column in ("p", "p_holm") else self.digits
         if is_float_dtype(values):
             style = "g" if column == "threshold" else f"z.{digits}f"
             texts = values.astype(float).map(lambda value: format(value, style).replace("-", "−"))
@@ -136,14 +141,21 @@ class Table(Shown):
         return texts.astype(object).where(values.notna(), "")
 
     def _is_number(self, column: str) -> bool:
-        return column in self.data and is_numeric_dtype(self.data[column]) and not is_bool_dtype(self.data[column])
+        return (
+            column in self._shown and is_numeric_dtype(self._shown[column]) and not is_bool_dtype(self._shown[column])
+        )
+
+    def _contends(self) -> pd.Series:
+        """Whether each row may be bold: its system is not told the answer, and it found a positive."""
+        contends = ~self._shown.get("system", pd.Series("", self._shown.index)).isin(NOT_CONTENDERS)
+        for found_any in filter(self._is_number, ["f1", "recall"]):
+            contends &= self._shown[found_any].astype(float) != 0
+        return contends
 
     def _is_best(self, column: str) -> pd.Series:
         measure = column.split(" ")[0].lower()  # "AUC at 1" is an AUC
-        if not (self.best and measure in LOWEST_WINS | HIGHEST_WINS and self._is_number(column) and len(self.data) > 1):
-            return pd.Series(False, self.data.index)
-        contends = ~self.data.get("system", pd.Series("", self.data.index)).isin(NOT_CONTENDERS)
-        for found_any in filter(self._is_number, ["f1", "recall"]):
-            contends &= self.data[found_any].astype(float) != 0
-        values = self.data[column].astype(float).round(self.digits).where(contends)
+        ranked = measure in LOWEST_WINS | HIGHEST_WINS and self._is_number(column)
+        if not (self.best and ranked and len(self._shown) > 1):
+            return pd.Series(False, self._shown.index)
+        values = self._shown[column].astype(float).round(self.digits).where(self._contends())
         return values == (values.min() if measure in LOWEST_WINS else values.max())

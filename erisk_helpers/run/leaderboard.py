@@ -6,9 +6,12 @@ import numpy as np
 import pandas as pd
 
 from ..baselines import trivial_scores
+from ..caveats import DETECTOR
+from ..display.board import fold_silent
 from ..display.picture import Picture
 from ..display.plot import Plot
 from ..display.table import Table
+from ..display.text import heading
 from ..errors import InputError, known
 from ..forms import IDENTITY
 from ..measures import MEASURES, TIMELINESS
@@ -23,6 +26,8 @@ from .stored_decisions import read_decisions, withdraw_decisions, write_decision
 from .stored_scores import owners
 
 LEADERBOARDS = {"chunk": "leaderboard", "writing": "leaderboard_by_writing"}
+CAUSES = ["misses", "false alarms", "delay"]
+HOW_TO_READ = "Where the folds chose different policies, the commonest is named, and the CSV has them all."
 
 
 def add_baselines(run: Run, by: str = "chunk") -> pd.DataFrame:
@@ -69,27 +74,33 @@ def publish(run: Run, by: str = "chunk", style: Path | None = None) -> tuple[Tab
         gallery = Gallery(provenance, run.corpus_name, style)
         decisions = read_decisions(provenance, lambda ledger: standings.of_batches(provenance, ledger, [], by))
         decisions = run.folds.labelled(decisions, provenance.choices("delay").delay)
-        notice = left_out_notice(provenance.ledger(), by)
+        caveat = caveat_for(decisions["system"])
+        notice = caveat + left_out_notice(provenance.ledger(), by)
         if by == "chunk":
             results = summarise(decisions).sort_values(IDENTITY).drop(columns="by")
-            caption = "Every test result, and the data on which its setting was selected."
+            caption = f"Every test result, and the data on which its setting was selected.{caveat}"
             gallery.table("results", results, caption, best=False, folded=True)
             board = board_of(headline(decisions)).round(9).sort_values(["erde50", "erde5", "system"])
-            caption = f"One row a system, none picked on the test set, with 95% intervals.{notice}"
+            caption = f"Test results with 95% intervals. No policy was picked on the test set. {HOW_TO_READ}{notice}"
             table, ranked, measure = gallery.table(LEADERBOARDS[by], board, caption), board, "erde50"
         else:
             board = board_by_writing(decisions)
-            caption = f"Writing by writing: one row for each system and aim of its policy, with 95% intervals.{notice}"
+            caption = f"Writing by writing, for each aim of a policy, with 95% intervals. {HOW_TO_READ}{notice}"
             table = gallery.table(LEADERBOARDS[by], board, caption, folded=True)
             ranked, measure = board[board["aim"] == "f_latency"], "f_latency"
         return table, ranking_figure(gallery, ranked, measure, notice), causes_figure(gallery, headline(decisions), by)
 
 
 def board_of(fair: pd.DataFrame) -> pd.DataFrame:
-    """Return the summary of one setting's `fair` decisions for each system, with what each fold chose."""
+    """Return the summary of one setting's `fair` decisions for each system, with each fold's choice and its alerts."""
     chosen = fair.drop_duplicates(["system", "fold"]).sort_values("fold").groupby("system")["setting"]
     settings = chosen.agg(lambda own: own.iloc[0] if own.nunique() == 1 else "; ".join(own))
-    return summarise(fair).drop(columns="by").join(settings, on="system")
+    return summarise(fair).drop(columns="by").join(settings, on="system").join(alert_counts(fair), on="system")
+
+
+def alert_counts(fair: pd.DataFrame) -> pd.Series:
+    """Return on how many subjects each system alerts, in one setting's `fair` decisions."""
+    return fair.groupby("system")["alert"].sum().rename("alerts")
 
 
 def board_by_writing(decisions: pd.DataFrame) -> pd.DataFrame:
@@ -99,7 +110,7 @@ def board_by_writing(decisions: pd.DataFrame) -> pd.DataFrame:
         aimed = decisions[decisions["aim"].isin([aim, ""] if aim in LEADERBOARD_AIMS else [aim])]
         board = board_of(headline(aimed, aim)).assign(aim=aim).round(9)
         boards.append(board.sort_values([aim, "system"], ascending=[aim.startswith("erde"), True]))
-    return pd.concat(boards)[["system", "origin", "aim", *with_intervals(*MEASURES, *TIMELINESS), "setting"]]
+    return pd.concat(boards)[["system", "origin", "aim", *with_intervals(*MEASURES, *TIMELINESS), "setting", "alerts"]]
 
 
 def left_out_notice(ledger: Ledger, by: str) -> str:
@@ -110,19 +121,29 @@ def left_out_notice(ledger: Ledger, by: str) -> str:
     return f" Out of date and left out: some decisions of {systems}. Rerun {rerun}." if parts else ""
 
 
+def caveat_for(systems: pd.Series) -> str:
+    """Return what a caption must add, given the `systems` that stand under it."""
+    return f" {DETECTOR}" if systems.str.startswith("Detector").any() else ""
+
+
 def ranking_figure(gallery: Gallery, board: pd.DataFrame, measure: str, notice: str) -> Picture:
     """Store and return a figure of the systems of a `board` by one `measure`."""
-    ranked = board[["system", "origin", *with_intervals(measure)]]
-    plot = Plot().dots(x=measure, y="system", hue="origin")
-    return gallery.figure(f"leaderboard_{measure}", ranked, f"On the test set, with 95% intervals.{notice}", plot)
+    ranked = fold_silent(board)[["system", "origin", *with_intervals(measure)]]
+    title = f"By {heading(measure)}, best first. A longer line is a less sure result"
+    plot = Plot(title).dots(x=measure, y="system", hue="origin")
+    caption = f"On the test set, with 95% intervals. Systems that never alert share a line.{notice}"
+    return gallery.figure(f"leaderboard_{measure}", ranked, caption, plot)
 
 
 def causes_figure(gallery: Gallery, fair: pd.DataFrame, by: str) -> Picture:
     """Store and return a figure of the ERDE50 of `fair` decisions by cause."""
     board = summarise(fair, measures=["erde50", "erde5"]).round(9).sort_values(["erde50", "erde5", "system"])
-    erde50 = board.set_index("system")["erde50"]
-    plot = Plot().bars(x=["misses", "false alarms", "delay"], y="system", xlabel="ERDE50")
+    board = board.merge(causes(fair)).join(alert_counts(fair), on="system").assign(setting="")
+    erde50, shown = board.set_index("system")["erde50"], fold_silent(board)[["system", *CAUSES]]
+    largest = shown[CAUSES].sum().round(6).idxmax()
+    plot = Plot(f"The largest cause of error, over these systems: {largest}")
+    plot.bars(x=CAUSES, y="system", xlabel="ERDE50")
     plot.guides({name: erde50[name] for name in ("Oracle", "Min", "Never") if name in erde50}, upright=True)
     name = "erde_causes" if by == "chunk" else "erde_causes_by_writing"
-    caption = f"Test ERDE50 by cause, reading by {by}, between the Oracle's floor and doing nothing."
-    return gallery.figure(name, causes(fair).set_index("system").loc[erde50.index], caption, plot)
+    caption = f"Test ERDE50 by cause, reading by {by}. Systems that never alert share a line."
+    return gallery.figure(name, shown, caption + caveat_for(board["system"]), plot)
