@@ -3,12 +3,15 @@
 Each draws `data`, the rows of one panel, on `ax`. `hue` holds seaborn's `hue`, `palette` and `markers`, or nothing.
 """
 
+from collections.abc import Iterable
 from itertools import cycle
+from textwrap import fill
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import seaborn as sns
+from matplotlib import rcParams
 from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
@@ -16,6 +19,8 @@ from .looks import dashes, palette
 from .text import HEADINGS
 
 LONGEST_LABEL = 42
+LETTERS_TO_AN_INCH = 14.5  # at 9 points
+LETTERS_BESIDE_LABELS = 25  # the least width that is kept for the panels
 
 
 def lines(
@@ -98,7 +103,8 @@ def graph(ax: Axes, data: pd.DataFrame, whole: pd.DataFrame) -> None:
     nx.draw_networkx_edge_labels(
         drawn, places, labels, 0.5, 8, ax=ax, rotate=False, bbox={"fc": "w", "ec": "w", "pad": 1}
     )
-    nx.draw_networkx_labels(drawn, places, ax=ax, font_size=9, bbox={"boxstyle": "round", "fc": "0.93", "ec": "0.4"})
+    box = {"boxstyle": "round", "fc": "0.93", "ec": "0.4"}
+    nx.draw_networkx_labels(drawn, places, ax=ax, font_size=9, bbox=box, clip_on=False)
     ax.set(xlim=(left, right), ylim=(bottom, top))
     ax.set_axis_off()
 
@@ -122,9 +128,20 @@ def colour_of(name: Any, hue: dict[str, Any]) -> str:
 def label_rows(ax: Axes, names: pd.Series) -> pd.Index:
     """Give `ax` a labelled row for each distinct one of the `names`, and return those."""
     labels = pd.Index(names.unique())
-    ax.set_yticks(range(len(labels)), [shortened(HEADINGS.get(label, label)) for label in map(str, labels)])
+    ax.set_yticks(range(len(labels)), row_labels(ax.figure, labels), linespacing=0.95)
     ax.set_ylim(len(labels) - 0.4, -0.6)
     return labels
+
+
+def row_labels(figure: Any, names: Iterable[Any]) -> list[str]:
+    """Return the `names` as labels for rows, wrapped if the `figure` is too narrow for them."""
+    room = max(letters_across(figure) - LETTERS_BESIDE_LABELS, LONGEST_LABEL // 3)
+    return [fill(shortened(HEADINGS.get(name, name)), room) for name in map(str, names)]
+
+
+def letters_across(figure: Any) -> int:
+    """Return about how many letters fit across a `figure`."""
+    return int(figure.get_figwidth() * LETTERS_TO_AN_INCH * 9 / rcParams["font.size"])
 
 
 def shortened(label: str) -> str:

@@ -21,7 +21,6 @@ from .text import HEADINGS, heading
 STYLE = Path(__file__).parent.with_name("style.mplstyle")
 TAKE_COLUMNS = ["plot", "step", "bar", "barh", "errorbar", "fill_between", "fill_betweenx", "hlines", "vlines"]
 METADATA = {"png": {"Software": None}, "pdf": {"CreationDate": None}}
-LETTERS_TO_AN_INCH = 14.5  # at 9 points
 
 
 def render(
@@ -35,10 +34,11 @@ def render(
     with matplotlib.style.context(styles):
         figure = Figure()
         draw_panels(figure, plot, data)
-        letters = int(figure.get_figwidth() * LETTERS_TO_AN_INCH * 9 / matplotlib.rcParams["font.size"])
+        letters = layers.letters_across(figure)
         add_legend(figure, fill(plot.title, letters - 6), letters)
         if stamp and matplotlib.rcParams["figure.labelsize"] != 0:
             figure.supxlabel(fill(stamp, letters), x=0.99, ha="right", color="0.4")
+            make_room(figure, fill(stamp, letters).count("\n"))
         images = {}
         for suffix in formats:
             figure.savefig(buffer := io.BytesIO(), format=suffix, metadata=METADATA[suffix])
@@ -57,26 +57,49 @@ def draw_panels(figure: Figure, plot: Plot, data: pd.DataFrame) -> None:
     parts = list(data.groupby(panel, sort=False)) if panel else [("", data)]
     columns = min(len(parts), plot.columns)
     rows = math.ceil(len(parts) / columns)
-    labels = [data[options["y"]].nunique() for name, _, options in calls if name in ("dots", "bars")]
-    panel_height = 0.12 + 0.055 * max(labels) if labels else 0.68
-    figure.set_figheight(figure.get_figheight() * plot.height * (0.32 + rows * panel_height + 0.08 * bool(plot.title)))
-
     share_x = plot.share in ("xy", "x", "row")
     share_y: Any = "row" if plot.share == "row" else "y" in plot.share
     axes = figure.subplots(rows, columns, squeeze=False, sharex=share_x, sharey=share_y).ravel()
-    for place, (ax, (title, part)) in enumerate(zip(axes, parts, strict=False)):
-        ax.set_title(fill(heading(title), int(figure.get_figwidth() * 12 / columns)))
-        for name, arguments, options in calls:
+    # Each call goes on all panels before the next, so that a limit is set only once all the data is in.
+    for name, arguments, options in calls:
+        for ax, (title, part) in zip(axes, parts, strict=False):
             if options.get("on", title) == title:
                 draw_call(ax, part, data, name, arguments, options)
-        first_column = ax.get_subplotspec().is_first_col()
+
+    for place, (ax, (title, _)) in enumerate(zip(axes, parts, strict=False)):
+        ax.set_title(ax.get_title() or fill(heading(title), int(figure.get_figwidth() * 12 / columns)))
         lowest = place + columns >= len(parts)
         if lowest:
             ax.tick_params(labelbottom=True)  # a short last row would otherwise leave this column with no scale
         ax.set_xlabel(heading(ax.get_xlabel()), visible=lowest or not share_x)
-        ax.set_ylabel(heading(ax.get_ylabel()), visible=first_column or not share_y)
+        ax.set_ylabel(heading(ax.get_ylabel()), visible=place % columns == 0 or not share_y)
     for spare in axes[len(parts) :]:
         spare.remove()
+
+    named_rows = [data[options["y"]] for name, _, options in calls if name in ("dots", "bars")]
+    set_height(figure, plot, rows, named_rows)
+
+
+def set_height(figure: Figure, plot: Plot, rows: int, named_rows: list[pd.Series]) -> None:
+    """Make the `figure` tall enough for so many `rows` of panels, and for the names in `named_rows` down their side."""
+    usual = figure.get_figheight()
+    panel = 0.68 * usual
+    if named_rows:
+        labels = [layers.row_labels(figure, names.unique()) for names in named_rows]
+        lines = max(len(texts) * (1 + max(text.count("\n") for text in texts)) for texts in labels)
+        panel = 0.12 * usual + lines * line_height()
+    figure.set_figheight(plot.height * ((0.32 + 0.08 * bool(plot.title)) * usual + rows * panel))
+    make_room(figure, rows * max(ax.get_title().count("\n") for ax in figure.axes))
+
+
+def make_room(figure: Figure, lines: int) -> None:
+    """Make the `figure` taller by so many `lines` of text, which would otherwise squeeze its panels."""
+    figure.set_figheight(figure.get_figheight() + lines * line_height())
+
+
+def line_height() -> float:
+    """Return the height of a line of text, in inches."""
+    return 1.2 * matplotlib.rcParams["font.size"] / 72
 
 
 def draw_call(ax: Axes, part: pd.DataFrame, whole: pd.DataFrame, name: str, arguments: list, options: dict) -> None:
@@ -117,5 +140,7 @@ def add_legend(figure: Figure, title: str, letters: int) -> None:
         }
         legend = figure.legend(list(entries.values()), labels, title=title or None, **look)
         legend.get_title().set_multialignment("center")
+        make_room(figure, (len(labels) - 1) // columns)
     elif title:
         figure.suptitle(title, fontweight="bold", fontsize="medium")
+    make_room(figure, title.count("\n"))
