@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -26,7 +26,8 @@ class Reading(NamedTuple):
 def switched(choices: Choices, choice: str) -> Choices:
     """Return the `choices` with one `choice` at its alternative, or back at its default if it is there already."""
     is_switched = getattr(choices, choice) == ALTERNATIVES[choice]
-    return replace(choices, **{choice: getattr(Choices, choice) if is_switched else ALTERNATIVES[choice]})
+    other: Any = getattr(Choices, choice) if is_switched else ALTERNATIVES[choice]
+    return replace(choices, **{choice: other})
 
 
 def other_readings(run: Run, names: Sequence[str]) -> list[Reading]:

@@ -34,7 +34,7 @@ class Part(NamedTuple):
         if np.isnan(self.value):
             return f"{self.part} is undefined, for want of alerts"
         ends = f"[{self.value_low:z.2f}, {self.value_high:z.2f}]".replace("[nan, nan]", "(too few alerts to bound)")
-        return f"{self.part} is {self.value:z.2f} {ends}, and must be {self.side} {round(self.bar, 2):g}"
+        return f"{self.part} is {self.value:z.2f} {ends}, where the claim needs it {self.side} {round(self.bar, 2):g}"
 
 
 def part(text: str, intervals: pd.DataFrame, side: str = "above", bar: float = 0, condition: bool = False) -> Part:
