@@ -72,30 +72,33 @@ class GraphFeatures(Representation):
             has_edge &= edges.vocabulary.joining(has_node)
 
         self.nodes_, self.edges_ = nodes.only(has_node), edges.only(has_edge)
-        self.subjects_ = union.subjects.T
-        self.node_users_ = union.node_users.compress(has_node, axis=1).T
-        self.edge_users_ = union.edge_users.compress(has_edge, axis=1).T
+        node_ids, edge_ids = np.flatnonzero(has_node), np.flatnonzero(has_edge)
+
+        # As in the union, there is a row for each class.
+        self.subjects_ = union.subjects
+        self.node_users_ = union.node_users.take(node_ids, axis=1)
+        self.edge_users_ = union.edge_users.take(edge_ids, axis=1)
         divisor = self.edge_users_ if self.prototype_mean == "present" else self.subjects_
-        self.edge_weights_ = union.edge_totals.compress(has_edge, axis=1).T / np.maximum(divisor, 1)
+        self.edge_weights_ = union.edge_totals.take(edge_ids, axis=1) / np.maximum(divisor, 1)
+        self.node_count_ = np.array([np.count_nonzero(users) for users in self.node_users_])
+        self.edge_count_ = np.array([np.count_nonzero(users) for users in self.edge_users_])
         return self
 
     def features(self, corpus: Corpus, read: pd.Series) -> pd.DataFrame:
         edges = edge_counts(corpus, self.terms).overlap(read, self.edges_, self.edge_weights_)
         nodes = term_counts(corpus, self.terms).overlap(read, self.nodes_, self.node_users_, ratios=False)
-        prototype_edges = np.count_nonzero(self.edge_users_, axis=0)
-        prototype_nodes = np.count_nonzero(self.node_users_, axis=0)
-        smaller, larger = np.minimum(edges.size, prototype_edges), np.maximum(edges.size, prototype_edges)
+        smaller, larger = np.minimum(edges.size, self.edge_count_), np.maximum(edges.size, self.edge_count_)
 
         # `ratios` is the sum, over the shared edges, of the smaller weight over the larger.
         cs = ratio(edges.shared, smaller)
         vs = ratio(edges.ratios, larger)
         nvs = ratio(edges.ratios, smaller)
-        dice = ratio(2 * nodes.shared, nodes.size + prototype_nodes)
+        dice = ratio(2 * nodes.shared, nodes.size + self.node_count_)
         return pd.DataFrame(np.dstack([cs, vs, nvs, dice]).reshape(len(read), -1), read.index, COLUMNS)
 
     def prototype(self, label: int) -> pd.DataFrame:
         """Return the prototype of the class `label` as source, target and weight. Meant for toy corpora."""
-        weights = self.edge_weights_[:, list(SIDES.values()).index(label)]
+        weights = self.edge_weights_[list(SIDES.values()).index(label)]
         ids = np.flatnonzero(weights)
         return pd.DataFrame(self.edges_.names(ids), columns=["source", "target"]).assign(weight=weights[ids])
 
@@ -104,8 +107,9 @@ class GraphFeatures(Representation):
 
         Only edges that five or more training subjects have are named.
         """
-        common = np.flatnonzero(self.edge_users_.sum(axis=1) >= FEWEST_TO_SHOW)
-        shares = pd.DataFrame(self.edge_users_[common] / self.subjects_, common, ["of positives", "of negatives"])
+        common = np.flatnonzero(self.edge_users_.sum(axis=0) >= FEWEST_TO_SHOW)
+        by_class = self.edge_users_[:, common] / self.subjects_
+        shares = pd.DataFrame(by_class.T, common, ["of positives", "of negatives"])
         gap = (shares["of positives"] - shares["of negatives"]).round(12)
         ids = gap[gap > 0].nlargest(top).index.append(gap[gap < 0].nsmallest(top).index)
         edges = pd.DataFrame(self.edges_.names(ids.to_numpy()), ids, ["source", "target"])

@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy import sparse
 from sklearn.base import clone
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 from sklearn.model_selection import GridSearchCV
@@ -18,8 +19,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from erisk_helpers import CSA, TVT, BagOfWords, GraphFeatures, InputError, RawText, SideBySide, load_corpus, toy_corpus
 from erisk_helpers.choices import Choices
-from erisk_helpers.counts import blocks
-from erisk_helpers.counts.terms import tokenise
+from erisk_helpers.counts import blocks, counting, edge_counts, term_counts
 from erisk_helpers.papers import term_systems
 
 from . import oracles
@@ -35,6 +35,12 @@ def prefixes(writings, by):
     if by == "chunk":
         return [oracles.chunked(writings, chunk) for chunk in range(1, 11)]
     return [writings[:k] for k in range(1, len(writings) + 1)]
+
+
+def terms_in(writings, terms):
+    """Every term of some writings in order, as the engine holds them."""
+    counts = term_counts(toy_corpus([writings]), terms)
+    return counts.vocabulary.names(counts.blocks[0].ids(np.array([0]), np.array([len(writings)])).values)
 
 
 def train_and_test(positives, negatives, new, together):
@@ -150,16 +156,15 @@ def test_partial_documents_multiply_the_positive_examples(corpus):
     ],
 )
 def test_kinds_of_term(terms, expected):
-    tokens = tokenise(pd.Series(["Don’t 'stop', नमस्ते", "", "x"]), terms)
-    assert tokens.names.take(tokens.ids).to_pylist() == expected
+    assert terms_in(["Don’t 'stop', नमस्ते", "", "x"], terms) == expected
 
 
 def test_in_scripts_without_spaces_each_character_is_a_word():
-    tokens = tokenise(pd.Series(["我很累,OK了 スープ ที่นี่ 한국어"]), "word")
-    assert tokens.names.take(tokens.ids).to_pylist() == [*"我很累", "ok", "了", *"スープ", "ที่", "นี่", "한국어"]
+    found = terms_in(["我很累,OK了 スープ ที่นี่ 한국어"], "word")
+    assert found == [*"我很累", "ok", "了", *"スープ", "ที่", "นี่", "한국어"]
 
 
-@pytest.mark.parametrize("representation", [TVT(), GraphFeatures("word"), GraphFeatures("char3")])
+@pytest.mark.parametrize("representation", [TVT(), TVT(terms=str.split), GraphFeatures("word2"), GraphFeatures()])
 def test_working_in_blocks_changes_nothing(table, monkeypatch, representation):
     whole = load_corpus(table)
     expected = clone(representation).fit(whole).transform(whole)
@@ -168,10 +173,37 @@ def test_working_in_blocks_changes_nothing(table, monkeypatch, representation):
     pd.testing.assert_frame_equal(clone(representation).fit(in_blocks).transform(in_blocks), expected, check_exact=True)
 
 
+@pytest.mark.parametrize("graphs", [GraphFeatures("word", chunk=3), GraphFeatures("char3")])
+def test_edges_worked_out_at_each_use_equal_those_that_are_kept(table, monkeypatch, graphs):
+    def features(corpus):
+        return clone(graphs).fit(corpus.select(corpus.subjects.index[::2])).transform(corpus, "writing")
+
+    expected = features(load_corpus(table))
+    monkeypatch.setattr(counting, "MOST_KEPT", 0)
+    corpus = load_corpus(table)
+    pd.testing.assert_frame_equal(features(corpus), expected, check_exact=True)
+    assert edge_counts(corpus, graphs.terms).blocks[0].stream is term_counts(corpus, graphs.terms).blocks[0]
+
+
+@pytest.mark.parametrize("representation", [BagOfWords("tf"), TVT(), GraphFeatures()])
+def test_steps_may_be_asked_for_in_any_order(table, monkeypatch, representation):
+    monkeypatch.setattr(blocks, "BLOCK", 5000)
+    corpus = load_corpus(table)
+    fitted, read = clone(representation).fit(corpus), corpus.steps()
+    order = np.random.default_rng(0).permutation(len(read))
+    expected, found = (sparse.csr_array(fitted.features(corpus, rows)) for rows in (read, read.iloc[order]))
+    assert (expected[order] != found).nnz == 0
+
+
+def test_writings_with_no_terms_have_no_similarity():
+    fitted = GraphFeatures("word2").fit(toy_corpus([["a b c"]], [["b c d"]]))
+    assert not fitted.transform(toy_corpus([["", " "]], [["?"]])).to_numpy().any()
+
+
 def test_every_kind_of_white_space_is_folded():
-    blanks = [char for char in map(chr, range(0x10000)) if char.isspace()]
-    tokens = tokenise(pd.Series([f"{blank}A{blank}b" for blank in blanks] + ["a  b "]), "char3")
-    assert tokens.names.to_pylist() == ["a b"] and len(tokens.ids) == len(blanks) + 1
+    blanks = [char for char in map(chr, range(0x110000)) if char.isspace()]
+    found = terms_in([f"{blank}A{blank}b" for blank in blanks] + ["a  b ", " ", ""], "char3")
+    assert found == ["a b"] * (len(blanks) + 1)
 
 
 def test_a_subject_with_more_edges_than_sixteen_bits_can_number():

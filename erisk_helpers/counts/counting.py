@@ -5,18 +5,18 @@ from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
-import numpy as np
 import pyarrow as pa
 
 from ..corpus import Corpus
-from . import loops
-from .blocks import in_blocks
-from .histories import NOTHING, Counts, History
-from .terms import Terms, encoded, sorted_ids, tokenise
+from .arrays import Ragged
+from .blocks import lay_out, texts_by_block
+from .histories import Counts
+from .tallies import WINDOW, tallies
+from .terms import Terms, Tokens, characters, custom_terms, ngram_keys, ngram_names, unit_and_size, words
 from .vocabulary import Vocabulary
 
 T = TypeVar("T")
-WINDOW = 2
+MOST_KEPT = 60_000_000  # occurrences of edges. With more, their order is worked out from the terms at each use
 _counted: WeakKeyDictionary[Corpus, dict[Hashable, Any]] = WeakKeyDictionary()
 _counting = threading.RLock()
 
@@ -28,6 +28,7 @@ def once(corpus: Corpus, kind: Hashable, count: Callable[[Corpus], T]) -> T:
         with _counting:
             if kind not in counted:
                 counted[kind] = count(corpus.source)
+                pa.default_memory_pool().release_unused()
     return counted[kind]
 
 
@@ -42,33 +43,33 @@ def edge_counts(corpus: Corpus, terms: Terms = "word") -> Counts:
 
 
 def _count_terms(corpus: Corpus, terms: Terms) -> Counts:
-    tokens = tokenise(corpus.writings["text"], terms)
-    bounds, first = np.append(0, np.cumsum(tokens.lengths)), corpus.first_writings.to_numpy()
+    layout = once(corpus, "layout", lay_out)
+    unit, n = ("", 1) if callable(terms) else unit_and_size(terms)
+    if callable(terms):
+        units = custom_terms(texts_by_block(corpus, layout), terms)
+    elif unit == "char":
+        units = characters(texts_by_block(corpus, layout))
+    elif n == 1:
+        units = words(texts_by_block(corpus, layout))
+    else:
+        units = _as_tokens(term_counts(corpus, "word"))
+    keys, blocks = tallies(lambda block: ngram_keys(units, n, block), layout)
+    return Counts(Vocabulary(ngram_names(units, n, keys, " " if unit == "word" else "")), layout, blocks)
 
-    def count(subject: int) -> History:
-        own = bounds[first[subject] : first[subject] + corpus.sizes[subject] + 1]
-        history = _tally(tokens.ids[own[0] : own[-1]].astype(np.int32, copy=False), own - own[0])
-        return history._replace(items=history.items.astype(np.int32), order=history.items.argsort().astype(np.int32))
 
-    blocks = in_blocks(lambda *span: [*map(count, range(*span))], bounds[first + corpus.sizes] - bounds[first])
-    return Counts(Vocabulary(tokens.names), corpus.subjects.index, [history for block in blocks for history in block])
+def _as_tokens(counts: Counts) -> Tokens:
+    def ids_in(block: int) -> Ragged:
+        firsts = counts.layout.firsts[block]
+        return counts.blocks[block].ids(firsts[:-1], firsts[1:])
+
+    return Tokens(counts.vocabulary.terms, ids_in)
 
 
 def _count_edges(nodes: Counts) -> Counts:
-    def count(start: int, stop: int) -> tuple[list[History], pa.Array]:
-        own = nodes.histories[start:stop]
-        found = [_tally(*loops.edge_keys(h.items.take(h.stream), h.length, WINDOW)) for h in own]
-        pairs = encoded(np.concatenate([history.items for history in found]))
-        return [history._replace(items=NOTHING) for history in found], pairs
+    def keys_in(block: int) -> Ragged:
+        firsts = nodes.layout.firsts[block]
+        return nodes.blocks[block].edge_keys(firsts[:-1], firsts[1:])
 
-    blocks, pairs = zip(*in_blocks(count, np.array([len(h.stream) for h in nodes.histories])), strict=True)
-    edges, ids = sorted_ids(pa.chunked_array(pairs))
-    histories = [history for block in blocks for history in block]
-    own_ids = np.split(ids, np.cumsum([len(history.totals) for history in histories])[:-1])
-    histories = [history._replace(items=items) for history, items in zip(histories, own_ids, strict=True)]
-    return Counts(Vocabulary(nodes.vocabulary.terms, edges.to_numpy()), nodes.subjects, histories)
-
-
-def _tally(keys: np.ndarray, length: np.ndarray) -> History:
-    items, totals, stream, seen = loops.tally(keys, length)
-    return History(items, totals, stream.astype(np.uint16) if len(items) <= 2**16 else stream, length, seen)
+    too_many = WINDOW * sum(block.bounds[-1] for block in nodes.blocks) > MOST_KEPT
+    edges, blocks = tallies(keys_in, nodes.layout, nodes.blocks if too_many else None)
+    return Counts(Vocabulary(nodes.vocabulary.terms, edges), nodes.layout, blocks)

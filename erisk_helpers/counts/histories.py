@@ -1,8 +1,8 @@
-"""Each subject's terms or edges, held so that any prefix of its writings is a running sum."""
+"""Each subject's terms or edges, read so that any prefix of its writings is a running sum."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple, TypeVar
 from weakref import WeakKeyDictionary
 
@@ -11,22 +11,42 @@ import pandas as pd
 from scipy import sparse
 
 from . import loops
-from .blocks import in_blocks
+from .arrays import bounds_of
+from .blocks import Layout, in_threads
+from .tallies import Tally
 from .vocabulary import Vocabulary
 
 T = TypeVar("T")
-NOTHING = np.empty(0, dtype=np.int32)
 
 
-class History(NamedTuple):
-    """One subject's terms or edges."""
+class Histories(NamedTuple):
+    """Some rows of `read` that lie in one block. What is read for them comes end to end, history after history."""
 
-    items: np.ndarray  # the distinct ones, as ids in the vocabulary, in order of first use
-    totals: np.ndarray  # how often each occurs in the whole history
-    stream: np.ndarray  # every occurrence in order, as a place in `items`
-    length: np.ndarray  # length[k]: how much of the stream the first k writings hold
-    seen: np.ndarray  # seen[k]: how many of the items they hold
-    order: np.ndarray = NOTHING  # the places in `items` by rising id; for terms only
+    block: Tally
+    starts: np.ndarray  # for each step, the place in the block of the subject's first writing
+    stops: np.ndarray  # and of the first that it has not read
+    afresh: np.ndarray  # whether the step starts a history
+    last: np.ndarray  # whether it ends one
+
+    def items(self) -> np.ndarray:
+        """Return each history's distinct terms or edges, as ids in the vocabulary."""
+        return self.block.distinct(self.starts[self.last], self.stops[self.last])
+
+    def stream(self) -> np.ndarray:
+        """Return every occurrence in order, as a place in the items."""
+        return self.block.places(self.starts[self.last], self.stops[self.last])
+
+    def seen(self) -> np.ndarray:
+        """Return how far into the items each step reaches."""
+        return self._reach(self.block.seen)
+
+    def ends(self) -> np.ndarray:
+        """Return how far into the stream each step reaches."""
+        return self._reach(self.block.bounds)
+
+    def _reach(self, bounds: np.ndarray) -> np.ndarray:
+        own = bounds[self.stops] - bounds[self.starts]
+        return own + bounds_of(own * self.last)[:-1]
 
 
 class Usage(NamedTuple):
@@ -46,68 +66,73 @@ class Overlap(NamedTuple):
 
 @dataclass(eq=False)
 class Counts:
-    """The histories of a whole corpus.
+    """The terms or edges of a whole corpus.
 
     Methods take `read`, which is `Corpus.steps` or some of its rows, and answer with a row for each. `known` is a
     vocabulary learnt from training subjects, of this corpus or any other. Items outside it count for nothing.
     """
 
     vocabulary: Vocabulary
-    subjects: pd.Index
-    histories: list[History]
+    layout: Layout
+    blocks: list[Tally]
     _ids: WeakKeyDictionary[Vocabulary, np.ndarray] = field(default_factory=WeakKeyDictionary)
 
     def usage(self, read: pd.Series) -> Usage:
         """Add up one prefix of each subject in `read`."""
         totals, users = np.zeros((2, len(self.vocabulary)), dtype=np.int32)
-        for history, k in zip(self._histories_of(read, slice(None)), read, strict=True):
-            whole = k == len(history.length) - 1
-            counts = history.totals if whole else np.bincount(history.stream[: history.length[k]]).astype(np.int32)
-            loops.add_usage(totals, users, history.items, counts)
+        for own in self._histories(read):
+            items = own.items()
+            loops.add_usage(own.stream(), items, np.zeros_like(items), totals, users)
         return Usage(totals, users)
 
     def only(self, wanted: np.ndarray) -> Vocabulary:
         """Return the vocabulary of the items that the mask `wanted` picks."""
-        known = self.vocabulary.only(wanted)
-        self._ids[known] = np.where(wanted, np.cumsum(wanted, dtype=np.int32) - 1, -1)
+        known, ids = self.vocabulary.only(wanted), np.full(len(wanted), -1, dtype=np.int32)
+        ids[np.flatnonzero(wanted)] = np.arange(len(known), dtype=np.int32)
+        self._ids[known] = ids
         return known
 
     def lengths(self, read: pd.Series) -> np.ndarray:
         """Return the number of occurrences in each prefix, known or not."""
-        return np.concatenate(self._each(read, lambda history, k: history.length[k]))
+        return np.concatenate([h.block.bounds[h.stops] - h.block.bounds[h.starts] for h in self._histories(read)])
 
     def sums(self, read: pd.Series, known: Vocabulary, weights: np.ndarray, of: Callable = np.asarray) -> np.ndarray:
         """Return each prefix's sum of `of(count) * weights[item]`. An item's weight may be a row of numbers."""
-        gains = np.diff(of(np.arange(1.0, self._largest + 1)).astype(float), prepend=0)
-        ids, table = self._ids_in(known), with_zero_row(weights)
-        sums = self._each(read, lambda h, k: loops.running_sums(h.stream, h.length[k], table[ids[h.items]], gains))
-        return np.concatenate(sums).reshape(len(read), *weights.shape[1:])
+        largest = self.lengths(read).max(initial=1)
+        gains = np.diff(of(np.arange(1.0, largest + 1)).astype(float), prepend=0)
+        columns = weights[:, None] if weights.ndim == 1 else weights
+        table = np.zeros((len(columns) + 1, columns.shape[1]))  # the last row is for the id -1
+        table[:-1] = columns
+        ids = self._ids_in(known)
+
+        def add_up(own: Histories) -> np.ndarray:
+            items, sums = own.items(), np.empty((len(own.stops), table.shape[1]))
+            rows = table.take(ids.take(items), axis=0)
+            loops.running_sums(own.stream(), own.ends(), own.afresh, rows, gains, np.zeros_like(items), sums)
+            return sums
+
+        return np.concatenate(self._each(read, add_up)).reshape(len(read), *weights.shape[1:])
 
     def matrix(self, read: pd.Series, known: Vocabulary, cumulative: bool = True) -> sparse.csr_array:
         """Return the counts of the known terms in each prefix or, if not `cumulative`, in each step on its own."""
         ids = self._ids_in(known)
-
-        def count(history: History, k: np.ndarray) -> tuple:
-            ends, columns = history.length[k], ids[history.items]
-            if cumulative:
-                return loops.prefix_counts(history.stream, ends, history.seen[k], columns, history.order)
-            return loops.step_counts(history.stream, ends, columns)
-
-        rows = self._each(read, count)
-        data, indices, lengths = (np.concatenate(part) for part in zip(*rows, strict=True))
-        bounds = np.append(0, np.cumsum(lengths)).astype(np.int32 if len(data) < 2**31 else np.int64)
-        return sparse.csr_array((data.astype(float), indices, bounds), shape=(len(read), len(known)))
+        parts = self._each(read, lambda own: _sparse_rows(own, ids.take(own.items()), cumulative))
+        counts, columns, lengths = zip(*parts, strict=True)
+        data, bounds = np.concatenate(counts, dtype=float), bounds_of(np.concatenate(lengths))
+        bounds = bounds.astype(np.int32 if len(data) < 2**31 else np.int64)
+        return sparse.csr_array((data, np.concatenate(columns), bounds), shape=(len(read), len(known)))
 
     def overlap(self, read: pd.Series, known: Vocabulary, weights: np.ndarray, ratios: bool = True) -> Overlap:
-        """Compare each prefix with two sets, given as two columns of `weights` in which 0 means absent."""
-        ids, table = self._ids_in(known), with_zero_row(weights)
+        """Compare each prefix with two sets, given as two rows of `weights` in which 0 means absent."""
+        ids = self._ids_in(known)
+        table = np.ascontiguousarray(weights, dtype=float) if len(known) else np.zeros((2, 1))
 
-        def compare(history: History, k: np.ndarray) -> np.ndarray:
-            items = ids[history.items[: history.seen[k[-1]]]]
-            found = [loops.running_overlap(items, history.seen[k], table)]
-            if ratios:
-                found.append(loops.running_ratios(history.stream, history.length[k], items, table))
-            return np.hstack(found)
+        def compare(own: Histories) -> np.ndarray:
+            columns = ids.take(own.items())
+            state, sums = np.empty((len(columns), 5)), np.empty((len(own.stops), 5))
+            stream = own.stream() if ratios else np.empty(0, dtype=np.uint32)
+            loops.running_overlap(stream, own.ends(), own.afresh, own.seen(), columns, table, ratios, state, sums)
+            return sums
 
         return Overlap(*np.split(np.vstack(self._each(read, compare)), [1, 3], axis=1))
 
@@ -116,29 +141,35 @@ class Counts:
             self._ids[known] = self.vocabulary.ids_in(known)
         return self._ids[known]
 
-    def _each(self, read: pd.Series, work: Callable[[History, np.ndarray], T]) -> list[T]:
-        """Call `work(history, writings read at each of its steps)` for each subject in `read`."""
-        codes, values = read.index.codes[0], read.to_numpy()
+    def _each(self, read: pd.Series, work: Callable[[Histories], T]) -> list[T]:
+        return in_threads(work, self._histories(read))
+
+    def _histories(self, read: pd.Series) -> list[Histories]:
+        """Cut `read` wherever it passes into another block."""
+        subject = self.layout.subjects.get_indexer(read.index.levels[0])[read.index.codes[0]]
+        block, starts = self.layout.block[subject], self.layout.first[subject]
+        stops = starts + read.to_numpy()
         # A step that goes back in time starts the history afresh, so the rows may come in any order.
-        starts = (np.diff(codes, prepend=-1) != 0) | (np.diff(values, prepend=0) < 0)
-        bounds = np.append(np.flatnonzero(starts), len(codes))
-        histories = self._histories_of(read, bounds[:-1])
-        blocks = in_blocks(
-            lambda start, stop: [work(histories[i], values[bounds[i] : bounds[i + 1]]) for i in range(start, stop)],
-            np.array([len(history.stream) for history in histories]),
-        )
-        return [result for block in blocks for result in block]
-
-    def _histories_of(self, read: pd.Series, rows: np.ndarray | slice) -> list[History]:
-        places = self.subjects.get_indexer(read.index.levels[0])[read.index.codes[0][rows]]
-        return [self.histories[place] for place in places]
-
-    @cached_property
-    def _largest(self) -> int:
-        return max(history.totals.max(initial=1) for history in self.histories)
+        afresh = (np.diff(subject, prepend=-1) != 0) | (np.diff(stops, prepend=0) < 0)
+        last = np.roll(afresh, -1)
+        cuts = [*np.flatnonzero(np.diff(block, prepend=-1)), len(read)]
+        spans = [slice(*span) for span in pairwise(cuts)]
+        return [Histories(self.blocks[block[s.start]], starts[s], stops[s], afresh[s], last[s]) for s in spans]
 
 
-def with_zero_row(weights: np.ndarray) -> np.ndarray:
-    """Return the weights as columns, with a last row for the id -1."""
-    columns = weights[:, None] if weights.ndim == 1 else weights
-    return np.vstack([columns, np.zeros((1, columns.shape[1]))])
+def _sparse_rows(own: Histories, columns: np.ndarray, cumulative: bool) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each step's counts and their columns, and the number of them, without the items whose column is -1."""
+    stream, seen, history = own.stream(), own.seen(), np.cumsum(own.afresh) - 1
+    wanted = np.flatnonzero(columns >= 0)
+    bounds = np.searchsorted(wanted, np.append(0, seen[own.last]))
+    keys = columns[wanted].astype(np.int64) << 32 | wanted
+    for start, stop in pairwise(bounds.tolist()):
+        keys[start:stop].sort()
+    by_column = np.array([keys & loops.LOW_BITS, keys >> 32], dtype=np.uint32)
+    spans = np.array([bounds[history], bounds[history + 1]])
+
+    room = (np.searchsorted(wanted, seen) - spans[0]).sum()
+    cells = np.empty((2, 1 + (room if cumulative else min(room, len(stream)))), dtype=np.int32)
+    counts, filled = np.zeros(len(columns), dtype=np.uint32), np.empty_like(seen)
+    loops.prefix_counts(stream, own.ends(), by_column, spans, cumulative, counts, cells, filled)
+    return cells[0, : filled[-1]], cells[1, : filled[-1]], np.diff(filled, prepend=0)

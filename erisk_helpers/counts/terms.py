@@ -6,15 +6,15 @@ from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import regex
 
-from ..chunks import positions
 from ..errors import InputError
 from . import loops
-from .blocks import in_blocks
+from .arrays import Ragged, bounds_of, join_slices, looked_up, narrowed
+from .blocks import in_threads
+from .numbering import ranks
 
 Terms = str | Callable[[str], Iterable[str]]
 
@@ -23,116 +23,129 @@ UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Line_Break=SA}ーｰ]"
 # Unlike `re`, `regex` counts combining marks as word characters, which keeps Hindi words whole.
 LETTERS = rf"[\w--{UNSPACED}]+"
 WORD_OR_BREAK = regex.compile(rf"{LETTERS}(?:'{LETTERS})*|\n|\w\p{{M}}*", regex.VERSION1)
-# Two blanks, or any other white space: most writings have none, and need no folding.
-UNFOLDED = r"  |[\t-\r\x1c-\x1f\x{85}\x{a0}\x{1680}\x{2000}-\x{200a}\x{2028}\x{2029}\x{202f}\x{205f}\x{3000}]"
+PIECES_AT_ONCE = 50_000
+LAST_SPACE = 0x3000
+IS_SPACE = np.zeros(0x110000, dtype=bool)
+IS_SPACE[: LAST_SPACE + 1] = [chr(point).isspace() for point in range(LAST_SPACE + 1)]
 
 
 class Tokens(NamedTuple):
-    """All writings' terms end to end. `names` is sorted, so its order owes nothing to who wrote what."""
+    """The terms of some blocks of writings. `names` is sorted, so its order owes nothing to who wrote what."""
 
     names: pa.Array
-    ids: np.ndarray
-    lengths: np.ndarray
+    ids_in: Callable[[int], Ragged]  # gives a block's terms as places in `names`, from the block's number
 
 
-def tokenise(texts: pd.Series, terms: Terms) -> Tokens:
-    """`terms` is "word", "char3", "word2" and so on, or a function from a writing to its terms."""
-    if callable(terms):
-        lists = [list(terms(text)) for text in texts]
-        if not all(isinstance(term, str) for term in chain.from_iterable(lists)):
-            raise InputError("A function given as `terms` must return strings.")
-        names, ids = sorted_ids(pa.array(chain.from_iterable(lists), pa.large_string()))
-        return Tokens(names, ids, np.array([len(found) for found in lists], dtype=np.int64))
+class Coded(NamedTuple):
+    """One block's terms, as places among its own `names`: so few, as a rule, that a place takes a byte or two."""
+
+    names: pa.Array
+    places: np.ndarray
+    bounds: np.ndarray
+
+
+def unit_and_size(terms: str) -> tuple[str, int]:
+    """Return what a kind of term is made of, and how many: "char3" gives ("char", 3)."""
     kind = re.fullmatch(r"(word|char)([1-5]?)", terms)
     if not kind:
         raise InputError(f'terms must be like "word", "word2" or "char3", or a function, not {terms!r}.')
-    array = pa.chunked_array(pa.array(texts)).combine_chunks()
-    units, separator = (words(array), " ") if kind[1] == "word" else (characters(array), "")
-    return ngrams(units, int(kind[2] or 1), separator)
+    return kind[1], int(kind[2] or 1)
 
 
-def words(texts: pa.Array) -> Tokens:
-    """Cut at white space first, so that the slow pattern sees each distinct piece only once."""
+def custom_terms(texts: list[pa.Array], split: Callable[[str], Iterable[str]]) -> Tokens:
+    """Return what `split` makes of each writing in the blocks of `texts`. It is called from one thread."""
 
-    def cut(start: int, stop: int) -> tuple[pa.Array, np.ndarray]:
-        pieces = pc.ascii_split_whitespace(texts[start:stop])
-        return pieces.flatten().dictionary_encode(), pc.list_value_length(pieces).to_numpy()
+    def cut(block: pa.Array) -> Coded:
+        lists = [list(split(text)) for text in block.to_pylist()]
+        if not all(isinstance(term, str) for term in chain.from_iterable(lists)):
+            raise InputError("A function given as `terms` must return strings.")
+        return _coded(pa.array(lists, pa.list_(pa.large_string())))
 
-    blocks, pieces_per_writing = zip(*in_blocks(cut, pc.binary_length(texts).to_numpy()), strict=True)
-    pieces = pa.chunked_array(blocks).combine_chunks()
-    lines = "\n".join([*pieces.dictionary.to_pylist(), ""]).lower().replace("’", "'")
-    found = pa.array(WORD_OR_BREAK.findall(lines), pa.large_string())
-    is_break = pc.equal(found, "\n").to_numpy(zero_copy_only=False)
-    names, ids = sorted_ids(found.filter(~is_break))
-
-    piece = pieces.indices.to_numpy()
-    words_in_piece = np.diff(np.flatnonzero(is_break), prepend=-1) - 1
-    first, sizes = (np.cumsum(words_in_piece) - words_in_piece)[piece], words_in_piece[piece]
-    ends = np.append(0, np.cumsum(sizes))[np.cumsum(np.concatenate(pieces_per_writing))]
-    return Tokens(names, ids[np.repeat(first, sizes) + positions(sizes)], np.diff(ends, prepend=0))
+    return _merged([cut(block) for block in texts])
 
 
-def characters(texts: pa.Array) -> Tokens:
-    """Code points, in lower case, with each run of white space folded to one blank."""
-    used = np.zeros(0x110000, dtype=bool)
+def words(texts: list[pa.Array]) -> Tokens:
+    """Return the words in the blocks of `texts`.
 
-    def decode(start: int, stop: int) -> tuple[np.ndarray, np.ndarray]:
-        lines = [line.lower().strip() for line in texts[start:stop].to_pylist()]
-        for i in np.flatnonzero(pc.match_substring_regex(texts[start:stop], UNFOLDED)):
-            lines[i] = " ".join(lines[i].split())
-        points = np.frombuffer("".join(lines).encode("utf-32-le"), dtype=np.int32)
-        used[points] = True
-        return points, np.fromiter(map(len, lines), np.int64, len(lines))
+    They are cut at white space first, so that the slow pattern sees each distinct piece only once.
+    """
+    pieces, pieces_in = _merged(in_threads(lambda block: _coded(pc.ascii_split_whitespace(block)), texts), sort=False)
+    names, spelling = _words_in(pieces)
 
-    blocks, lengths = zip(*in_blocks(decode, pc.binary_length(texts).to_numpy()), strict=True)
-    names = pa.array([chr(point) for point in np.flatnonzero(used)], pa.large_string())
-    rank = (np.cumsum(used) - 1).astype(np.min_scalar_type(len(names)))
-    return Tokens(names, np.concatenate([rank.take(block) for block in blocks]), np.concatenate(lengths))
+    def ids_in(block: int) -> Ragged:
+        piece, bounds = pieces_in(block)
+        starts, stops = spelling.bounds[:-1].take(piece), spelling.bounds[1:].take(piece)
+        return Ragged(join_slices(spelling.values, starts, stops), bounds_of(stops - starts)[bounds])
+
+    return Tokens(names, ids_in)
 
 
-def ngrams(units: Tokens, n: int, separator: str) -> Tokens:
-    """Each run of n units within a writing, read as a number whose digits are the units' ids."""
-    if n == 1:
-        return units
-    base = max(len(units.names), 1)
+def characters(texts: list[pa.Array]) -> Tokens:
+    """Return the code points in the blocks of `texts`, in lower case, with white space folded to one blank."""
+
+    def decode(block: pa.Array) -> Coded:
+        lines = [*map(str.lower, block.to_numpy(zero_copy_only=False))]
+        points = np.frombuffer("".join(lines).encode("utf-32-le"), dtype=np.uint32)
+        bounds = bounds_of(np.fromiter(map(len, lines), np.int64, len(lines)))
+        places = np.zeros(points.max(initial=ord(" ")) + 1, dtype=np.uint32)
+        stream = np.empty_like(points)
+        loops.fold_spaces(points, bounds, IS_SPACE, places, stream)
+        used = np.flatnonzero(places > 0)
+        names = pa.array(map(chr, used[places[used].argsort()]), pa.large_string())
+        return Coded(names, stream[: bounds[-1]].astype(np.min_scalar_type(len(names))), bounds)
+
+    return _merged(in_threads(decode, texts))
+
+
+def ngram_keys(units: Tokens, n: int, block: int) -> Ragged:
+    """Return each run of `n` of a `block`'s `units` within a writing, as a number whose digits are their ids."""
+    base = len(units.names)
     if base**n >= 2**63:
         raise InputError(f"{base:,} distinct units are too many for {n}-grams. Use shorter ones.")
-    bounds = np.append(0, np.cumsum(units.lengths))
-
-    def number(start: int, stop: int) -> pa.Array:
-        ids = units.ids[bounds[start] : bounds[stop]]
-        keys, whole = ids.astype(np.int64), np.ones(len(ids), dtype=bool)
-        for shift in range(1, n):
-            keys *= base
-            keys[:-shift] += ids[shift:]
-            too_near_the_end = bounds[start + 1 : stop + 1] - bounds[start] - shift
-            whole[too_near_the_end[too_near_the_end >= 0]] = False
-        return encoded(keys[whole])
-
-    keys, ids = sorted_ids(pa.chunked_array(in_blocks(number, units.lengths)))
-    digits = [units.names.take(keys.to_numpy() // base**power % base) for power in reversed(range(n))]
-    names = pc.binary_join_element_wise(*digits, pa.scalar(separator, pa.large_string()))
-    return Tokens(names, ids, np.maximum(units.lengths - n + 1, 0))
+    ids = units.ids_in(block)
+    bounds = bounds_of(np.maximum(np.diff(ids.bounds) - n + 1, 0))
+    keys = np.empty(bounds[-1], dtype=np.int64)
+    loops.ngram_keys(ids.values, ids.bounds, n, base, keys)
+    return Ragged(keys, bounds)
 
 
-def encoded(keys: np.ndarray) -> pa.Array:
-    """What `dictionary_encode` gives, but quicker for whole numbers."""
-    distinct, _, places, _ = loops.tally(keys, np.array([0, len(keys)]))
-    return pa.DictionaryArray.from_arrays(places.view(np.int32), distinct, safe=False)
+def ngram_names(units: Tokens, n: int, keys: np.ndarray, separator: str) -> pa.Array:
+    """Return the text of the n-grams with these `keys`, with a `separator` between their `n` `units`."""
+    base = max(len(units.names), 1)
+    digits = [units.names.take(keys // base**power % base) for power in reversed(range(n))]
+    return pc.binary_join_element_wise(*digits, pa.scalar(separator, pa.large_string()))
 
 
-def sorted_ids(values: pa.Array | pa.ChunkedArray) -> tuple[pa.Array, np.ndarray]:
-    """The distinct values in order, and each value's place among them. Blocks may come encoded."""
-    blocks = pa.chunked_array(values.dictionary_encode()).chunks
-    if not blocks:
-        return pa.array([], getattr(values.type, "value_type", values.type)), np.empty(0, dtype=np.int32)
-    merged = pa.concat_arrays([block.dictionary for block in blocks]).dictionary_encode()
+def _coded(lists: pa.ListArray) -> Coded:
+    terms = lists.flatten().dictionary_encode()
+    return Coded(terms.dictionary, narrowed(terms.indices.to_numpy()), lists.offsets.to_numpy().astype(np.int64))
+
+
+def _merged(blocks: list[Coded], sort: bool = True) -> Tokens:
+    names, ids = _distinct([block.names for block in blocks], sort)
+    tables = np.split(ids, np.cumsum([len(block.names) for block in blocks])[:-1])
+    own = [Ragged(block.places, block.bounds) for block in blocks]
+    return Tokens(names, lambda block: Ragged(looked_up(own[block].values, tables[block]), own[block].bounds))
+
+
+def _words_in(pieces: pa.Array) -> tuple[pa.Array, Ragged]:
+    """The sorted words, and the ids of those in each of the `pieces`."""
+    found, lengths = [pieces[:0]], [np.empty(0, dtype=np.int64)]
+    for start in range(0, len(pieces), PIECES_AT_ONCE):
+        lines = "\n".join([*pieces[start : start + PIECES_AT_ONCE].to_numpy(zero_copy_only=False), ""])
+        matches = pa.array(WORD_OR_BREAK.findall(lines.lower().replace("’", "'")), pieces.type)
+        is_break = pc.equal(matches, "\n").to_numpy(zero_copy_only=False)
+        found.append(matches.filter(~is_break))
+        lengths.append(np.diff(np.flatnonzero(is_break), prepend=-1) - 1)
+    names, ids = _distinct(found, sort=True)
+    return names, Ragged(ids, bounds_of(np.concatenate(lengths)))
+
+
+def _distinct(arrays: list[pa.Array], sort: bool) -> tuple[pa.Array, np.ndarray]:
+    """The distinct strings of several arrays, and the place among them of every string in turn."""
+    merged = pa.concat_arrays(arrays).dictionary_encode()
+    places = merged.indices.to_numpy().astype(np.uint32)
+    if not sort:
+        return merged.dictionary, places
     order = pc.sort_indices(merged.dictionary).to_numpy()
-    rank = np.empty(len(order), dtype=np.int32)
-    rank[order] = np.arange(len(order))
-    ranks, ids = rank[merged.indices.to_numpy()], np.empty(len(values), dtype=np.int32)
-    rest = ids
-    for block in blocks:
-        ranks.take(block.indices.to_numpy(), out=rest[: len(block)], mode="clip")
-        ranks, rest = ranks[len(block.dictionary) :], rest[len(block) :]
-    return merged.dictionary.take(order), ids
+    return merged.dictionary.take(order), looked_up(places, ranks(order))

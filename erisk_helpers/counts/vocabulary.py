@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-LOW_BITS = 2**32 - 1
+from .loops import LOW_BITS, renumber_ends
 
 
 @dataclass(eq=False)
@@ -33,12 +33,9 @@ class Vocabulary:
         """Return the items that the mask `wanted` picks, with no trace of the others."""
         if self.edges is None:
             return Vocabulary(self.terms.filter(wanted))
-        edges = self.edges[wanted]
-        low, high = edges >> 32, edges & LOW_BITS
-        joined = np.zeros(len(self.terms), dtype=bool)
-        joined[low] = joined[high] = True
-        new_id = np.cumsum(joined) - 1
-        return Vocabulary(self.terms.filter(joined), new_id[low] << 32 | new_id[high])
+        edges, joined = self.edges.compress(wanted), np.zeros(len(self.terms), dtype=bool)
+        renumber_ends(edges, joined, np.empty(len(joined), dtype=np.int64))
+        return Vocabulary(self.terms.filter(joined), edges)
 
     def joining(self, nodes: np.ndarray) -> np.ndarray:
         """Return a mask of the edges whose two ends are both among the terms that the mask `nodes` picks."""
