@@ -1,6 +1,7 @@
 """The two papers' systems."""
 
 import threading
+from contextlib import ExitStack
 from typing import Any, Self
 
 from sklearn.calibration import CalibratedClassifierCV
@@ -18,14 +19,23 @@ from .graphs import GraphFeatures
 from .representation import SideBySide
 from .systems import System, Vote
 
-ONE_SVM_AT_A_TIME = threading.Lock()
+SEATS = 64
+_seats, _queue = threading.Semaphore(SEATS), threading.Lock()
 
 
 class LinearSVM(LinearSVC):
-    """All threads share liblinear's random numbers, so only fits that take turns can be repeated."""
+    """An SVM that gives the same fit whatever other threads do.
+
+    All threads share liblinear's random numbers, and every fit reseeds them. So a solver that draws any takes
+    all the seats, and runs alone. The primal solver draws none, and takes one.
+    """
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        with ONE_SVM_AT_A_TIME:
+        seats = 1 if self.dual is False and self.penalty == "l2" else SEATS
+        with ExitStack() as taken:
+            with _queue:
+                for _ in range(seats):
+                    taken.enter_context(_seats)
             return super().fit(X, y, sample_weight)
 
 
