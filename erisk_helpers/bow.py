@@ -61,7 +61,7 @@ class BagOfWords(Representation):
             return expit(dot / norms + linear.intercept)
         used, predict = columns_used(classifier, len(self.idf_))
         vocabulary, idf = self.vocabulary_.only(used), self.idf_[used]
-        rows = CELLS_AT_ONCE // min(len(idf), 10_000)
+        rows = CELLS_AT_ONCE // np.clip(len(idf), 1, 10_000)
         found = []
         for start in range(0, len(read), rows):
             matrix = counts.matrix(read.iloc[start : start + rows], vocabulary)

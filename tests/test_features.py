@@ -2,6 +2,7 @@
 
 import pickle
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -129,6 +130,16 @@ def test_a_forest_gives_its_own_probabilities_on_very_sparse_rows(corpus):
     short = toy_corpus([[word] for word in corpus.writings["text"][0].split()])
     expected = system.classifier_.predict_proba(system.representation_.transform(short))[:, 1]
     np.testing.assert_allclose(system.score(short), expected, atol=1e-9)
+
+
+def test_svms_fitted_in_threads_equal_those_fitted_in_turn(corpus):
+    def fit(name):
+        system = term_systems(Choices(), 0)[name].fit(corpus)
+        return system.classifier_.calibrated_classifiers_[0].estimator.coef_
+
+    names = ["BoW-SVM", "BoW-tf-SVM"] * 4
+    with ThreadPoolExecutor(4) as pool:
+        np.testing.assert_array_equal(list(pool.map(fit, names)), [fit(name) for name in names])
 
 
 def test_a_small_vocabulary_keeps_the_commonest_words_and_the_full_length():

@@ -17,7 +17,6 @@ from .arrays import bounds_of
 S = TypeVar("S")
 T = TypeVar("T")
 BLOCK = 500_000  # bytes of text
-FEWEST_FOR_THREADS = 4  # blocks
 _threads = joblib.cpu_count()  # which, unlike the operating system's count, respects a container's limit
 
 
@@ -55,7 +54,7 @@ def limit_threads(jobs: int) -> None:
 
 def in_threads(work: Callable[[S], T], blocks: Sequence[S]) -> list[T]:
     """Return `work(block)` for each of the `blocks`. The loops release the interpreter, so threads help."""
-    if len(blocks) < FEWEST_FOR_THREADS or _threads == 1:
+    if len(blocks) == 1 or _threads == 1:
         return [work(block) for block in blocks]
     with ThreadPoolExecutor(_threads) as pool:
         return list(pool.map(work, blocks))

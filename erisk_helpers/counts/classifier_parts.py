@@ -1,16 +1,16 @@
 """Read a fitted classifier's own numbers, so that it can score prefixes without their full matrix."""
 
 from collections.abc import Callable
-from copy import deepcopy
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import BernoulliNB, MultinomialNB
 from sklearn.svm import LinearSVC
+
+from .forests import Forest
 
 
 class Linear(NamedTuple):
@@ -46,16 +46,7 @@ def columns_used(classifier: Any, width: int) -> tuple[np.ndarray, Callable]:
     """
     if type(classifier) is not RandomForestClassifier:
         return np.ones(width, dtype=bool), lambda rows: classifier.predict_proba(rows)[:, 1]
-    trees = [deepcopy(estimator.tree_) for estimator in classifier.estimators_]
-    columns = np.unique(np.concatenate([tree.feature for tree in trees]).clip(min=0))
-    for tree in trees:
-        splits = tree.feature >= 0
-        tree.feature[splits] = np.searchsorted(columns, tree.feature[splits])
-
-    def predict(rows: sparse.csr_array) -> np.ndarray:
-        narrow = sparse.csr_matrix(rows, dtype=np.float32)
-        # A tree reads a whole sparse row, but only the cells that it needs of a dense one.
-        narrow = narrow.toarray() if rows.nnz > 0.01 * rows.shape[0] * rows.shape[1] else narrow
-        return np.sum([tree.predict(narrow)[:, 1] for tree in trees], axis=0) / len(trees)
-
-    return np.isin(np.arange(width), columns), predict
+    forest = Forest(classifier)
+    used = np.zeros(width, dtype=bool)
+    used[forest.columns] = True
+    return used, forest.probabilities

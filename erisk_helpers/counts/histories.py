@@ -17,6 +17,7 @@ from .tallies import Tally
 from .vocabulary import Vocabulary
 
 T = TypeVar("T")
+FEWEST_FOR_THREADS = 10_000_000  # occurrences. With fewer, threads spend their time waiting for the interpreter
 
 
 class Histories(NamedTuple):
@@ -32,9 +33,19 @@ class Histories(NamedTuple):
         """Return each history's distinct terms or edges, as ids in the vocabulary."""
         return self.block.distinct(self.starts[self.last], self.stops[self.last])
 
+    def items_as(self, ids: np.ndarray) -> np.ndarray:
+        """Return the items by their `ids` in another vocabulary, where -1 marks one that is not there."""
+        items = self.items()
+        loops.look_up(items, ids.view(np.uint32))
+        return items.view(np.int32)
+
     def stream(self) -> np.ndarray:
         """Return every occurrence in order, as a place in the items."""
         return self.block.places(self.starts[self.last], self.stops[self.last])
+
+    def lengths(self) -> np.ndarray:
+        """Return the number of occurrences read at each step."""
+        return self.block.bounds[self.stops] - self.block.bounds[self.starts]
 
     def seen(self) -> np.ndarray:
         """Return how far into the items each step reaches."""
@@ -94,7 +105,7 @@ class Counts:
 
     def lengths(self, read: pd.Series) -> np.ndarray:
         """Return the number of occurrences in each prefix, known or not."""
-        return np.concatenate([h.block.bounds[h.stops] - h.block.bounds[h.starts] for h in self._histories(read)])
+        return np.concatenate([own.lengths() for own in self._histories(read)])
 
     def sums(self, read: pd.Series, known: Vocabulary, weights: np.ndarray, of: Callable = np.asarray) -> np.ndarray:
         """Return each prefix's sum of `of(count) * weights[item]`. An item's weight may be a row of numbers."""
@@ -106,9 +117,9 @@ class Counts:
         ids = self._ids_in(known)
 
         def add_up(own: Histories) -> np.ndarray:
-            items, sums = own.items(), np.empty((len(own.stops), table.shape[1]))
-            rows = table.take(ids.take(items), axis=0)
-            loops.running_sums(own.stream(), own.ends(), own.afresh, rows, gains, np.zeros_like(items), sums)
+            items, sums = own.items_as(ids), np.empty((len(own.stops), table.shape[1]))
+            rows, counts = table.take(items, axis=0), np.zeros(len(items), dtype=np.uint32)
+            loops.running_sums(own.stream(), own.ends(), own.afresh, rows, gains, counts, sums)
             return sums
 
         return np.concatenate(self._each(read, add_up)).reshape(len(read), *weights.shape[1:])
@@ -116,7 +127,7 @@ class Counts:
     def matrix(self, read: pd.Series, known: Vocabulary, cumulative: bool = True) -> sparse.csr_array:
         """Return the counts of the known terms in each prefix or, if not `cumulative`, in each step on its own."""
         ids = self._ids_in(known)
-        parts = self._each(read, lambda own: _sparse_rows(own, ids.take(own.items()), cumulative))
+        parts = self._each(read, lambda own: _sparse_rows(own, own.items_as(ids), cumulative))
         counts, columns, lengths = zip(*parts, strict=True)
         data, bounds = np.concatenate(counts, dtype=float), bounds_of(np.concatenate(lengths))
         bounds = bounds.astype(np.int32 if len(data) < 2**31 else np.int64)
@@ -128,7 +139,7 @@ class Counts:
         table = np.ascontiguousarray(weights, dtype=float) if len(known) else np.zeros((2, 1))
 
         def compare(own: Histories) -> np.ndarray:
-            columns = ids.take(own.items())
+            columns = own.items_as(ids)
             state, sums = np.empty((len(columns), 5)), np.empty((len(own.stops), 5))
             stream = own.stream() if ratios else np.empty(0, dtype=np.uint32)
             loops.running_overlap(stream, own.ends(), own.afresh, own.seen(), columns, table, ratios, state, sums)
@@ -142,7 +153,10 @@ class Counts:
         return self._ids[known]
 
     def _each(self, read: pd.Series, work: Callable[[Histories], T]) -> list[T]:
-        return in_threads(work, self._histories(read))
+        blocks = self._histories(read)
+        if sum(own.lengths() @ own.last for own in blocks) < FEWEST_FOR_THREADS:
+            return [work(own) for own in blocks]
+        return in_threads(work, blocks)
 
     def _histories(self, read: pd.Series) -> list[Histories]:
         """Cut `read` wherever it passes into another block."""

@@ -253,3 +253,28 @@ def running_overlap(
         at, met = uint64(ends[step]), uint64(seen[step])
         sums[step, 0], sums[step, 1], sums[step, 2] = met - earlier, shared_a, shared_b
         sums[step, 3], sums[step, 4] = sum_a, sum_b
+
+
+@compiled
+def forest_votes(rows: tuple, splits: tuple, trees: tuple, exits: ndarray, votes: ndarray) -> None:
+    """Add up the values of the leaves that each sparse row reaches. `forests.py` explains the chains.
+
+    `exits` holds the node at which the row leaves each chain. It starts, and is left, as the chain's own leaf.
+    """
+    row_bounds, columns, values = rows
+    column_bounds, nodes, thresholds, chains = splits
+    roots, turns, leaf_values = trees
+    for row in range(len(votes)):
+        cells = range(uint64(row_bounds[row]), uint64(row_bounds[row + 1]))
+        for cell in cells:
+            for split in range(uint64(column_bounds[columns[cell]]), uint64(column_bounds[columns[cell] + 1])):
+                chain = uint64(chains[split])
+                exits[chain] = min(exits[chain], nodes[split] if values[cell] > thresholds[split] else chains[split])
+        for root in roots:
+            node = exits[root]
+            while turns[node] >= 0:
+                node = exits[turns[node]]
+            votes[row] += leaf_values[node]
+        for cell in cells:
+            for split in range(uint64(column_bounds[columns[cell]]), uint64(column_bounds[columns[cell] + 1])):
+                exits[uint64(chains[split])] = chains[split]

@@ -46,7 +46,7 @@ class Vocabulary:
         """Return each of our items' id in an `other` vocabulary, or -1 if it is not there."""
         theirs = pc.index_in(self.terms, other.terms).fill_null(-1).to_numpy()
         if self.edges is None or other.edges is None:
-            return theirs
+            return theirs.astype(np.int32)
         keys = theirs[self.edges >> 32].astype(np.int64) << 32 | theirs[self.edges & LOW_BITS]
         places = np.searchsorted(other.edges, keys)
         found = np.append(other.edges, 0)[places] == keys
