@@ -66,7 +66,7 @@ class GraphFeatures(Representation):
         one_of("chunk", self.chunk, *range(1, CHUNKS + 1))
         union = union or self.union(train)
         nodes, edges = term_counts(train, self.terms), edge_counts(train, self.terms)
-        has_node, has_edge = union.node_users.any(axis=0), union.edge_users.any(axis=0)
+        has_node, has_edge = np.logical_or(*union.node_users), np.logical_or(*union.edge_users)  # in either class
         if self.vocabulary:
             has_node &= training_terms(nodes, train, self.vocabulary)[0]
             has_edge &= edges.vocabulary.joining(has_node)
