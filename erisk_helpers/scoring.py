@@ -13,7 +13,7 @@ from .corpus import PROTOCOLS, Corpus
 from .errors import InputError, Stopped, one_of
 from .folds import Folds
 from .io.progress import progress
-from .sharing import sharing
+from .sharing import settings, sharing
 from .splits import stages
 
 
@@ -60,15 +60,39 @@ def score_stages(
     """Return what each of the `systems` makes of all the stages of some `splits`, which are `jobs` at a time."""
     one_of("by", by, *PROTOCOLS)
     check_are_systems(systems)
-    tasks = [joblib.delayed(score_stage)(corpus, systems, by, also, stage) for stage in stages(splits)]
-    by_system = zip(*run_tasks(tasks, corpus, jobs, scheduler), strict=True)
+    groups, every_stage = groups_that_share(systems), list(stages(splits))
+    tasks = [joblib.delayed(score_stage)(corpus, group, by, also, stage) for group in groups for stage in every_stage]
+    done = iter(run_tasks(tasks, corpus, jobs, scheduler))
+    by_system = {}
+    for group in groups:
+        by_stage = [next(done) for _ in every_stage]
+        by_system |= dict(zip((system.name for system in group), zip(*by_stage, strict=True), strict=True))
     joined = []
-    for parts in by_system:
+    for parts in (by_system[system.name] for system in systems):
         complete = [protocol for protocol in PROTOCOLS if all(protocol in part.scores for part in parts)]
         scores = {protocol: np.concatenate([part.scores[protocol] for part in parts]) for protocol in complete}
         held_out = None if parts[0].held_out is None else pd.concat([part.held_out for part in parts])
         joined.append(Scored(scores, held_out))
     return joined
+
+
+def groups_that_share(systems: Sequence[Any]) -> list[list[Any]]:
+    """Return the `systems` in groups that have no representation in common. A task holds one group's fits at a time."""
+    groups: list[list[Any]] = []
+    for system in systems:
+        sharers = [group for group in groups if any(building_blocks(system) & building_blocks(s) for s in group)]
+        groups = [group for group in groups if all(group is not other for other in sharers)] + [
+            sum(sharers, []) + [system]
+        ]
+    return groups
+
+
+def building_blocks(part: Any) -> set:
+    """Return the kinds of representation in a `part` of a system, found through its members and what it wraps."""
+    inner = [getattr(part, name) for name in ("system", "representation", "graphs") if hasattr(part, name)]
+    for several in (getattr(part, "members", None), getattr(part, "parts", None)):
+        inner += several if isinstance(several, list | tuple) else []
+    return set().union(*map(building_blocks, inner)) if inner else {settings(part)}
 
 
 def cross_score(corpus: Corpus, *systems: Any, by: str = "chunk", seed: int = 0, jobs: int = -1) -> pd.DataFrame:

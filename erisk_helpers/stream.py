@@ -10,6 +10,7 @@ from .corpus import Corpus
 from .errors import InputError
 from .io.rounds import RoundLog, read_round
 from .policies import check_policy, describe, stops
+from .sharing import sharing
 from .systems import scores_at
 
 
@@ -74,7 +75,8 @@ class Stream:
         read, latest = corpus.steps("writing"), np.cumsum(corpus.sizes) - 1
 
         scores = so_far["score"].to_numpy().copy()
-        scores[latest] = scores_at(self.system, corpus, read.iloc[latest])
+        with sharing():
+            scores[latest] = scores_at(self.system, corpus, read.iloc[latest])
         _, alerts = stops(read.reset_index().assign(score=scores, by="writing"), self.policy)
         return new.assign(score=scores[latest], alert=alerts)
 

@@ -81,7 +81,9 @@ def test_graph_features_match_networkx(positives, negatives, new, by, terms, mea
     np.testing.assert_allclose(GraphFeatures(terms, mean).fit(train).transform(test, by), expected, atol=1e-12)
 
 
-@pytest.mark.parametrize("row", list(pd.read_csv(Path(__file__).parent / "fixtures/jinsect.csv").itertuples()))
+@pytest.mark.parametrize(
+    "row", list(pd.read_csv(Path(__file__).parent.parent / "data/reference/jinsect.csv").itertuples())
+)
 def test_graph_features_match_jinsect(row):
     features = GraphFeatures().fit(toy_corpus([[row.a]], [["zzzz"]])).transform(toy_corpus([], [[row.b]]))
     assert list(features.iloc[-1][["cs_pos", "vs_pos", "nvs_pos"]]) == pytest.approx([row.cs, row.vs, row.nvs])

@@ -127,7 +127,8 @@ class Counts:
     def matrix(self, read: pd.Series, known: Vocabulary, cumulative: bool = True) -> sparse.csr_array:
         """Return the counts of the known terms in each prefix or, if not `cumulative`, in each step on its own."""
         ids = self._ids_in(known)
-        parts = self._each(read, lambda own: _sparse_rows(own, own.items_as(ids), cumulative))
+        rows = _prefix_rows if cumulative else _step_rows
+        parts = self._each(read, lambda own: rows(own, own.items_as(ids)))
         counts, columns, lengths = zip(*parts, strict=True)
         data, bounds = np.concatenate(counts, dtype=float), bounds_of(np.concatenate(lengths))
         bounds = bounds.astype(np.int32 if len(data) < 2**31 else np.int64)
@@ -171,8 +172,8 @@ class Counts:
         return [Histories(self.blocks[block[s.start]], starts[s], stops[s], afresh[s], last[s]) for s in spans]
 
 
-def _sparse_rows(own: Histories, columns: np.ndarray, cumulative: bool) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each step's counts and their columns, and the number of them, without the items whose column is -1."""
+def _prefix_rows(own: Histories, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each prefix's counts and their columns, and the number of them, without the items whose column is -1."""
     stream, seen, history = own.stream(), own.seen(), np.cumsum(own.afresh) - 1
     wanted = np.flatnonzero(columns >= 0)
     bounds = np.searchsorted(wanted, np.append(0, seen[own.last]))
@@ -183,7 +184,15 @@ def _sparse_rows(own: Histories, columns: np.ndarray, cumulative: bool) -> tuple
     spans = np.array([bounds[history], bounds[history + 1]])
 
     room = (np.searchsorted(wanted, seen) - spans[0]).sum()
-    cells = np.empty((2, 1 + (room if cumulative else min(room, len(stream)))), dtype=np.int32)
+    cells = np.empty((2, 1 + room), dtype=np.int32)
     counts, filled = np.zeros(len(columns), dtype=np.uint32), np.empty_like(seen)
-    loops.prefix_counts(stream, own.ends(), by_column, spans, cumulative, counts, cells, filled)
+    loops.prefix_counts(stream, own.ends(), by_column, spans, counts, cells, filled)
     return cells[0, : filled[-1]], cells[1, : filled[-1]], np.diff(filled, prepend=0)
+
+
+def _step_rows(own: Histories, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The same for each step on its own, with its columns in order of first use."""
+    stream = own.stream()
+    cells, filled = np.empty((2, len(stream)), dtype=np.int32), np.empty(len(own.stops), dtype=np.int64)
+    loops.step_counts(stream, own.ends(), columns, np.full(len(columns), -1), cells, filled)
+    return cells[0, : filled[-1]].copy(), cells[1, : filled[-1]].copy(), np.diff(filled, prepend=0)

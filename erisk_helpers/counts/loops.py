@@ -171,14 +171,7 @@ def add_usage(stream: ndarray, items: ndarray, counts: ndarray, totals: ndarray,
 
 @compiled
 def prefix_counts(
-    stream: ndarray,
-    ends: ndarray,
-    wanted: ndarray,
-    spans: ndarray,
-    cumulative: bool,
-    counts: ndarray,
-    cells: ndarray,
-    filled: ndarray,
+    stream: ndarray, ends: ndarray, wanted: ndarray, spans: ndarray, counts: ndarray, cells: ndarray, filled: ndarray
 ) -> None:
     """Write each prefix as a sparse row: `cells` gets counts and columns, and `filled` where each row stops.
 
@@ -193,7 +186,24 @@ def prefix_counts(
             count = counts[item]
             cells[0, cell], cells[1, cell] = count, wanted[1, i]
             cell += uint64(count > 0)
-            counts[item] = count * cumulative
+        at, filled[step] = uint64(ends[step]), cell
+
+
+@compiled
+def step_counts(
+    stream: ndarray, ends: ndarray, columns: ndarray, places: ndarray, cells: ndarray, filled: ndarray
+) -> None:
+    """Like `prefix_counts`, for each step on its own. `places` starts as -1, and holds each item's latest cell."""
+    at, cell = uint64(0), 0
+    for step in range(len(ends)):
+        first = cell
+        for i in range(at, uint64(ends[step])):
+            item = stream[i]
+            if places[item] >= first:
+                cells[0, places[item]] += 1
+            elif columns[item] >= 0:
+                places[item], cells[0, cell], cells[1, cell] = cell, 1, columns[item]
+                cell += 1
         at, filled[step] = uint64(ends[step]), cell
 
 
