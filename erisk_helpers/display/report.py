@@ -21,7 +21,7 @@ VERDICTS = {
     "detector_finding": "Can a system do better?",
 }
 CAVEATS = {
-    "published_finding": "Is this the papers' corpus?",
+    "published_finding": "Does it match the published numbers?",
     "paired_finding": "Could it be chance?",
     "robustness_finding": "Would another split or reading agree?",
 }
