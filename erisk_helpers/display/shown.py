@@ -1,5 +1,6 @@
 """Showing things in a notebook: sentences, and controls that are live only where someone can move them."""
 
+import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -53,10 +54,25 @@ def say(text: str) -> Statement:
 
 def is_live() -> bool:
     """Return whether someone is at the notebook, as they are not under papermill or nbval."""
-    from IPython import get_ipython
+    kernel = getattr(_shell(), "kernel", None)
+    return bool(kernel and kernel.get_parent().get("content", {}).get("allow_stdin"))
 
-    kernel = getattr(get_ipython(), "kernel", None)
-    return bool(kernel and kernel.get_parent()["content"].get("allow_stdin"))
+
+def _shell() -> Any:
+    return sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+
+
+def keep_errors_in_sight() -> None:
+    """From now on, scroll to an `InputError`. JupyterLab's Run All leaves the reader at the notebook's far end."""
+    if is_live():
+        _shell().events.register("post_run_cell", _scroll_to_error)
+
+
+def _scroll_to_error(result: Any) -> None:
+    from IPython.display import Javascript, display
+
+    if result and isinstance(result.error_in_exec, InputError):
+        display(Javascript("setTimeout(() => element.scrollIntoView({block: 'center'}), 500)"))
 
 
 def explore(show: Callable[..., None], **controls: Any) -> None:

@@ -10,6 +10,7 @@ import pandas as pd
 
 from ..choices import Choices
 from ..corpus import PROTOCOLS, Corpus
+from ..display.shown import keep_errors_in_sight
 from ..errors import one_of
 from ..folds import Folds
 from ..policies import check_policy, decide, paper_policies
@@ -56,6 +57,7 @@ class Run:
         scheduler: str = "",
         needs: Iterable[str] = (),
     ) -> None:
+        keep_errors_in_sight()
         check_jobs(jobs)
         check_seed(0 if seed is None else seed)
         folder = RunFolder.existing(location.folder_to_open(corpus, run_dir, seed))
@@ -81,6 +83,7 @@ class Run:
 
         With no `run_dir`, another corpus or `seed` gets a folder of its own. `reading` goes to `load_corpus`.
         """
+        keep_errors_in_sight()
         check_seed(seed)
         loaded, entry = source.load(corpus, reading)
         folds = Folds.of(loaded, seed)
