@@ -39,7 +39,7 @@ class OutOfFold(Representation):
         self.parts_, self.others_ = [], []
         for _, part in inner_folds(train, self.seed):
             the_rest = whole.without(self.graphs.union(part))
-            self.parts_.append(part.subjects.index)
+            self.parts_.append(train.subjects.index.get_indexer(part.subjects.index))  # places, so no id is kept
             self.others_.append(clone(self.graphs).fit(train, the_rest))
         return self
 
@@ -49,8 +49,8 @@ class OutOfFold(Representation):
     def held_out(self, train: Corpus, *chunks: int) -> pd.DataFrame:
         """Return the features of the subjects in `train` at some `chunks`, each from the prototypes that lack it."""
         rows = []
-        for graphs, ids in zip(self.others_, self.parts_, strict=True):
-            part = train.select(ids)
+        for graphs, places in zip(self.others_, self.parts_, strict=True):
+            part = train.select(train.subjects.index[places])
             rows.append(graphs.features(part, part.prefixes(*chunks)))
         return pd.concat(rows).sort_index()
 

@@ -1,5 +1,7 @@
 """The mended graph systems never describe a subject by a prototype that holds it."""
 
+import pickle
+
 import pandas as pd
 import pytest
 
@@ -19,7 +21,8 @@ def train(tmp_path_factory):
 def test_subtraction_gives_what_refitting_without_each_part_would(train):
     graphs = OutOfFold(GraphFeatures("word")).fit(train)
     refitted = []
-    for ids in graphs.parts_:
+    for places in graphs.parts_:
+        ids = train.subjects.index[places]
         rest = train.select(train.subjects.index.difference(ids))
         refitted.append(GraphFeatures("word").fit(rest).transform(train.select(ids)))
     pd.testing.assert_frame_equal(graphs.held_out(train, *range(1, 11)), pd.concat(refitted).sort_index())
@@ -30,5 +33,6 @@ def test_a_mended_system_scores_every_chunk_and_keeps_no_corpus(train):
     assert system.score(train.unlabelled()).index.equals(train.steps().index)
     kept = [*vars(system).values(), *vars(system.graphs_).values(), *system.graphs_.parts_]
     assert not any(isinstance(value, Corpus) for value in kept)
+    assert not any(subject.encode() in pickle.dumps(system) for subject in train.subjects.index)
     with pytest.raises(InputError, match="cannot read by writing"):
         system.score(train, "writing")
