@@ -58,7 +58,7 @@ def check_report_with_verdicts(run_folder):
     check_links(page)
     summary = summary_of(page)
     assert "887 subjects, 135 of them positive" in summary and "rest on 52 positive subjects" in summary
-    assert "has the counts of eRisk 2017" in summary and "There is none yet" not in summary
+    assert "There is none yet" not in summary
     for name in ("results_finding", "claims_finding", "published_finding"):
         assert folder.note(f"exhibits/{name}")["caption"] in summary
         assert page.get_element_by_id(name).find_class("evidence")
@@ -71,6 +71,8 @@ def check_report_with_verdicts(run_folder):
     verdicts = pd.read_csv(folder.path / "tables/published.csv")["verdict"].value_counts()
     cells = pd.Series([text_of(cell) for cell in fold_of(page, "published").iter("td")]).value_counts()
     assert verdicts["equal"] >= 5 and cells[verdicts.index].tolist() == verdicts.tolist()
+    tally = re.findall(r"\d+", folder.note("exhibits/published_finding")["caption"])
+    assert {str(count) for count in verdicts} <= set(tally)
 
 
 @pytest.fixture(scope="module")
