@@ -5,6 +5,7 @@ distribution, at which it gives a sign: a marker word, or a writing in alphabeti
 so some negatives look positive. Only the signs and the length of a history can tell the classes apart.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby, product
 from typing import Any, Self
@@ -18,6 +19,8 @@ from scipy.special import betaln, expit
 from .chunks import CHUNKS, positions
 from .corpus import About, Corpus
 from .errors import InputError, one_of
+from .folds import Folds
+from .splits import STAGES, stages
 
 ERISK_2017 = {("train", 0): 403, ("train", 1): 83, ("test", 0): 349, ("test", 1): 52}  # subjects by split and label
 SHORTEST, LONGEST = 10, 2000  # eRisk's histories, in writings
@@ -115,6 +118,49 @@ def simulate(signal: float = Scenario.signal, seed: int = 0, **dials: Any) -> Co
     writings = pd.DataFrame({"subject": subjects.index[author], "text": texts.to_pandas()})
     about = About(f"Simulated subjects who write invented words, from {scenario} with seed {seed}.")
     return Corpus(subjects[["label", "split"]], writings, "simulated", about)
+
+
+def score_simulations(
+    systems: Sequence[Any], seeds: Sequence[int], validation: bool = False, jobs: int = -1, **dials: Any
+) -> pd.DataFrame:
+    """Simulate a corpus for each seed, and train and test some systems on it by chunk. Nothing is stored.
+
+    Args:
+        systems: Each is fitted anew to every simulation.
+        seeds: One or more, all different.
+        validation: Score the validation stage too, and not only the test stage.
+        jobs: Tasks at once, where -1 is one for each core.
+        **dials: As `Scenario` describes them.
+
+    Returns:
+        A table of scores with a `seed` column. Each simulation is a fold with subjects of its own, so `auc`
+        averages over the simulations, and `summarise` pools them.
+    """
+    from joblib import delayed
+
+    from .scoring import check_are_systems, origin_of, run_tasks, score_stage
+
+    check_are_systems(systems)
+    if not seeds or len(set(seeds)) < len(seeds):
+        raise InputError("Give one or more simulations, each with a seed of its own.")
+    wanted = list(STAGES) if validation else ["test"]
+    tasks, steps = [], []
+    for fold, seed in enumerate(seeds, 1):
+        corpus = simulate(seed=seed, **dials)
+        folds = Folds.of(corpus, seed)
+        every_step = folds.labelled(folds.steps("chunk")).assign(fold=fold, seed=seed)
+        every_step["subject"] = every_step["group"] = f"{seed}-" + every_step["subject"]
+        every_step["stage_size"] *= len(seeds)
+        for stage in stages(folds.splits):
+            if stage[1] in wanted:
+                tasks.append(delayed(score_stage)(corpus, systems, "chunk", (), stage))
+                steps.append(every_step[every_step["stage"] == stage[1]])
+
+    all_steps, tables = pd.concat(steps), []
+    for system, parts in zip(systems, zip(*run_tasks(tasks, corpus, jobs, ""), strict=True), strict=True):
+        scores = np.concatenate([part.scores["chunk"] for part in parts])
+        tables.append(all_steps.assign(score=scores, system=system.name, origin=origin_of(system)))
+    return pd.concat(tables, ignore_index=True)
 
 
 def draw_subjects(scenario: Scenario, random: np.random.Generator) -> pd.DataFrame:

@@ -4,12 +4,12 @@ import pytest
 from scipy.stats import beta
 from sklearn.metrics import log_loss, roc_auc_score
 
-from erisk_helpers import InputError, toy_corpus
+from erisk_helpers import Bootstrap, FirstAlert, InputError, cross_score, decide, toy_corpus
 from erisk_helpers.choices import Choices
 from erisk_helpers.corpus import Corpus
 from erisk_helpers.detector import make_detector
 from erisk_helpers.papers import paper_systems
-from erisk_helpers.simulation import MARKERS, VOCABULARY, Bayes, simulate
+from erisk_helpers.simulation import MARKERS, VOCABULARY, Bayes, score_simulations, simulate
 
 SCENARIOS = [
     {},
@@ -137,3 +137,23 @@ def test_bayes_refuses_what_it_knows_nothing_of():
         Bayes().fit(toy).score(toy)
     with pytest.raises(InputError, match="dials that simulate had"):
         Bayes(longest=20).fit(long).score(long)
+
+
+def test_each_simulation_is_scored_as_a_fold_of_its_own():
+    dials = {"signal": 3, "longest": 20, "size": 0.2}
+    systems = [Bayes(**dials), paper_systems(Choices(), 0)["CSA-NB"]]
+    scores = score_simulations(systems, [4, 7], validation=True, jobs=2, **dials)
+    for seed in (4, 7):
+        expected = cross_score(simulate(seed=seed, **dials), *systems, seed=seed, jobs=1)
+        columns = ["system", "stage", "step", "label", "delay", "score"]
+        pd.testing.assert_frame_equal(scores[scores["seed"] == seed][columns].reset_index(drop=True), expected[columns])
+
+    tested = score_simulations(systems, [4, 7], jobs=1, **dials)
+    pd.testing.assert_frame_equal(tested, scores.query("stage == 'test'").reset_index(drop=True))
+    assert len(Bootstrap(decide(tested, FirstAlert(0.5))).groups) == 2 * 80
+
+
+@pytest.mark.parametrize("seeds", [[], [1, 1]])
+def test_simulations_need_distinct_seeds(seeds):
+    with pytest.raises(InputError, match="seed of its own"):
+        score_simulations([Bayes()], seeds)
