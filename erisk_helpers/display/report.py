@@ -171,7 +171,7 @@ def unfolded_in(section: Section, evidence: dict[Exhibit, Exhibit]) -> list[Exhi
     main = [exhibit for exhibit in section.exhibits if exhibit.name in ALWAYS_OPEN]
     short = [exhibit for exhibit in section.exhibits if exhibit.is_short]
     cited = [exhibit for exhibit in short if exhibit in evidence.values()]
-    figures = [exhibit for exhibit in short if "png" in exhibit.files]
+    figures = [exhibit for exhibit in short if "png" in exhibit.files and not exhibit.name.startswith("toy_")]
     return main or (cited + figures + short)[:1]
 
 
