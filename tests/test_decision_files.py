@@ -7,7 +7,7 @@ import pytest
 from erisk_helpers.errors import InputError
 from erisk_helpers.io.decision_files import read_counts, read_decisions, read_truth, write_decisions
 
-SCORER = Path(__file__).parent / "fixtures" / "scorer"
+SCORER = Path(__file__).parent.parent / "data/reference/scorer"
 DECISIONS = {"007": (True, 1), "Ana María 2": (False, 3), "late": (True, 10), "never": (False, 10)}
 LABELS = dict(zip(DECISIONS, [1, 0, 1, 0], strict=True))
 COUNTS = dict(zip(DECISIONS, [1, 20, 2000, 9], strict=True))

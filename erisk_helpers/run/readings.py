@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from .choices import ALTERNATIVES, SCORES_TOUCHED, Choices
-from .papers import paper_systems
-from .run.run import Run
+from ..choices import ALTERNATIVES, SCORES_TOUCHED, Choices
+from ..papers import paper_systems
+from .run import Run
 
 # Two choices change no score, and only how scores are decided or charged. "" begins every name.
 RESULTS_TOUCHED = SCORES_TOUCHED | {"certain": ("CSA", "TVT"), "delay": ("",)}
