@@ -31,15 +31,15 @@ from erisk_helpers import (
 from erisk_helpers.baselines import trivial_scores
 from erisk_helpers.choices import Choices
 from erisk_helpers.claims import check_claims
+from erisk_helpers.claims.verdicts import RULE
 from erisk_helpers.display.text import heading
 from erisk_helpers.folds import Folds
-from erisk_helpers.forms import of_stage
 from erisk_helpers.measures import all_measures
 from erisk_helpers.papers import paper_systems
 from erisk_helpers.policies import paper_policies
 from erisk_helpers.scoring import score_stages
 from erisk_helpers.selection import candidate_policies
-from erisk_helpers.verdicts import RULE
+from erisk_helpers.support.forms import of_stage
 from tests.test_uncertainty import coverage, grouped, independent
 
 PAGE = Path(__file__).parent.with_name("docs") / "results.md"

@@ -47,11 +47,12 @@ def cell(setup: str, code: str) -> float:
     from jupyter_client.manager import run_kernel
 
     def execute(source: str) -> None:
-        reply = kernel.execute_interactive(source, output_hook=lambda message: None)["content"]
+        reply = client.execute_interactive(source, output_hook=lambda message: None)["content"]
         if reply["status"] != "ok":
             raise SystemExit(f"{source}\n{reply['evalue']}")
 
     with run_kernel(stderr=subprocess.DEVNULL) as kernel:
+        client: Any = kernel
         execute(setup)
         return timed(lambda: execute(code))
 

@@ -15,7 +15,6 @@ from .display.shown import is_live as is_live
 from .display.shown import say as say
 from .display.table import Table as Table
 from .embeddings import Embeddings as Embeddings
-from .errors import InputError as InputError
 from .graphs import GraphFeatures as GraphFeatures
 from .io.loading import load_corpus as load_corpus
 from .io.rounds import replay as replay
@@ -48,6 +47,7 @@ from .simulation import Bayes as Bayes
 from .simulation import simulate as simulate
 from .stopping import ExpectedCost as ExpectedCost
 from .stream import Stream as Stream
+from .support.errors import InputError as InputError
 from .systems import System as System
 from .systems import Vote as Vote
 from .uncertainty import Bootstrap as Bootstrap

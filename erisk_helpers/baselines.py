@@ -7,7 +7,7 @@ import pandas as pd
 
 from .chunks import CHUNKS
 from .corpus import Corpus
-from .errors import InputError
+from .support.errors import InputError
 
 TRIVIAL = ("Ran", "Min", "Never", "Oracle")
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from .chunks import CHUNKS
-from .errors import InputError, one_of
+from .support.errors import InputError, one_of
 
 ALTERNATIVES = {
     "vocabulary": 3000,

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from numpy.typing import ArrayLike
 
 from .chunks import CHUNKS, official_chunks, positions
-from .errors import InputError, one_of
+from .support.errors import InputError, one_of
 
 PROTOCOLS = ("chunk", "writing")
 

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .arithmetic import ratio
 from .corpus import Corpus
 from .counts.counting import once
-from .errors import InputError
 from .io import paths
 from .io.vector_cache import cached_vectors
 from .representation import Representation
+from .support.arithmetic import ratio
+from .support.errors import InputError
 
 
 class Embeddings(Representation):

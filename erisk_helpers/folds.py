@@ -5,8 +5,8 @@ import pandas as pd
 
 from .chunks import CHUNKS, official_delay, positions
 from .corpus import PROTOCOLS, Corpus
-from .errors import InputError, one_of
 from .splits import make_splits, stages, validation_splits
+from .support.errors import InputError, one_of
 
 READ = [f"read_{chunk}" for chunk in range(1, CHUNKS + 1)]
 

@@ -10,11 +10,11 @@ from sklearn.preprocessing import StandardScaler
 
 from .chunks import CHUNKS
 from .corpus import Corpus
-from .errors import InputError
 from .graphs import GraphFeatures
 from .representation import Representation, shared_features
-from .sharing import shared
 from .splits import inner_folds
+from .support.errors import InputError
+from .support.sharing import shared
 from .systems import System
 
 

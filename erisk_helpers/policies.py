@@ -10,8 +10,8 @@ import pandas as pd
 
 from .choices import Choices
 from .chunks import CHUNKS
-from .errors import InputError, one_of
-from .forms import in_order, of_stage
+from .support.errors import InputError, one_of
+from .support.forms import in_order, of_stage
 
 THRESHOLDS = (0.6, 0.7, 0.8, 0.9, 1.0)
 

@@ -5,13 +5,13 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from .corpus import Corpus
-from .errors import one_of
 from .folds import Folds
-from .forms import in_order
 from .measures import all_measures
 from .policies import check_policy, decisions_of, ready, stops
 from .scoring import score_stages
 from .selection import AIMS, Search, best_policies, candidate_policies
+from .support.errors import one_of
+from .support.forms import in_order
 from .systems import fitted_copy, scores_of
 
 

@@ -11,8 +11,8 @@ from sklearn.utils.validation import check_is_fitted
 from .chunks import CHUNKS
 from .corpus import Corpus
 from .counts import Counts
-from .errors import InputError
-from .sharing import settings, shared
+from .support.errors import InputError
+from .support.sharing import settings, shared
 
 FEWEST_TO_SHOW = 5  # a term that fewer training subjects use might identify one of them
 

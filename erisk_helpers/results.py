@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from .errors import InputError
-from .forms import IDENTITY, SETTING, check_decisions, in_order, of_stage, one_protocol
 from .measures import MEASURES, TIMELINESS, all_measures, erde_parts, outcomes, ranking
+from .support.errors import InputError
+from .support.forms import IDENTITY, SETTING, check_decisions, in_order, of_stage, one_protocol
 from .uncertainty import Bootstrap
 
 

@@ -10,11 +10,11 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from .corpus import PROTOCOLS, Corpus
-from .errors import InputError, Stopped, one_of
 from .folds import Folds
 from .io.progress import progress
-from .sharing import settings, sharing
 from .splits import stages
+from .support.errors import InputError, Stopped, one_of
+from .support.sharing import settings, sharing
 
 
 class Scored(NamedTuple):
@@ -63,7 +63,7 @@ def score_stages(
     groups, every_stage = groups_that_share(systems), list(stages(splits))
     tasks = [joblib.delayed(score_stage)(corpus, group, by, also, stage) for group in groups for stage in every_stage]
     done = iter(run_tasks(tasks, corpus, jobs, scheduler))
-    by_system = {}
+    by_system: dict[str, tuple[Scored, ...]] = {}
     for group in groups:
         by_stage = [next(done) for _ in every_stage]
         by_system |= dict(zip((system.name for system in group), zip(*by_stage, strict=True), strict=True))

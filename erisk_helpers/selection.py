@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .errors import InputError, one_of
-from .forms import IDENTITY, check_decisions, in_order, of_stage, one_protocol
 from .measures import LOWER_IS_BETTER, all_measures
 from .policies import FirstAlert, blind, check_policy, decide_in_order, lessons_for, ready, stops
+from .support.errors import InputError, one_of
+from .support.forms import IDENTITY, check_decisions, in_order, of_stage, one_protocol
 
 AIMS = ("erde5", "erde50", "f1", "f_latency")
 QUANTILES = np.linspace(0.02, 1, 50)

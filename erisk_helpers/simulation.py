@@ -18,9 +18,9 @@ from scipy.special import betaln, expit
 
 from .chunks import CHUNKS, positions
 from .corpus import About, Corpus
-from .errors import InputError, one_of
 from .folds import Folds
 from .splits import STAGES, stages
+from .support.errors import InputError, one_of
 
 ERISK_2017 = {("train", 0): 403, ("train", 1): 83, ("test", 0): 349, ("test", 1): 52}  # subjects by split and label
 SHORTEST, LONGEST = 10, 2000  # eRisk's histories, in writings

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from .corpus import Corpus
-from .errors import InputError
-from .sharing import shared
+from .support.errors import InputError
+from .support.sharing import shared
 
 FOLDS = 5
 VALIDATION_SHARE = 0.3

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from .corpus import Corpus
-from .errors import InputError
 from .io.rounds import RoundLog, read_round
 from .policies import check_policy, describe, stops
-from .sharing import sharing
+from .support.errors import InputError
+from .support.sharing import sharing
 from .systems import scores_at
 
 

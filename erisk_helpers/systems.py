@@ -11,9 +11,9 @@ from sklearn.base import clone
 from sklearn.dummy import DummyClassifier
 
 from .corpus import Corpus
-from .errors import InputError, one_of
 from .representation import Representation
-from .sharing import settings, shared
+from .support.errors import InputError, one_of
+from .support.sharing import settings, shared
 
 
 class AnySystem(Protocol):

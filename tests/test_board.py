@@ -3,8 +3,8 @@
 import pandas as pd
 
 from erisk_helpers import Table
-from erisk_helpers.caveats import DETECTOR
 from erisk_helpers.run.leaderboard import caveat_for
+from erisk_helpers.support.caveats import DETECTOR
 
 BOARD = pd.DataFrame(
     {

@@ -9,8 +9,8 @@ import pytest
 
 from erisk_helpers import AtChunk, InputError, decide, summarise
 from erisk_helpers.claims import CLAIM_SYSTEMS, check_claims, claim_parts
-from erisk_helpers.resampled import Resampled
-from erisk_helpers.verdicts import Part, judge
+from erisk_helpers.claims.resampled import Resampled
+from erisk_helpers.claims.verdicts import Part, judge
 
 SUBJECTS = 480
 LABEL = (np.arange(SUBJECTS) % 4 == 0).astype(int)

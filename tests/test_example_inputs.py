@@ -6,8 +6,8 @@ import zipfile
 import pandas as pd
 import pytest
 
-from erisk_helpers.errors import InputError
 from erisk_helpers.io.loading import load_corpus
+from erisk_helpers.support.errors import InputError
 
 from .test_releases import INPUTS, assert_same
 

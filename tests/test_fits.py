@@ -25,7 +25,7 @@ from erisk_helpers import (
 )
 from erisk_helpers.choices import Choices
 from erisk_helpers.papers import paper_systems
-from erisk_helpers.sharing import sharing
+from erisk_helpers.support.sharing import sharing
 
 from .runs import Plain, tvt
 

@@ -14,11 +14,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from erisk_helpers import Run, caveats
+from erisk_helpers import Run
 from erisk_helpers.run.folder import RunFolder
 from erisk_helpers.run.gallery import Gallery
 from erisk_helpers.run.leaderboard import publish
 from erisk_helpers.run.report import write_report
+from erisk_helpers.support import caveats
 
 from .runs import decide_papers, reopen, score_papers
 

@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from erisk_helpers.errors import InputError
 from erisk_helpers.io.loading import load_corpus
 from erisk_helpers.io.release.threads import read_round
+from erisk_helpers.support.errors import InputError
 
 from .made_up import write_files
 from .test_releases import SECRET

@@ -5,8 +5,8 @@ import sys
 from argparse import Namespace
 from typing import Any
 
-from ..errors import InputError
 from ..io import paths
+from ..support.errors import InputError
 
 READING = ["test_corpus", "labels", "exclude", "positive", "columns", "date_order", "encoding"]
 

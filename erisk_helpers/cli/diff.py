@@ -5,9 +5,9 @@ from pathlib import Path
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
-from ..errors import InputError
 from ..run.folder import RunFolder
 from ..run.report import outdated_notice
+from ..support.errors import InputError
 
 MOST_LISTED = 8
 KEYS = ["scenario", "system", "by", "aim", "policy", "chunk", "threshold", "writings"]

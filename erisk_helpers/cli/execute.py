@@ -18,8 +18,8 @@ from papermill.clientwrap import PapermillNotebookClient
 from papermill.engines import Engine, papermill_engines
 from papermill.iorw import load_notebook_node
 
-from ..errors import InputError
 from ..run.location import BESIDE
+from ..support.errors import InputError
 from .notebooks import NEEDS
 
 DRAWS = re.compile(r"\b(figure|publish)\(")

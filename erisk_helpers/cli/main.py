@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 from io import TextIOWrapper
 from pathlib import Path
 
-from ..errors import InputError
 from ..io import paths
+from ..support.errors import InputError
 from . import commands
 
 AIMS = ["erde5", "erde50", "f1", "f_latency"]

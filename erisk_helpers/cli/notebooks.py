@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ..choices import Choices
-from ..errors import InputError
+from ..support.errors import InputError
 
 BOOLEANS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 NEEDS = re.compile(r"\bneeds=\[([^]]*)]")

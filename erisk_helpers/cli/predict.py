@@ -2,12 +2,10 @@
 
 from argparse import Namespace
 
-from ..caveats import NO_DIAGNOSIS
 from ..choices import Choices
 from ..chunks import CHUNKS
 from ..detector import make_detector
 from ..display.text import csv_text, heading
-from ..errors import InputError, known
 from ..io.decision_files import write_decisions
 from ..io.files import write_atomically
 from ..io.loading import load_corpus
@@ -15,6 +13,8 @@ from ..papers import paper_systems
 from ..policies import FirstAlert, describe
 from ..prediction import predict, train_for_use
 from ..splits import check_seed
+from ..support.caveats import NO_DIAGNOSIS
+from ..support.errors import InputError, known
 from ..systems import fitted_copy
 from .commands import reading_options
 

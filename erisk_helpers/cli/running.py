@@ -8,10 +8,10 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from ..errors import InputError
 from ..io import paths
 from ..run import location
 from ..run.folder import RunFolder
+from ..support.errors import InputError
 from .commands import READING
 from .notebooks import check_parameters, declared, find_notebooks, needs, starts_run
 

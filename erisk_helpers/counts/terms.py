@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import regex
 
-from ..errors import InputError
+from ..support.errors import InputError
 from . import loops
 from .arrays import Ragged, bounds_of, join_slices, looked_up, narrowed
 from .blocks import in_threads

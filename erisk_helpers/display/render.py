@@ -18,7 +18,7 @@ from .looks import markers, palette
 from .plot import OURS, SEABORN, Plot
 from .text import HEADINGS, heading
 
-STYLE = Path(__file__).parent.with_name("style.mplstyle")
+STYLE = Path(__file__).with_name("style.mplstyle")
 TAKE_COLUMNS = ["plot", "step", "bar", "barh", "errorbar", "fill_between", "fill_betweenx", "hlines", "vlines"]
 METADATA = {"png": {"Software": None}, "pdf": {"CreationDate": None}}
 

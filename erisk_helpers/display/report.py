@@ -11,7 +11,7 @@ from typing import Any
 import lxml.html
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from .. import caveats
+from ..support import caveats
 from .table import Table
 
 # The findings on the first screen, each under the question that it answers.

@@ -4,7 +4,7 @@ import warnings
 
 import pandas as pd
 
-from ..errors import InputError
+from ..support.errors import InputError
 from .problems import option
 
 ORDERS = ("day-first", "month-first")

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from ..chunks import CHUNKS
-from ..errors import InputError
+from ..support.errors import InputError
 from .files import write_atomically
 from .problems import listed, raise_any, reading
 from .subject_lists import COUNTS, DECISIONS, TRUTH, read_list

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ..errors import InputError
+from ..support.errors import InputError
 from .problems import option
 
 

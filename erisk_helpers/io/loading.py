@@ -10,7 +10,7 @@ from typing import TypeAlias
 import pandas as pd
 
 from ..corpus import Corpus
-from ..errors import InputError
+from ..support.errors import InputError
 from .dates import ORDERS
 from .describe import notes_on
 from .options import Options

@@ -14,7 +14,7 @@ import pooch
 import yaml
 
 from ..corpus import About, Corpus
-from ..errors import InputError
+from ..support.errors import InputError
 
 # A source file is named OWNER/REPOSITORY/COMMIT/PATH, both at this address and in the downloads folder.
 ADDRESS = "https://raw.githubusercontent.com"

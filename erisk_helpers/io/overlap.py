@@ -6,7 +6,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..corpus import Corpus
-from ..errors import InputError
+from ..support.errors import InputError
 from .problems import option
 
 COMMON = 3  # a text that more subjects wrote, such as "thanks", says nothing of who they are

@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from ..corpus import Corpus
-from ..errors import InputError
+from ..support.errors import InputError
 from .release import threads
 
 COLUMNS = {"subject": "str", "date": "datetime64[us]", "text": "str", "score": float, "alert": bool}

@@ -6,7 +6,7 @@ from collections.abc import Container
 from pathlib import Path
 from typing import NamedTuple
 
-from ..errors import InputError
+from ..support.errors import InputError
 from . import limits
 from .decoding import decode
 from .problems import listed, reading

@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 
 from ..corpus import PROTOCOLS
-from ..errors import InputError, known, one_of
 from ..io import decision_files
 from ..policies import AtChunk, FirstAlert, decide
 from ..results import headline
 from ..scoring import Scored
 from ..selection import AIMS
+from ..support.errors import InputError, known, one_of
 from . import standings
 from .gallery import set_aside_outdated
 from .run import Run

@@ -6,17 +6,17 @@ import numpy as np
 import pandas as pd
 
 from ..baselines import trivial_scores
-from ..caveats import DETECTOR
 from ..display.board import fold_silent
 from ..display.picture import Picture
 from ..display.plot import Plot
 from ..display.table import Table
 from ..display.text import heading
-from ..errors import InputError, known
-from ..forms import IDENTITY
 from ..measures import MEASURES, TIMELINESS
 from ..policies import FirstAlert, decide
 from ..results import causes, headline, summarise, with_intervals
+from ..support.caveats import DETECTOR
+from ..support.errors import InputError, known
+from ..support.forms import IDENTITY
 from . import standings
 from .gallery import Gallery, set_aside_outdated
 from .ledger import Ledger, notebook_list

@@ -6,7 +6,7 @@ from dataclasses import fields
 from typing import Any
 
 from ..choices import Choices
-from ..errors import InputError
+from ..support.errors import InputError
 from . import location
 from .folder import RunFolder
 from .ledger import Ledger, Record, notebook_list, what_changed

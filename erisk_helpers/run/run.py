@@ -11,13 +11,13 @@ import pandas as pd
 from ..choices import Choices
 from ..corpus import PROTOCOLS, Corpus
 from ..display.shown import keep_errors_in_sight
-from ..errors import one_of
 from ..folds import Folds
 from ..policies import check_policy, decide, paper_policies
 from ..results import headline, summarise
 from ..scoring import check_jobs, origin_of, score_stages
 from ..selection import AIMS, Search, candidate_policies, choose_policy, choose_system
 from ..splits import check_seed, make_splits, stages
+from ..support.errors import one_of
 from . import location, source, standings
 from .folder import RunFolder, check_name
 from .gallery import Gallery, set_aside_outdated

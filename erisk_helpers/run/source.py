@@ -15,8 +15,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..corpus import About, Corpus
-from ..errors import InputError
 from ..io import paths
+from ..support.errors import InputError
 from .folder import RunFolder
 from .location import HANDOVER
 from .start import another_run, identity, is_same_corpus

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ..baselines import TRIVIAL
-from ..errors import known
+from ..support.errors import known
 from .folder import check_name
 from .ledger import Ledger, Record
 from .provenance import Provenance

@@ -8,8 +8,8 @@ from typing import Any
 
 from ..choices import Choices
 from ..corpus import Corpus
-from ..errors import InputError
 from ..folds import Folds
+from ..support.errors import InputError
 from .folder import RunFolder
 
 LIBRARIES = ["erisk-workbook", "matplotlib", "numba", "numpy", "pandas", "pyarrow", "scikit-learn", "scipy"]

@@ -9,9 +9,9 @@ import pandas as pd
 from ..baselines import TRIVIAL
 from ..choices import Choices, choices_behind
 from ..corpus import PROTOCOLS
-from ..errors import InputError
 from ..scoring import Scored, check_are_systems, origin_of
-from ..sharing import settings
+from ..support.errors import InputError
+from ..support.sharing import settings
 from .folder import RunFolder, check_name
 from .ledger import Ledger, version_of
 from .provenance import Provenance

@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from ...errors import InputError
+from ...support.errors import InputError
 from .. import limits
 from ..problems import reading
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 from ...chunks import CHUNKS
-from ...errors import InputError
+from ...support.errors import InputError
 from ..decision_files import FILE_NAME as DECISION_FILE
 from ..problems import reading
 from ..subject_lists import COUNTS, ENTRY, TRUTH, Kind

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ...chunks import CHUNKS, official_chunks, positions
-from ...errors import InputError
+from ...support.errors import InputError
 from ..dates import parse_dates
 from ..options import Options
 from ..problems import listed, option, raise_any

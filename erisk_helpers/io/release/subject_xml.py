@@ -4,7 +4,7 @@ import io
 
 from lxml import etree
 
-from ...errors import InputError
+from ...support.errors import InputError
 
 FIELDS = ("TITLE", "DATE", "TEXT")
 DECLARATIONS = """

@@ -5,7 +5,7 @@ import re
 from pathlib import PurePosixPath
 from typing import Any
 
-from ...errors import InputError
+from ...support.errors import InputError
 from ..decoding import decode
 from ..text import BREAKS, erisk_texts
 

@@ -11,7 +11,7 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
-from ...errors import InputError
+from ...support.errors import InputError
 from .. import limits
 from ..decoding import decode
 from ..problems import listed, reading

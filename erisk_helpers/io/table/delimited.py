@@ -6,7 +6,7 @@ from itertools import chain, islice
 
 import pandas as pd
 
-from ...errors import InputError
+from ...support.errors import InputError
 from .. import limits
 from ..text import as_column
 from .headings import HEADER_ROWS, Headings

@@ -3,7 +3,7 @@
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 
-from ...errors import InputError
+from ...support.errors import InputError
 from ..problems import listed, option
 
 HEADER_ROWS = 50  # how far down a header is looked for

@@ -10,12 +10,12 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from .choices import Choices
-from .chunks import CHUNKS
-from .errors import InputError, one_of
-from .forms import one_protocol, require
-from .measures import LOWER_IS_BETTER
-from .policies import THRESHOLDS, AtChunk, FirstAlert
+from ..choices import Choices
+from ..chunks import CHUNKS
+from ..measures import LOWER_IS_BETTER
+from ..policies import THRESHOLDS, AtChunk, FirstAlert
+from ..support.errors import InputError, one_of
+from ..support.forms import one_protocol, require
 from .resampled import Resampled
 from .verdicts import Part, judge, part
 

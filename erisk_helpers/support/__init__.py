@@ -1,0 +1,1 @@
+"""What serves every method: errors, checks on tables, shared fits, and caveats."""
