@@ -20,7 +20,6 @@ from erisk_helpers import (
     FirstAlert,
     LengthOnly,
     auc,
-    caveats,
     choose_policy,
     choose_system,
     cross_score,
@@ -39,6 +38,7 @@ from erisk_helpers.papers import paper_systems
 from erisk_helpers.policies import paper_policies
 from erisk_helpers.scoring import score_stages
 from erisk_helpers.selection import candidate_policies
+from erisk_helpers.support import caveats
 from erisk_helpers.support.forms import of_stage
 from tests.test_uncertainty import coverage, grouped, independent
 

@@ -9,6 +9,7 @@ from erisk_helpers.published import beside_published, is_erisk_2017, load_publis
 from erisk_helpers.results import with_intervals
 
 from .made_up import make_table
+from .test_report import check_report_with_verdicts
 
 # First chunks of these sizes give Min its published 21.67 and 15.03.
 TEST_POSITIVES = np.repeat([60, 20, 4, 3, 1], [15, 26, 1, 2, 8]) * 10
@@ -44,6 +45,7 @@ def test_notebook_05_gives_verdicts_to_the_test_cells_of_our_own_systems(tmp_pat
     table_5 = pd.read_csv(tmp_path / "run/tables/tvt_table_5.csv")
     assert table_5.query("system == 'Min'")["verdict"].iloc[1] == "equal: ERDE5, ERDE50, F1, precision, recall"
     assert pd.read_csv(tmp_path / "run/tables/tvt_table_6.csv")["verdict"].notna().tolist() == [False, True] * 10
+    check_report_with_verdicts(tmp_path / "run")
 
 
 def test_each_published_row_stands_above_ours_and_another_corpus_gets_no_verdict():
