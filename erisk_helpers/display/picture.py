@@ -1,6 +1,7 @@
 """A drawn figure, with its numbers folded beneath it. nbval checks those in place of the pixels."""
 
 import base64
+import struct
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,6 +11,7 @@ from .table import Table
 from .text import html_text, without_maths
 
 MOST_ROWS_SHOWN = 120
+WIDEST, TALLEST = 640, 580  # pixels, so that a figure fits a laptop's screen
 
 
 @dataclass(repr=False)
@@ -28,6 +30,10 @@ class Picture(Shown):
 
     def _repr_html_(self) -> str:
         return without_maths(f"<p><i>{html_text(self.table.caption)}</i></p>") + self.numbers()._repr_html_()
+
+    def _metadata(self) -> dict[str, Any]:
+        width, height = struct.unpack(">II", self.png[16:24])
+        return {"image/png": {"width": min(WIDEST, round(TALLEST * width / height))}}
 
     def _outputs(self) -> list[dict[str, Any]]:
         image = {"image/png": base64.b64encode(self.png).decode(), "text/plain": "<figure>"}

@@ -20,6 +20,9 @@ class Shown:
     def _outputs(self) -> list[dict[str, Any]]:
         return [{"text/html": self._repr_html_(), "text/plain": repr(self)}]
 
+    def _metadata(self) -> dict[str, Any]:
+        return {}
+
     def _ipython_display_(self) -> None:
         from IPython.display import display
 
@@ -31,7 +34,7 @@ class Shown:
             # IPython would answer an exception here by showing the old numbers in another format.
             outputs = Statement(f"Not shown. {error}")._outputs()
         for output in outputs:
-            display(output, raw=True, metadata={"image/png": {"width": 640}} if "image/png" in output else None)
+            display(output, raw=True, metadata=self._metadata() if "image/png" in output else None)
 
 
 @dataclass(repr=False)
