@@ -91,7 +91,7 @@ def test_the_first_decision_is_final_and_none_is_negative(folder):
     assert read_decisions(folder, LABELS)[1] == DECISIONS
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
 def test_truth_as_people_save_it(encoding, tmp_path):
     (tmp_path / "truth").write_bytes("\r\n josé  \t1 \r\n\r\nb 0".encode(encoding))
     assert read_truth(tmp_path / "truth") == {"josé": 1, "b": 0}

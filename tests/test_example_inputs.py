@@ -4,8 +4,10 @@ import shlex
 import zipfile
 
 import pandas as pd
+import pyarrow as pa
 import pytest
 
+from erisk_helpers.counts.terms import words
 from erisk_helpers.io.loading import load_corpus
 from erisk_helpers.support.errors import InputError
 
@@ -73,6 +75,14 @@ def test_validation_subjects_are_training_subjects():
 def test_half_an_emoji():
     texts = load_corpus(TABLES / "half-an-emoji.jsonl").writings["text"]
     assert texts[texts != CLEAN.writings["text"]].str.endswith("today \ufffd").tolist() == [True]
+
+
+def test_without_spaces_each_character_is_a_word():
+    texts = load_corpus(TABLES / "unspaced.csv").writings["text"]
+    tokens = words([pa.array(texts.tolist(), pa.large_string())])
+    ids, bounds = tokens.ids_in(0)
+    assert tokens.names.take(ids).to_pylist() == list("".join(texts))
+    assert bounds.tolist() == [0, *texts.str.len().cumsum()]
 
 
 def test_cyrillic():

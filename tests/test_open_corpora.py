@@ -8,9 +8,9 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from erisk_helpers import InputError
+from erisk_helpers import InputError, load_corpus
 from erisk_helpers.io import open_corpora
-from erisk_helpers.io.open_corpora import CORPORA, fetch
+from erisk_helpers.io.open_corpora import fetch
 
 SEATS = "HSAS:\n- bioguide: A1\nSSAF:\n- bioguide: B2\n- bioguide: C3\n"
 
@@ -67,10 +67,8 @@ def server(tmp_path, monkeypatch):
     monkeypatch.setenv("ERISK_DOWNLOADS", str(tmp_path / "downloads"))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.setattr(open_corpora, "ADDRESS", f"http://127.0.0.1:{server.server_port}")
-    monkeypatch.setattr(open_corpora, "SEATS_FILE", f"{FOLDER}/seats.yaml")
-    monkeypatch.setattr(open_corpora, "SEATS_SHA256", SHA256["seats.yaml"])
-    monkeypatch.setattr(open_corpora, "RELEASE_FILES", {f"{FOLDER}/press.jsonl": SHA256["press.jsonl"]})
-    monkeypatch.setattr(open_corpora, "DIALOGUE_FILES", {f"{FOLDER}/talks.json": SHA256["talks.json"]})
+    monkeypatch.setattr(open_corpora, "REGISTRY", tmp_path / "registry.txt")
+    open_corpora.REGISTRY.write_text("".join(f"{FOLDER}/{name} {sha256}\n" for name, sha256 in SHA256.items()))
     yield server
     server.shutdown()
     server.server_close()
@@ -78,7 +76,7 @@ def server(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize(("name", "labels"), [("committee", {"A1": 1, "B2": 0}), ("senators", {"A1": 0, "B2": 1})])
 def test_press_titles_follow_the_recipe(server, name, labels):
-    corpus = CORPORA[name]()
+    corpus = load_corpus(name)
     assert corpus.name == name and "congress-press (MIT)" in corpus.about.description
     assert corpus.subjects["label"].to_dict() == labels and list(corpus.sizes) == [10, 10]
     own = corpus.select(["A1"]).writings
@@ -87,22 +85,23 @@ def test_press_titles_follow_the_recipe(server, name, labels):
 
 
 def test_negotiations_follow_the_recipe(server):
-    corpus = CORPORA["negotiations"]()
+    corpus = load_corpus("negotiations")
     assert corpus.subjects["label"].to_dict() == {"1": 1, "2": 0} and "CC BY 4.0" in corpus.about.description
     assert list(corpus.writings["text"]) == ["Hi", "No", "Ok"]
 
 
 def test_a_file_is_downloaded_once_to_its_own_place(server, tmp_path):
     for _ in range(2):
-        path = fetch(f"{FOLDER}/seats.yaml", SHA256["seats.yaml"])
-    assert path == tmp_path / "downloads" / FOLDER / "seats.yaml" and path.read_text() == SEATS
+        assert list(fetch("*.yaml")) == [SEATS.encode()]
+    assert (tmp_path / "downloads" / FOLDER / "seats.yaml").read_text() == SEATS
     assert server.requests == [f"/{FOLDER}/seats.yaml"]
 
 
 def test_the_default_place_is_the_cache_folder(server, tmp_path, monkeypatch):
     monkeypatch.delenv("ERISK_DOWNLOADS")
     monkeypatch.setattr("pooch.os_cache", lambda project: tmp_path / "cache" / project)
-    assert fetch(f"{FOLDER}/seats.yaml", SHA256["seats.yaml"]) == tmp_path / "cache/erisk" / FOLDER / "seats.yaml"
+    list(fetch("*.yaml"))
+    assert (tmp_path / "cache/erisk-workbook/downloads" / FOLDER / "seats.yaml").read_text() == SEATS
 
 
 @pytest.mark.parametrize(("fault", "says"), [("missing", "Could not fetch"), ("changed", "wrong checksum")])
@@ -111,12 +110,12 @@ def test_a_failed_download_says_where_to_put_the_file(server, tmp_path, fault, s
     if fault == "changed":
         (server.folder / "talks.json").write_text("[]")
     with pytest.raises(InputError, match=says) as error:
-        CORPORA["negotiations"]()
+        load_corpus("negotiations")
     place = tmp_path / "downloads" / FOLDER / "talks.json"
     assert str(place) in str(error.value) and not any(place.parent.iterdir())
 
     place.write_bytes(FILES["talks.json"].encode())
-    assert len(CORPORA["negotiations"]()) == 2
+    assert len(load_corpus("negotiations")) == 2
 
 
 def test_a_users_own_file_is_never_overwritten(server, tmp_path):
@@ -124,5 +123,5 @@ def test_a_users_own_file_is_never_overwritten(server, tmp_path):
     place.parent.mkdir(parents=True)
     place.write_text("my notes")
     with pytest.raises(InputError, match="Move it away"):
-        CORPORA["negotiations"]()
+        load_corpus("negotiations")
     assert place.read_text() == "my notes" and not server.requests

@@ -84,7 +84,7 @@ def test_chunks_that_are_zips_clutter_and_any_names_for_the_lists(load):
         if match := re.fullmatch(r"(.*)chunk (\d+)/(.*)", name):
             chunks.setdefault(f"{match[1]}chunk_{match[2]}.ZIP", {})[match[3]] = content
         else:
-            files[f"lists/{'abcd'[len(files)]}.txt"] = content.replace("\n", " \r\n\r\n").encode("utf-8-sig")
+            files[f"lists/{'abcd'[len(files)]}.txt"] = content.replace("\n", " \r\n\r\n").encode("utf-16")
     files |= {name: zipped(content) for name, content in chunks.items()}
     files |= {"__MACOSX/a.xml": "\0", "test/._a.xml": "\0", ".DS_Store": "\0", "README.txt": "eRisk 2018\nHi.\n"}
     files |= {"scripts/example_1.txt": f"{SOME_SUBJECT}\t\t2\n"}
@@ -118,9 +118,12 @@ def test_entities_are_repaired_with_their_blank(texts_of):
     assert texts_of(content) == ["don’t", "> a & b <3", "we are #1; or #12; amp", "café"]
 
 
-def test_an_unusual_layout_loses_no_text(texts_of):
-    writing = "<TEXT><b>one</b> <b>two</b><!-- c --> <![CDATA[<3]]></TEXT><DATE>2020-01-01</DATE>"
-    assert texts_of(f"<INDIVIDUAL><ID>a</ID><WRITING>{writing}</WRITING></INDIVIDUAL>") == ["one two <3"]
+def test_an_unusual_layout_is_read_whole_or_refused(texts_of):
+    writing = "<TITLE/><DATE>2020-01-01</DATE><TEXT>one <!-- c -->two<!-- c --> <![CDATA[<3]]></TEXT><INFO/>"
+    content = f"<INDIVIDUAL><ID>a</ID><WRITING>{writing}</WRITING></INDIVIDUAL>"
+    assert texts_of(content) == ["one two <3"]
+    with pytest.raises(InputError, match="line 1: expected one <ID>"):
+        texts_of(content.replace("one", "<b>one</b>"))
 
 
 def test_entities_that_were_escaped_twice(texts_of):
@@ -169,6 +172,11 @@ def test_a_damaged_subject_can_be_left_out(fault, tmp_path):
     assert corpus.about.notes == ["Subjects left out on request (1) are in no count and no result."]
 
 
+def test_leaving_everyone_out_is_refused(tmp_path):
+    with pytest.raises(InputError, match="no subject is left"):
+        load_corpus(write_release(TABLE, tmp_path / "a.zip"), exclude=set(TABLE["subject"]))
+
+
 def test_a_release_that_is_still_arriving(tmp_path):
     files = {name: content for name, content in FILES.items() if not re.search("chunk ([4-9]|10)/", name)}
     path = write_files((files | {TRUTH: "not a label"}).items(), tmp_path / "a")
@@ -211,7 +219,7 @@ ENTITY = f'<!DOCTYPE a [<!ENTITY e "{SECRET}">]>\n' + xml("a", "&e;")
 BAD_RELEASES = {
     r"chunk 4/.*xml, line 7, column \d+: broken XML": changed(SOME_CHUNK, "<TEXT>", f"<TEXT>&{SECRET} "),
     "line 3: expected one <ID>": changed(SOME_CHUNK, "<WRITING>", f"<WRITING>{SECRET}"),
-    "line 7: expected one <ID>": changed(SOME_CHUNK, "<TEXT>", f"<TEXT>{SECRET}</TEXT><TEXT>"),
+    "3: expected one <ID>, and": changed(SOME_CHUNK, "<TEXT>", f"<TEXT>{SECRET}</TEXT><TEXT>"),
     "writing 1: <DATE> is not a date": changed(SOME_CHUNK, "<DATE>", f"<DATE>{SECRET}"),
     "entities are not read": FILES | {"pos/a.xml": ENTITY},
     "not an eRisk file": FILES | {"pos/a.xml": f"<{SECRET}/>"},
@@ -223,7 +231,7 @@ BAD_RELEASES = {
     "a label for subject ghost, with no XML": changed(TRUTH, "\n", "\nghost 1\n"),
     "golden_truth.txt, line 2: expected": changed(TRUTH, "\n", f"\n{SECRET}\n"),
     "two different labels": FILES | {"pos/a.xml": xml("a", "x"), "truth.txt": "a 0"},
-    "have one id": {"train/pos/a.xml": xml("a", "x"), "test/pos/a.xml": xml("a", "x")},
+    "two histories with the id a": {"train/pos/a.xml": xml("a", "x"), "test/pos/a.xml": xml("a", "x")},
     "another edition": {"2018/pos/a.xml": xml("a", "x"), "2019/pos/a.xml": xml("a", "y")},
     "subject a has no writings": FILES | {"pos/a.xml": xml("a")},
     "gives 3 writings for subject a": FILES | {"pos/a.xml": xml("a", "x"), "n.txt": "a\t\t3"},
@@ -237,7 +245,7 @@ BAD_RELEASES = {
     "a.json, line 2: broken JSON": FILES | {"pos/a.json": f'[\n{{"{SECRET}'},
     "a.json: expected threads": FILES | {"pos/a.json": f'[{{"comments": ["{SECRET}"]}}]'},
     "one class only": {"pos/a.xml": xml("a", "x")},
-    "chunks go from 1 to 10": FILES | {"pos/chunk 11/a.xml": xml("a", "x")},
+    "from 1 to 10": FILES | {"pos/chunk 11/a.xml": xml("a", "x")},
     "chunk1.zip cannot be read": FILES | {"chunk1.zip": SECRET},
     "no eRisk XML": {"table.csv": SECRET},
     "limit of 3 zips": {"a.zip": zipped({"b.zip": zipped({"c.zip": zipped({})})})},
@@ -275,7 +283,7 @@ def test_a_zip_that_is_not_one_or_is_damaged(cut, tmp_path):
 
 def test_a_zip_bomb_is_refused_before_it_is_unpacked(tmp_path, monkeypatch):
     (tmp_path / "a.zip").write_bytes(zipped({f"{n}.xml": bytes(2**20) for n in range(20)}))
-    monkeypatch.delattr(zipfile.ZipFile, "open")
+    monkeypatch.setattr(zipfile.ZipFile, "open", lambda *_: pytest.fail("unpacked"))
     with pytest.raises(InputError, match="zip bomb"):
         load_corpus(tmp_path / "a.zip")
 

@@ -53,7 +53,7 @@ def test_each_form_gives_the_same_corpus(name, tmp_path):
 
 
 SAVED = {
-    **{name: TEXT.encode(name) for name in ["utf-8", "utf-8-sig"]},
+    **{name: TEXT.encode(name) for name in ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]},
     "windows": TEXT.replace("\n", "\r\n"),
     "old mac": TEXT.replace("\n", "\r"),
     "decomposed": TEXT.replace("é", "e\u0301"),
@@ -69,7 +69,7 @@ def test_a_table_as_people_save_it(name, load):
     assert_same(load(SAVED[name]), EXPECTED)
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-be"])
+@pytest.mark.parametrize("encoding", ["cp1252", "gb18030"])
 def test_another_encoding_is_refused_until_it_is_named(encoding, load):
     with pytest.raises(InputError, match=r"line \d+: .*--encoding"):
         load(TEXT.encode(encoding))
@@ -192,6 +192,7 @@ BAD_TABLES = [
     ("line 3: no split", "subject,text,label,split\na,x,1,train\nb,y,0,\n", {}),
     ("no subject c to leave out", GOOD, {"exclude": "c"}),
     ("no subject is left", GOOD, {"exclude": ["a", "b"]}),
+    ("or no subject is left", "author,body,label\na,x,1\n", {"exclude": "a"}),
     ("no label for 1 of .*line 3", GOOD, {"labels": pd.DataFrame({"subject": ["a"], "label": [1]})}),
     ("line 4: expected 3 fields, as", GOOD + f"a,{SECRET}", {}),
     ("line 4: .*followed by text", GOOD + f'a,"{SECRET}" she said,0', {}),
@@ -207,12 +208,12 @@ BAD_TABLES = [
     ("a subject is given both train and test", "subject,text,label,split\na,x,1,train\na,x,1,test\n", {}),
     ("line 2: the split is neither", f"subject,text,label,split\na,x,1,{SECRET}\n", {}),
     ("a group in both", "subject,text,label,split,group\na,x,1,train,g\nb,x,0,test,g\n", {}),
-    ("line 4: .*not in the encoding", (GOOD + "c,é,1\n").encode("cp1252"), {"encoding": "utf-8"}),
+    ("line 4: .*not in utf-8", (GOOD + "c,é,1\n").encode("cp1252"), {"encoding": "utf-8"}),
     ("not an encoding", GOOD, {"encoding": "klingon"}),
     ("--encoding", bytes(range(256)) * 9, {}),
     ("day-first or month-first", GOOD, {"date_order": "european"}),
     ("subject=user", GOOD, {"columns": "user"}),
-    ("line 2: expected one whole JSON", JSON + f'{{"{SECRET}\n', {"name": "a.jsonl"}),
+    ("line 2: expected a JSON object", JSON + f'{{"{SECRET}\n', {"name": "a.jsonl"}),
     ("line 2: .*not a list", JSON + JSON.replace('"x"', f'["{SECRET}"]'), {"name": "a.jsonl"}),
     ("a.parquet cannot be read", SECRET, {"name": "a.parquet"}),
     ("a.xlsx cannot be read", SECRET, {"name": "a.xlsx"}),
@@ -298,7 +299,7 @@ def test_a_compressed_table_in_two_streams_cut_short_or_past_the_limit(suffix, l
 def test_a_bomb_and_a_table_too_large_for_memory(load, monkeypatch):
     with pytest.raises(InputError, match="zip bomb"):
         load(gzip.compress(bytes(2**20)) * 1000, "a.csv.gz")
-    monkeypatch.setattr(limits, "_memory", lambda: len(TEXT))
+    monkeypatch.setattr(limits, "memory", lambda kind: len(TEXT))
     with pytest.raises(InputError, match="too large for .* memory"):
         load(TEXT)
 

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from erisk_helpers.io.loading import load_corpus
-from erisk_helpers.io.release.threads import read_round
+from erisk_helpers.io.rounds import read_round
 from erisk_helpers.support.errors import InputError
 
 from .made_up import write_files
@@ -18,16 +18,20 @@ THREADS = [
 TEXTS = ["Hi all don’t > so", "", "Old"]
 
 
+def read(*items):
+    return read_round([item | {"number": 0} for item in items])[1][["subject", "text"]].to_numpy().tolist()
+
+
 def test_a_round_and_a_file_give_the_subjects_own_words_in_the_arrays_order(tmp_path):
-    assert read_round(THREADS) == [("a", text) for text in TEXTS]
+    assert [read(thread) for thread in THREADS] == [[["a", text]] for text in TEXTS]
     path = write_files([("a.json", json.dumps(THREADS)), ("about.json", '{"year": 2025}')], tmp_path / "new")
     assert load_corpus(path, labelled=False).writings["text"].tolist() == TEXTS
 
 
 def test_writings_are_repaired_and_joined_to_their_titles():
     items = [{"nick": "a", "title": " A  amp; B ", "content": "cafe\u0301 \ud83d\r\n"}, {"nick": "b", "content": None}]
-    assert read_round(items) == [("a", "A & B café \ufffd"), ("b", "")]
-    assert read_round([]) == []
+    assert read(*items) == [["a", "A & B café \ufffd"], ["b", ""]]
+    assert read() == []
 
 
 @pytest.mark.parametrize(

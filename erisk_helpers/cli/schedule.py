@@ -6,14 +6,13 @@ import tempfile
 import threading
 import time
 from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import joblib
-import psutil
 
 from ..io.files import write_atomically
+from ..io.limits import memory
 from ..run.folder import RunFolder
 from ..run.location import HANDOVER
 from .execute import Kernels, execute
@@ -35,7 +34,7 @@ class Schedule:
     def __init__(self, needs: dict[Path, set[Path]], parameters: dict[str, Any], folder: RunFolder) -> None:
         self.needs, self.parameters, self.folder = needs, parameters, folder
         self.jobs = min(joblib.effective_n_jobs(parameters.get("jobs", -1)), joblib.cpu_count())
-        self.memory = free_memory()
+        self.memory = memory("available")
         self.started: dict[Path, float] = {}
         self.finished: set[Path] = set()
         self.stopping = False
@@ -102,12 +101,3 @@ class Schedule:
     def _room(self) -> int:
         text = self.folder.manifest.get("corpus", {}).get("bytes", 0)
         return max(1, min(self.jobs, self.memory // (KERNEL_BYTES + TIMES_THE_TEXT * text)))
-
-
-def free_memory() -> int:
-    """Return the bytes of memory that are free, within any limit on this container."""
-    free = psutil.virtual_memory().available
-    for limit in ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"):
-        with suppress(OSError, ValueError):
-            free = min(free, int(Path(limit).read_text()))
-    return free

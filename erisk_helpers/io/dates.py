@@ -7,7 +7,6 @@ import pandas as pd
 from ..support.errors import InputError
 from .problems import option
 
-ORDERS = ("day-first", "month-first")
 COMPACT = r"(?:19|20)\d\d(?:0[1-9]|1[0-2])[0-3]\d(?:\d\d){0,3}"  # 20240131, perhaps with the time
 YEAR_LAST = r"^(\d{1,2})[./-] ?(\d{1,2})[./-] ?(\d{4}|\d{2})\b"
 # pandas would also take "today" or "10:30", and would guess at "01 02 2024".
@@ -19,10 +18,7 @@ UNITS = {"D": (1e4, 1e5), "s": (1e8, 1e10), "ms": (2.2e11, 1e13), "us": (2.2e14,
 
 
 def parse_dates(cells: pd.Series, where: str, order: str | None = None) -> pd.Series:
-    """Return text `cells` as times in UTC, or as written if they have no zone. What is no date gives NaT.
-
-    `order` is one of ORDERS, for dates that end in their year. `where` begins the refusal if it is needed.
-    """
+    """Return text `cells` as times in UTC, or NaT. A day-first or month-first `order` may be asked of `where`."""
     dates = pd.Series(pd.NaT, index=cells.index, dtype="datetime64[us]")
     cells = cells[cells.str.contains(r"\d")]
     if cells.head(1000).str.fullmatch(COMPACT).mean() > 0.5:
@@ -44,8 +40,6 @@ def parse_dates(cells: pd.Series, where: str, order: str | None = None) -> pd.Se
 
 
 def _filled(dates: pd.Series, cells: pd.Series, **how: str | None) -> pd.Series:
-    if cells.empty:
-        return dates
     with warnings.catch_warnings(action="ignore"):
         read = pd.to_datetime(cells, errors="coerce", utc=True, cache=False, **how)
     return dates.fillna(read.dt.tz_localize(None).dt.as_unit("us"))
@@ -60,10 +54,8 @@ def _year_first(cells: pd.Series, where: str, order: str | None) -> pd.Series:
         first, second, year = days.str.split(expand=True).astype(int).to_numpy().T
         day_first, month_first = (first > 12).any(), (second > 12).any()
         if (year < 100).any() or (day_first == month_first and (first != second).any()):
-            raise InputError(
-                f"{where} {year_last.index[0]} and on: the dates are ambiguous, since they do not show whether the day "
-                f"or the month comes first. Set {option('date_order')} to {' or '.join(ORDERS)}."
-            )
+            fix = f"Set {option('date_order')} to day-first or month-first."
+            raise InputError(f"{where} {year_last.index[0]} and on: day and month are ambiguous in the dates. {fix}")
         order = "day-first" if day_first else "month-first"
     turned = year_last.str.replace(YEAR_LAST, r"\3-\2-\1" if order == "day-first" else r"\3-\1-\2", regex=True)
     turned = turned.str.replace(r"^(69|[7-9]\d)-", r"19\1-", regex=True).str.replace(r"^(\d\d)-", r"20\1-", regex=True)

@@ -1,28 +1,49 @@
-"""eRisk's official decision files, with their truth and counts. pandas is not needed."""
+"""eRisk's lists of decisions, truth and counts, with a subject and a number on each line. pandas is not needed."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from ..chunks import CHUNKS
 from ..support.errors import InputError
-from .files import write_atomically
+from . import limits
+from .files import decode, read_bytes, write_atomically
 from .problems import listed, raise_any, reading
-from .subject_lists import COUNTS, DECISIONS, TRUTH, read_list
 
 WAIT, RISK, NO_RISK = 0, 1, 2
+TRUTH, COUNTS, CODES = "a label, 0 or 1", "a number of writings, at least 1", "0 (wait), 1 (risk) or 2 (no risk)"
+ALLOWED = {TRUTH: range(2), COUNTS: range(1, 10**9), CODES: range(3)}
+ENTRY = re.compile(r"(.*\S)\s+(\d{1,9})(?:\.0+)?")
 FILE_NAME = re.compile(r"([^.].*)_(10|0?[1-9])\.txt", re.IGNORECASE)
 SUBFOLDER = "decisions"
 
 
 def read_truth(path: str | Path) -> dict[str, int]:
     """Return each subject's label, 0 or 1, from the file at `path`."""
-    return read_list(path, TRUTH)
+    return _read_list(path, TRUTH)
 
 
 def read_counts(path: str | Path) -> dict[str, int]:
     """Return each subject's number of writings, from the file at `path`."""
-    return read_list(path, COUNTS)
+    return _read_list(path, COUNTS)
+
+
+def parse_list(where: str | Path, data: bytes, kind: str) -> dict[str, int]:
+    """Return each subject's number in `data`, which is a list of TRUTH, COUNTS or CODES. `where` names it."""
+    values: dict[str, int] = {}
+    unreadable = []
+    for number, line in enumerate(unicodedata.normalize("NFC", decode(where, data)).splitlines(), 1):
+        if (entry := ENTRY.fullmatch(line.strip())) and int(entry[2]) in ALLOWED[kind]:
+            if values.setdefault(entry[1], int(entry[2])) != int(entry[2]):
+                raise InputError(f"{where}, line {number}: the subject is listed twice, with two values.")
+        elif line.strip():
+            unreadable.append(number)
+    if unreadable:
+        raise InputError(f"{where}, {listed('line', unreadable)}: expected a subject, a blank, and {kind}.")
+    if not values and kind != CODES:
+        raise InputError(f"{where} is empty. Each line should give a subject and {kind}.")
+    return values
 
 
 def read_decisions(folder: str | Path, subjects: Iterable[str]) -> tuple[str, dict[str, tuple[bool, int]]]:
@@ -36,8 +57,8 @@ def read_decisions(folder: str | Path, subjects: Iterable[str]) -> tuple[str, di
     decisions = dict.fromkeys(subjects, (False, CHUNKS))
     own_ids = {_without_blanks(subject): subject for subject in decisions if _without_blanks(subject) not in decisions}
     problems, waiting = [], set(decisions)
-    for chunk, path in sorted(paths.items()):
-        codes = {own_ids.get(name, name): code for name, code in read_list(path, DECISIONS).items()}
+    for chunk, path in paths:
+        codes = {own_ids.get(name, name): code for name, code in _read_list(path, CODES).items()}
         if unknown := sorted(codes.keys() - decisions.keys()):
             problems.append(f"{path} has unknown {listed('subject', unknown)}, not in the truth.")
         if missing := sorted(waiting - codes.keys()):
@@ -71,7 +92,12 @@ def write_decisions(
         The paths written. A truth or counts file that is there already is never among them.
     """
     folder = Path(folder).expanduser()
-    _check_run(org, decisions, chunks)
+    if not re.fullmatch(r'(?!\.)[^\\/:*?"<>|\x00-\x1f]+', org):
+        raise InputError(f"{org!r} cannot be part of a file's name. Choose another name for the run.")
+    if not {chunks, *(chunk for _, chunk in decisions.values())} <= set(range(1, CHUNKS + 1)):
+        raise InputError(f"Decision files need each decision to have a chunk from 1 to {CHUNKS}.")
+    if len(set(map(_without_blanks, decisions))) < len(decisions):
+        raise InputError("Decision files have _ for a blank in an id, and that makes two ids the same. Rename one.")
     files = {}
     for chunk in range(1, chunks + 1):
         codes = {subject: _code(*decision, chunk, chunks) for subject, decision in decisions.items()}
@@ -89,7 +115,7 @@ def write_decisions(
         lines = _lines({subject: values[subject] for subject in decisions}, separator)
         if not (folder / name).exists():
             files[folder / name] = lines
-        elif sorted(lines) != sorted(_lines(read_list(folder / name, kind), separator)):
+        elif sorted(lines) != sorted(_lines(_read_list(folder / name, kind), separator)):
             raise InputError(f"{folder / name} is there already, with other entries. Choose another folder.")
     try:
         for path, lines in files.items():
@@ -101,22 +127,11 @@ def write_decisions(
     return list(files)
 
 
-def _check_run(org: str, decisions: Mapping[str, tuple[bool, int]], chunks: int) -> None:
-    if not re.fullmatch(r'(?!\.)[^\\/:*?"<>|\x00-\x1f]+', org):
-        raise InputError(f"{org!r} cannot be part of a file's name. Choose another name for the run.")
-    if not {chunks, *(chunk for _, chunk in decisions.values())} <= set(range(1, CHUNKS + 1)):
-        raise InputError(f"Decision files need each decision to have a chunk from 1 to {CHUNKS}.")
-    if len(set(map(_without_blanks, decisions))) < len(decisions):
-        raise InputError("Decision files have _ for a blank in an id, and that makes two ids the same. Rename one.")
-
-
 def _code(alert: bool, decided: int, chunk: int, last: int) -> int:
-    if chunk < decided:
-        return WAIT
     if alert:
-        return RISK
+        return RISK if chunk >= decided else WAIT
     # The 2017 scripts charge a 2 in chunk 10 as a full error, and take a subject left at 0 as negative.
-    return NO_RISK if decided < last and chunk < CHUNKS else WAIT
+    return NO_RISK if decided < last and decided <= chunk < CHUNKS else WAIT
 
 
 def _lines(values: Mapping[str, int], separator: str) -> list[str]:
@@ -128,20 +143,19 @@ def _without_blanks(subject: str) -> str:
     return "_".join(subject.split())
 
 
-def _find_run(folder: Path) -> tuple[str, dict[int, Path]]:
-    runs: dict[str, dict[int, Path]] = {}
+def _read_list(path: str | Path, kind: str) -> dict[str, int]:
+    return parse_list(path, read_bytes(Path(path).expanduser(), limits.MAX_FILE_BYTES), kind)
+
+
+def _find_run(folder: Path) -> tuple[str, list[tuple[int, Path]]]:
     with reading(folder):
-        paths = sorted([*folder.iterdir(), *folder.glob(f"{SUBFOLDER}/*")])
-    for path in paths:
-        if match := FILE_NAME.fullmatch(path.name):
-            first = runs.setdefault(match[1], {}).setdefault(int(match[2]), path)
-            if first != path:
-                raise InputError(f"{first} and {path} are for the same chunk. Remove one.")
-    if not runs:
+        paths = [*folder.iterdir(), *folder.glob(f"{SUBFOLDER}/*")]
+    names = {path: match for path in paths if (match := FILE_NAME.fullmatch(path.name))}
+    if not (runs := sorted({name[1] for name in names.values()})):
         raise InputError(f"{folder} has no decision files, named ORG_1.txt to ORG_{CHUNKS}.txt.")
-    if len(runs) > 1:
-        raise InputError(f"{folder} holds several runs ({', '.join(sorted(runs))}). Give each a folder of its own.")
-    org, found = runs.popitem()
-    if absent := [f"{org}_{chunk}.txt" for chunk in range(1, CHUNKS + 1) if chunk not in found]:
+    found = sorted((int(name[2]), path) for path, name in names.items())
+    if len(runs) > 1 or len(dict(found)) < len(found):
+        raise InputError(f"{folder} holds several runs ({', '.join(runs)}). Give each a folder of its own.")
+    if absent := [f"{runs[0]}_{chunk}.txt" for chunk in range(1, CHUNKS + 1) if chunk not in dict(found)]:
         raise InputError(f"{folder} lacks {', '.join(absent)}. A run has a file for each of {CHUNKS} chunks.")
-    return org, found
+    return runs[0], found

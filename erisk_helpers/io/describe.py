@@ -51,12 +51,8 @@ def notes_on(corpus: Corpus) -> list[str]:
     """Return what a user should know of a `corpus` that has just been read. No note names a subject."""
     subjects, writings, notes = corpus.subjects.assign(writings=corpus.sizes), corpus.writings, []
     if "label" in subjects:
-        if recognise(subjects) == "eRisk 2017":
-            notes.append("The counts match eRisk 2017, the papers' collection.")
-        elif recognise(subjects):
-            notes.append(
-                "The counts match the 2016 collection, so results are not comparable with the papers' of 2017."
-            )
+        if name := recognise(subjects):
+            notes.append(f"The counts match {name}, {'the' if name == 'eRisk 2017' else 'not the'} papers' collection.")
         elif with_these_subjects(subjects):
             sizes = f"{len(writings):,} writings where it has {sum(WRITINGS_2017.values()):,}"
             notes.append(f"The subjects number as in eRisk 2017, but there are {sizes}, or they are shared otherwise.")

@@ -1,6 +1,6 @@
 """Limits far above real use, so that a wrong path or a zip bomb is refused quickly."""
 
-from functools import cache
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -14,7 +14,6 @@ MAX_ZIP_DEPTH = 3
 MAX_RATIO = 300  # text shrinks about 4 times in a zip, and repetitive XML about 30 times
 SMALL_BYTES = 16 * 2**20  # below this, any ratio will do
 MEMORY_PER_BYTE = 4
-CONTAINER_MEMORY = Path("/sys/fs/cgroup/memory.max")
 
 
 def check_size(name: Path | str, size: int, packed: int, limit: int | None = None) -> None:
@@ -24,12 +23,14 @@ def check_size(name: Path | str, size: int, packed: int, limit: int | None = Non
         raise InputError(f"{name} holds more than the limit of {limit / 2**20:,.0f} MB.")
     if size > max(SMALL_BYTES, MAX_RATIO * packed):
         raise InputError(f"{name} unpacks to more than the limit of {MAX_RATIO} times its size, as a zip bomb does.")
-    if size * MEMORY_PER_BYTE > _memory():
-        raise InputError(f"{name} is too large for {_memory() / 2**20:,.0f} MB of memory. Load fewer subjects.")
+    if size * MEMORY_PER_BYTE > (total := memory("total")):
+        raise InputError(f"{name} is too large for {total / 2**20:,.0f} MB of memory. Load fewer subjects.")
 
 
-@cache
-def _memory() -> int:
-    """A container that runs out is killed with no MemoryError, so its cap has to be known beforehand."""
-    cap = CONTAINER_MEMORY.read_text().strip() if CONTAINER_MEMORY.exists() else ""
-    return int(cap) if cap.isdecimal() else psutil.virtual_memory().total
+def memory(kind: str) -> int:
+    """Return the "total" or "available" bytes of memory, within any container's cap, past which we would be killed."""
+    size = getattr(psutil.virtual_memory(), kind)
+    for cap in ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"):
+        with suppress(OSError, ValueError):
+            size = min(size, int(Path(cap).read_text()))
+    return size

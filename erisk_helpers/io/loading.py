@@ -9,18 +9,17 @@ from typing import TypeAlias
 
 import pandas as pd
 
-from ..corpus import Corpus
+from ..corpus import About, Corpus
 from ..support.errors import InputError
-from .dates import ORDERS
+from .decision_files import read_truth
 from .describe import notes_on
-from .options import Options
+from .open_corpora import load_named
+from .options import Options, keyword, parse_columns
 from .overlap import check_overlap
-from .paths import NAMED_CORPORA, corpus_name, find
+from .paths import NAMED_CORPORA, corpus_name, find, on_disk
 from .problems import listed, option, reading
-from .release.archive import container
-from .subject_lists import TRUTH, read_list
-from .table.headings import keyword, parse_columns
-from .table.rows import read_labels, read_table
+from .release.histories import read_release
+from .table.rows import read_table
 
 Source: TypeAlias = str | os.PathLike | pd.DataFrame | None
 Tables = tuple[pd.DataFrame, pd.DataFrame]
@@ -49,7 +48,7 @@ def load_corpus(
         positive: The positive one of a table's two labels.
         columns: A table's own headings, as a dict or as "subject=user,text=body".
         date_order: "day-first" or "month-first".
-        encoding: That of a table which is not in UTF-8.
+        encoding: That of a table which is not in Unicode.
         labelled: False for new subjects, whose labels and split are not read, and whose chunks may still be arriving.
 
     Returns:
@@ -57,12 +56,11 @@ def load_corpus(
     """
     if (_given(test) or _given(labels)) and not (_given(source) and labelled):
         raise InputError(f"Name a labelled corpus to train on, or leave out {option('test_corpus')} and the labels.")
-    order = keyword(date_order or "") or None
-    if order not in (None, *ORDERS):
-        raise InputError(f"Set {option('date_order')} to {' or '.join(ORDERS)}, not {date_order!r}.")
+    if (order := keyword(date_order or "")) not in ("", "day-first", "month-first"):
+        raise InputError(f"Set {option('date_order')} to day-first or month-first, not {date_order!r}.")
     ids = exclude.split(",") if isinstance(exclude, str) else () if exclude is None else exclude
     options = Options(
-        exclude=frozenset(unicodedata.normalize("NFC", str(subject)).strip() for subject in ids) - {""},
+        exclude={unicodedata.normalize("NFC", str(subject)).strip() for subject in ids} - {""},
         positive=str(positive) if _given(positive) else None,
         columns=parse_columns(columns or ""),
         date_order=order,
@@ -70,7 +68,9 @@ def load_corpus(
         labelled=labelled,
         own_labels=labelled and not _given(labels),
         side="train" if _given(test) or not labelled else None,
+        about=About(),
     )
+    source = source if _given(source) else None
     with reading(_where(source)):
         subjects, writings = _read(source, labels, options)
         if _given(test):
@@ -81,7 +81,10 @@ def load_corpus(
         if not labelled or "split" not in subjects or subjects["split"].nunique() < 2:
             subjects["split"] = None
         corpus = Corpus(subjects, writings, corpus_name(source), options.about)
-        _check(corpus, subjects["place"], _where(source))
+        if labelled and len(set(corpus.labels)) < 2:
+            only = "positive" if corpus.labels.any() else "negative"
+            raise InputError(f"{_where(source)} has one class only: every subject is {only}. Both are needed.")
+        check_overlap(corpus, subjects["place"])
         corpus.about.notes[:0] = notes_on(corpus)
     return corpus
 
@@ -99,45 +102,29 @@ def _locate(source: Source) -> Path | pd.DataFrame:
         return source
     if not isinstance(source, str | os.PathLike):
         raise InputError(f"Give a path or a pandas DataFrame, not a {type(source).__name__}.")
-    path = Path(source) if container(Path(source)).exists() else find(os.fspath(source))
-    if not container(path).exists():
+    if not on_disk(find(source)):
         raise InputError(f"{source} does not exist.")
-    return path.absolute() if path == Path() else path
+    return Path(source) if Path(source).name and on_disk(Path(source)) else find(source)
 
 
 def _read(source: Source, labels: Source, options: Options) -> Tables:
-    if not _given(source) or isinstance(source, str) and source in NAMED_CORPORA and not find(source).exists():
-        return _read_named(str(source or "sotu"), options)
+    if source is None or isinstance(source, str) and source in NAMED_CORPORA and not find(source).exists():
+        return _read_named(source or "sotu", options)
     found = _locate(source)
-    if isinstance(found, Path) and (found.is_dir() or container(found).suffix.lower() == ".zip"):
-        from .release.histories import read_release
-
+    if isinstance(found, Path) and (not found.is_file() or found.suffix.lower() == ".zip"):
         subjects, writings = read_release(found, options)
     else:
-        subjects, writings = read_table(found, _where(source), options)
+        required = ["text", "label"] if options.own_labels else ["text"]
+        subjects, writings = read_table(found, _where(source), options, *required)
     if not (writings["text"] != "").any() and (options.labelled or writings.empty):
         raise InputError(f"{_where(source)}: the text is empty in every writing, or no subject is left.")
     return _with_labels(subjects, labels, options) if _given(labels) else subjects, writings
 
 
-def _load_named(name: str) -> Corpus:
-    if name == "sotu":
-        from .default_corpus import load_default
-
-        return load_default()
-    if name == "simulated":
-        from ..simulation import simulate
-
-        return simulate()
-    from .open_corpora import CORPORA
-
-    return CORPORA[name]()
-
-
 def _read_named(name: str, options: Options) -> Tables:
     if options.labelled and not options.own_labels:
         raise InputError(f"{name} has labels of its own. Leave out {option('labels')}.")
-    corpus = _load_named(name)
+    corpus = load_named(name)
     options.about.description = corpus.about.description
     options.about.excluded += options.exclude & set(corpus.subjects.index)
     corpus = corpus.select(corpus.subjects.index.difference(options.about.excluded))
@@ -149,8 +136,8 @@ def _with_labels(subjects: pd.DataFrame, labels: Source, options: Options) -> pd
     found = _locate(labels)
     where = "The table of labels" if isinstance(found, pd.DataFrame) else str(labels)
     if isinstance(found, Path) and found.suffix.lower() == ".txt":
-        found = pd.DataFrame(read_list(found, TRUTH).items(), columns=["subject", "label"])
-    known = read_labels(found, where, options).dropna(axis=1, how="all")
+        found = pd.DataFrame(read_truth(found).items(), columns=["subject", "label"])
+    known = read_table(found, where, options, "label")[0].drop(columns="place").dropna(axis=1, how="all")
     if len(absent := subjects["place"][~subjects.index.isin(known.index)]):
         fix = f"Add them, or leave them out with {option('exclude')}."
         raise InputError(f"{where} has no label for {len(absent):,} of the subjects, as in {absent.iloc[0]}. {fix}")
@@ -168,13 +155,3 @@ def _join(train: Tables, test: Tables) -> Tables:
     subjects = pd.concat([train[0].assign(split="train"), test[0].assign(split="test")])
     # Each side is chunked by itself, since only one may have come in chunks.
     return subjects, pd.concat([Corpus(*side).writings for side in (train, test)], ignore_index=True)
-
-
-def _check(corpus: Corpus, places: pd.Series, where: str) -> None:
-    subjects = corpus.subjects
-    if "label" in subjects and subjects["label"].nunique() < 2:
-        only = "positive" if corpus.labels.any() else "negative"
-        raise InputError(f"{where} has one class only: every subject is {only}. Both are needed.")
-    if len(shared := subjects.index[subjects.groupby("group")["split"].transform("nunique") > 1]):
-        raise InputError(f"{places[shared[0]]}: this subject is of a group in both train and test.")
-    check_overlap(corpus, places)

@@ -1,4 +1,4 @@
-"""Writings that a corpus holds twice: within one subject, or on both sides of its split."""
+"""What a corpus holds twice: a row within one subject, or a group or a history on both sides of its split."""
 
 import numpy as np
 import pandas as pd
@@ -15,7 +15,9 @@ MANY_REPEATS = 0.05
 
 
 def check_overlap(corpus: Corpus, places: pd.Series) -> None:
-    """Note many repeated rows, and refuse a history on both sides. `places` says where each subject was read."""
+    """Note many repeated rows, and refuse anyone on both sides. `places` says where each subject was read."""
+    if (shared := corpus.subjects.groupby("group")["split"].transform("nunique") > 1).any():
+        raise InputError(f"{places[shared.idxmax()]}: this subject is of a group in both train and test.")
     texts = corpus.writings["text"]
     rows = pd.DataFrame({"owner": np.repeat(np.arange(len(corpus)), corpus.sizes), "date": corpus.writings["date"]})
     rows["bytes"] = pc.binary_length(pa.array(texts)).to_numpy()

@@ -5,6 +5,7 @@ from pathlib import Path
 
 PACKAGE = Path(__file__).resolve().parent.parent
 NAMED_CORPORA = ["sotu", "simulated", "committee", "senators", "negotiations"]
+PACKED = (".gz", ".bz2", ".xz", ".zst")
 
 
 def shipped(name: str) -> Path:
@@ -20,7 +21,8 @@ def workspace() -> Path:
 
 def on_disk(path: Path) -> Path | None:
     """Return the `path` if it exists, or the zip that it leads into, or None."""
-    return path if path.exists() else next((up for up in path.parents if up.is_file()), None)
+    zips = (up for up in path.parents if up.suffix.lower() == ".zip" and up.is_file())
+    return path if path.exists() else next(zips, None)
 
 
 def find(path: str | os.PathLike) -> Path:
@@ -38,4 +40,4 @@ def corpus_name(source: object) -> str:
     path = Path(os.path.normpath(find(source)))
     if path.is_dir() or on_disk(path) not in (None, path) and path.suffix.lower() != ".zip":
         return path.name
-    return Path(path.stem).stem if path.suffix.lower() in (".gz", ".bz2", ".xz", ".zst") else path.stem
+    return Path(path.stem).stem if path.suffix.lower() in PACKED else path.stem

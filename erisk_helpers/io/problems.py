@@ -31,18 +31,18 @@ def option(name: str) -> str:
 
 
 @contextmanager
-def reading(path: Path | str, *damage: type[Exception]) -> Iterator[None]:
+def reading(path: Path | str, damage: type[Exception] = OSError) -> Iterator[None]:
     """Turn a failure to read `path` into an InputError. `damage` is what a library raises for a damaged file."""
-    failures: tuple[type[Exception], ...] = (OSError, *damage)
     try:
         yield
     except InputError:
         raise
     except MemoryError:
         raise InputError(f"{path} is too large for the memory that is free. Load fewer subjects.") from None
-    except failures as error:
-        # A library's own message may quote a writing.
-        cause = "it is damaged, has a password, or is not what its name says"
+    except damage as error:
         if isinstance(error, OSError) and error.filename:
-            cause = str(error.strerror)
-        raise InputError(f"{path} cannot be read: {cause}.") from None
+            raise InputError(f"{error.filename} cannot be read: {error.strerror}.") from None
+        # A library's own message may quote a writing.
+        raise InputError(
+            f"{path} cannot be read: it is damaged, has a password, or is not what its name says."
+        ) from None

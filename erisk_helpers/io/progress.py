@@ -3,14 +3,11 @@
 import os
 import sys
 from collections.abc import Iterable
-from typing import TypeVar
 
 from tqdm import tqdm
 
-T = TypeVar("T")
 
-
-def progress(items: Iterable[T], label: str, total: int | None = None) -> Iterable[T]:
+def progress(items: Iterable, label: str, total: int | None = None) -> Iterable:
     """Yield the `items` under a bar that clears itself. Nothing is drawn where no one is watching."""
     in_notebook = "ipykernel" in sys.modules
     quiet = "TQDM_DISABLE" in os.environ or not (in_notebook or sys.stderr.isatty())

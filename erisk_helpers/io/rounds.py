@@ -2,7 +2,9 @@
 
 import json
 import os
+import re
 from collections.abc import Iterator
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -10,14 +12,17 @@ import pandas as pd
 
 from ..corpus import Corpus
 from ..support.errors import InputError
-from .release import threads
+from .release.subject_files import MALFORMED, json_text, own_words
+from .text import BREAKS
 
 COLUMNS = {"subject": "str", "date": "datetime64[us]", "text": "str", "score": float, "alert": bool}
 
 
 def read_round(items: list[dict[str, Any]]) -> tuple[int | None, pd.DataFrame]:
     """Return the number of a round of `items`, or None if it is empty, and each `subject`'s `date` and `text`."""
-    writings = pd.DataFrame(threads.read_round(items), columns=["subject", "text"], dtype="str")
+    if not isinstance(items, list | tuple):
+        raise InputError("A round is a list of writings or threads, as the server sends it.")
+    writings = pd.DataFrame(map(_read_item, items, count(1)), columns=["subject", "text"], dtype="str")
     if writings.empty:
         return None, writings
     numbers = [item.get("number") for item in items]
@@ -30,19 +35,24 @@ def read_round(items: list[dict[str, Any]]) -> tuple[int | None, pd.DataFrame]:
     return numbers[0], writings.assign(date=dates).sort_values("subject", ignore_index=True)
 
 
+def _read_item(item: dict[str, Any], number: int) -> tuple[str, str]:
+    try:
+        is_thread = "targetSubject" in item
+        subject = item["targetSubject" if is_thread else "nick"]
+        if not subject.strip() or re.search(BREAKS, subject):
+            raise KeyError
+        return subject, own_words(item, subject)[1] if is_thread else json_text(item.get("title"), item["content"])
+    except MALFORMED:
+        expected = "a writing with nick and content, or a thread with targetSubject, author and body, all as text"
+        raise InputError(f"Item {number} of the round: expected {expected}.") from None
+
+
 def replay(corpus: Corpus) -> Iterator[list[dict[str, Any]]]:
     """Yield the rounds in which the server would send a `corpus`, without its labels."""
-    writings = corpus.writings
-    items = pd.DataFrame(
-        {
-            "nick": writings["subject"],
-            "number": writings.groupby("subject").cumcount(),
-            "title": "",
-            "content": writings["text"],
-            "date": writings["date"].astype("str").fillna(""),
-        }
-    )
-    for _, round_ in items.groupby("number"):
+    items = corpus.writings[["subject", "text"]].set_axis(["nick", "content"], axis=1)
+    items["number"] = items.groupby("nick").cumcount()
+    items["date"] = corpus.writings["date"].astype("str").fillna("")
+    for _, round_ in items.assign(title="").groupby("number"):
         yield round_.to_dict("records")
 
 
@@ -58,9 +68,7 @@ class RoundLog:
         """Return the rounds so far. One that a kill cut short was never answered, so the server will send it again."""
         content = self.path.read_bytes() if self.path.exists() else b""
         if not self.header.startswith(content[: len(self.header)]):
-            raise InputError(
-                f"{self.path} is not the log of this system and policy. Give each Stream a file of its own."
-            )
+            raise InputError(f"{self.path} is not the log of this system and policy. Give each Stream its own file.")
         self.size, rounds = content.rfind(b"\n") + 1, []
         for number, line in enumerate(content[len(self.header) : self.size].splitlines(), 2):
             try:

@@ -33,15 +33,8 @@ def check_one_task(root: Path, folders: set[tuple[str, ...]]) -> None:
 
 
 def find_split(root: Path, subjects: pd.DataFrame, side: str | None) -> pd.Series | None:
-    """Return each subject's split, or None if there is none. Refuse a mixture of test sets, or a partial split.
-
-    Args:
-        root: The release.
-        subjects: Indexed by id, with the `folders` above its file, and the path of its `truth` file or "".
-        side: "train" or "test", if the whole release is for one of them.
-    """
-    folders = subjects["folders"]
-    shared = tuple(commonprefix(list(folders)))
+    """Return each subject's split from its `folders`, id and `truth` file. All of `root` may be for one `side`."""
+    shared = tuple(commonprefix(list(subjects["folders"])))
     sides = {}
     for subject, names, truth in subjects[["folders", "truth"]].itertuples():
         prefix = re.findall("^(train|test)_", subject)
@@ -52,24 +45,18 @@ def find_split(root: Path, subjects: pd.DataFrame, side: str | None) -> pd.Serie
     test = subjects[split == "test"]
     homes = {tuple(n for n in names if not said(CHUNK, (n,)) + said(CLASS, (n,))) for names in set(test["folders"])}
     several = len(homes) > 1 and (test["truth"].nunique() > 1 or (test["truth"] == "").any())
-    partial = split.notna().any() and split.isna().any()
-    if not several and not partial:
+    if not several and split.isna().nunique() < 2:
         return split
-    # One edition's test set is the next one's training data.
     if side == "train" or said(SIDE, (root.name, *shared))[-1:] == ["train"]:
-        return None
-    fault = (
-        "holds the test sets of several tasks or editions" if several else "puts only some subjects in train or test"
-    )
-    raise InputError(f"{root} {fault}. {how_to_pick(root, folders)}")
+        return None  # one edition's test set is the next one's training data
+    fault = "the test sets of several tasks or editions" if several else "a split for only some subjects"
+    raise InputError(f"{root} holds {fault}. {how_to_pick(root, subjects['folders'])}")
 
 
 def how_to_pick(root: Path, folders: Iterable[tuple[str, ...]]) -> str:
     """Return a sentence with a command for each part of `root`, given the `folders` above its subjects' files."""
-    folders = sorted(set(folders))
+    folders = list(folders)
     depth = len(commonprefix(folders))
-    parts = dict.fromkeys(root.joinpath(*names[: depth + 1]) for names in folders if len(names) > depth)
-    if not parts:
-        return "Give each part a folder of its own, with train or test in its name."
+    parts = sorted({root.joinpath(*names[: depth + 1]) for names in folders if len(names) > depth})
     commands = "".join(f"\n    erisk run --corpus {shlex.quote(str(part))}" for part in parts)
-    return f"Pick one part. To test on another, add {option('test_corpus')}.{commands}"
+    return f"Pick one part, in a folder of its own. To test on another, add {option('test_corpus')}.{commands}"

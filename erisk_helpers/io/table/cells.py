@@ -1,142 +1,175 @@
 """The cells of a table, as text, whichever way it was saved. Rows keep their numbers for messages."""
 
+import csv
 import io
 import json
 import zipfile
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from contextlib import suppress
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.parquet as pq
 
 from ...support.errors import InputError
 from .. import limits
-from ..decoding import decode
+from ..files import decode, read_bytes
+from ..options import Headings
+from ..paths import PACKED
 from ..problems import listed, reading
-from ..text import as_column, tidy
-from .delimited import BATCH_ROWS, read_delimited
-from .headings import HEADER_ROWS, Headings
-from .unpacking import PACKED, unpack
+from ..text import as_text, tidy
 
-DELIMITED, JSON = (".csv", ".tsv", ".tab", ".txt"), (".jsonl", ".ndjson", ".json")
-# pandas would round a long id, and drop half an emoji.
-parse_json = json.JSONDecoder(parse_int=str, parse_constant=lambda _: None).decode
+HEADER_ROWS = 50  # how far down a header is looked for
+BATCH_ROWS = 10_000
+QUOTING = "Put each text in double quotes, and double the quotes inside it."
 
 
 def read_columns(path: str | Path, columns: Sequence[str], encoding: str | None = None) -> pd.DataFrame:
     """Return these `columns` of any table file as stripped text, indexed by "line" or "row", with no empty row."""
     with reading(path):
-        return read_cells(Path(path).expanduser(), str(path), Headings(columns, (), {}), encoding)
+        return read_cells(Path(path).expanduser(), Headings(str(path), columns, (), {}), encoding)
 
 
-def read_cells(source: Path | pd.DataFrame, where: str, headings: Headings, encoding: str | None) -> pd.DataFrame:
+def read_cells(source: Path | pd.DataFrame, headings: Headings, encoding: str | None) -> pd.DataFrame:
     """Return the columns that `headings` finds in a file or DataFrame, as `read_columns` does."""
-    if isinstance(source, Path):
-        cells = _read_file(source, where, headings, encoding)
-    else:
-        if any(name is not None and name not in source.columns for name in source.index.names):
-            source = source.reset_index(allow_duplicates=True)
-        cells = _pick(source.set_axis(pd.RangeIndex(1, len(source) + 1, name="row")), where, headings)
-    cells = pd.DataFrame({name: tidy(column) for name, column in cells.items()})
+    frame = _read_file(source, headings, encoding) if isinstance(source, Path) else _numbered(source)
+    places = headings.find(list(frame.columns))
+    cells = pd.DataFrame({name: tidy(_as_text(frame.iloc[:, at], headings.where)) for name, at in places.items()})
     filled = (cells != "").any(axis=1)
     if not filled.any():
-        raise InputError(f"{where} has no rows below its header.")
+        raise InputError(f"{headings.where} has no rows below its header.")
     return cells if filled.all() else cells[filled]
 
 
-def _read_file(path: Path, where: str, headings: Headings, encoding: str | None) -> pd.DataFrame:
+def _read_file(path: Path, headings: Headings, encoding: str | None) -> pd.DataFrame:
+    where = headings.where
     suffix = Path(path.stem if path.suffix.lower() in PACKED else path).suffix.lower()
-    if suffix in (".parquet", ".pq"):
-        return _read_parquet(unpack(path), where, headings)
-    if suffix in (".xlsx", ".xlsm"):
-        return _read_workbook(unpack(path), where, headings)
-    if suffix not in (*DELIMITED, *JSON) and (suffix or path.suffix.lower() != ".zst"):  # Reddit's dumps say no more
+    if suffix in (".parquet", ".pq", ".xlsx", ".xlsm"):
+        with reading(where, Exception):
+            return (_read_workbook if "xls" in suffix else _read_parquet)(read_bytes(path), headings)
+    is_json = suffix in (".jsonl", ".ndjson", ".json") or path.name == f"{Path(path.stem).stem}.zst"  # Reddit's dumps
+    if not is_json and suffix not in (".csv", ".tsv", ".tab", ".txt"):
         forms = f".csv, .tsv, .jsonl, .json, .parquet or .xlsx, perhaps with {', '.join(PACKED)}"
         raise InputError(f"{where} is not a form that can be read. A release is a folder or .zip, and a table {forms}.")
-    data = decode(where, unpack(path), encoding).encode()
-    if not data or data.isspace():
-        raise InputError(f"{where} is empty.")
+    data = decode(where, read_bytes(path), encoding).encode()
     lines = io.TextIOWrapper(io.BytesIO(data), "utf-8")
-    if suffix in DELIMITED:
-        return read_delimited(where, lines, headings)
-    if data[:1000].lstrip().startswith(b"["):
-        return _read_records(enumerate(_parse(lines.read(), where, 1), 1), where, "row", headings)
-    records = ((number, _parse(line, where, number)) for number, line in enumerate(lines, 1) if not line.isspace())
-    return _read_records(records, where, "line", headings)
+    if not is_json:
+        return _read_delimited(lines, headings)
+    is_array = data[:1000].lstrip().startswith(b"[")
+    return _gather(_read_json(lines, is_array, headings), "row" if is_array else "line", headings)
 
 
-def _parse(text: str, where: str, line: int) -> Any:
+def _read_delimited(lines: Iterator[str], headings: Headings) -> pd.DataFrame:
+    """pandas and Arrow pass over a stray quote, and so merge rows. The csv module is strict."""
+    csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_FILE_BYTES))
+    top = list(islice(lines, HEADER_ROWS)) or [""]
+    # The header settles the delimiter, since the commas and quotes of the writings would mislead a sniffer.
+    readings = {
+        (above, delimiter): next(csv.reader([line[:100_000]], delimiter=delimiter, skipinitialspace=True))
+        for above, line in enumerate(top, 1)
+        for delimiter in ",\t;|"
+    }
+    above, delimiter = min(readings, key=lambda key: len(headings.missing(readings[key])))
+    header = readings[above, delimiter]
+    subject_at = headings.find(header)["subject"]
+    width = max(at for at, heading in enumerate(header, 1) if heading.strip())
+
+    def rows() -> Iterator[tuple[int, tuple[str, ...]]]:
+        reader = csv.reader(chain(top[above:], lines), delimiter=delimiter, skipinitialspace=True, strict=True)
+        end = above
+        try:
+            for row in reader:
+                start, end = end + 1, above + reader.line_num
+                if len(row) != width and "".join(row[width:] or row).strip():
+                    raise InputError(f"{headings.where}, line {start}: expected {width} fields, as above. {QUOTING}")
+                if end > start and _swallows_rows(row, delimiter, subject_at):
+                    raise InputError(f"{headings.where}, line {start}: a quote runs on over the rows below. {QUOTING}")
+                if len(row) >= width:
+                    yield start, tuple(row[:width])
+        except csv.Error:
+            fault = "a quote is left open, or is followed by text"
+            raise InputError(f"{headings.where}, line {end + 1}: {fault}. {QUOTING}") from None
+
+    return _gather(rows(), "line", headings, header[:width])
+
+
+def _swallows_rows(row: list[str], delimiter: str, subject_at: int) -> bool:
+    """Two stray quotes make one row of several, each of whose lines is a whole row by itself."""
+    lines = [line.split(delimiter) for line in delimiter.join(row).splitlines()]
+    whole = len(lines) > 1 and all(len(line) == len(row) > subject_at for line in lines)
+    # A writing may well have that many commas in each line, but will not repeat the subject.
+    return whole and (delimiter == "\t" or lines[0][subject_at] == lines[1][subject_at] == row[subject_at])
+
+
+def _read_json(lines: io.TextIOWrapper, is_array: bool, headings: Headings) -> Iterator[tuple[int, dict]]:
+    """pandas would round a long id, and drop half an emoji."""
+    parse = json.JSONDecoder(parse_int=str, parse_constant=lambda _: None).decode
+    keys, number = None, 1
     try:
-        return parse_json(text.rstrip())
-    except (json.JSONDecodeError, RecursionError) as error:
-        line += getattr(error, "lineno", 1) - 1
-        raise InputError(f"{where}, line {line}: expected one whole JSON object on each line, or an array.") from None
+        for number, item in enumerate(parse(lines.read()) if is_array else lines, 1):
+            if not is_array and item.isspace():
+                continue
+            record: Any = item if is_array else parse(item.rstrip())
+            if keys != (keys := record.keys()) and "title" not in keys and "text" in headings.missing(keys):
+                headings.find(list(keys), f", {'row' if is_array else 'line'} {number}")
+            yield number, record
+    except (json.JSONDecodeError, RecursionError, AttributeError) as error:
+        place = f"line {number + error.lineno - 1}" if isinstance(error, json.JSONDecodeError) else f"row {number}"
+        raise InputError(f"{headings.where}, {place}: expected a JSON object on each line, or an array.") from None
 
 
-def _read_records(records: Iterator[tuple[int, dict]], where: str, unit: str, headings: Headings) -> pd.DataFrame:
+def _gather(rows: Iterator[tuple[int, Any]], unit: str, headings: Headings, header: list | None = None) -> pd.DataFrame:
     """Hand the text to Arrow a batch at a time, since Python's objects take several times the memory."""
-    batches = [pd.DataFrame()]
-    while batch := dict(islice(records, BATCH_ROWS)):
-        if others := [number for number, record in batch.items() if not isinstance(record, dict)]:
-            raise InputError(f"{where}, {listed(unit, others)}: expected a JSON object.")
-        for keys, number in dict(zip(map(tuple, batch.values()), batch, strict=True)).items():
-            if "text" in headings.missing(keys) and "title" not in keys:
-                headings.find(f"{where}, {unit} {number}", keys)
-        frame = pd.DataFrame(list(batch.values()), pd.Index(list(batch), name=unit), dtype=object)
-        batches.append(pd.DataFrame({key: _as_text(frame[key], where) for key in headings.among(frame)}, frame.index))
-    return _pick(pd.concat(batches).rename_axis(unit), where, headings)
+    batches = []
+    while batch := dict(islice(rows, BATCH_ROWS)):
+        frame = pd.DataFrame(list(batch.values()), pd.Index(list(batch), name=unit), header, dtype=object)
+        batches.append(frame.loc[:, headings.wanted(frame.columns)].apply(_as_text, where=headings.where))
+    return pd.concat(batches) if batches else pd.DataFrame(columns=header)
 
 
-def _read_parquet(data: bytes, where: str, headings: Headings) -> pd.DataFrame:
-    import pyarrow.parquet as pq
-
-    with reading(where, pa.ArrowException, ValueError):
-        file = pq.ParquetFile(pa.BufferReader(data))
-        headings.find(where, file.schema_arrow.names)
-        batches, size = [], 0
-        for batch in file.iter_batches(BATCH_ROWS, columns=headings.among(file.schema_arrow.names), use_threads=False):
-            size += batch.nbytes
-            limits.check_size(where, size, size)
-            batch.validate(full=True)
-            batches.append(batch)
-        if not batches:
-            raise InputError(f"{where} has no rows below its header.")
-        frame = pa.Table.from_batches(batches).to_pandas(integer_object_nulls=True, ignore_metadata=True)
-    return _pick(frame.set_axis(pd.RangeIndex(1, len(frame) + 1, name="row")), where, headings)
+def _read_parquet(data: bytes, headings: Headings) -> pd.DataFrame:
+    file = pq.ParquetFile(pa.BufferReader(data))
+    names = pd.Index(file.schema_arrow.names)
+    batches, size = [], 0
+    for batch in file.iter_batches(BATCH_ROWS, columns=list(names[headings.wanted(names)]), use_threads=False):
+        size += batch.nbytes
+        limits.check_size(headings.where, size, size)
+        batch.validate(full=True)
+        batches.append(batch)
+    table = pa.Table.from_batches(batches) if batches else file.schema_arrow.empty_table()
+    return _numbered(table.to_pandas(integer_object_nulls=True, ignore_metadata=True))
 
 
-def _read_workbook(data: bytes, where: str, headings: Headings) -> pd.DataFrame:
-    from python_calamine import CalamineError
-
-    with reading(where, zipfile.BadZipFile, NotImplementedError, ValueError, CalamineError):
-        members = zipfile.ZipFile(io.BytesIO(data)).infolist()
-        limits.check_size(where, sum(member.file_size for member in members), len(data))
-        sheets = pd.read_excel(io.BytesIO(data), None, header=None, dtype=object, na_filter=False, engine="calamine")
+def _read_workbook(data: bytes, headings: Headings) -> pd.DataFrame:
+    members = zipfile.ZipFile(io.BytesIO(data)).infolist()
+    limits.check_size(headings.where, sum(member.file_size for member in members), len(data))
+    sheets = pd.read_excel(io.BytesIO(data), None, header=None, dtype=object, na_filter=False, engine="calamine")
     tops = {(name, at): row for name, sheet in sheets.items() for at, row in sheet.head(HEADER_ROWS).iterrows()}
     if len(tables := {name for (name, _), row in tops.items() if not headings.missing(row)}) > 1:
-        raise InputError(f"{where} has a table in {listed('sheet', sorted(tables))}. Put all rows in one sheet.")
+        raise InputError(f"{headings.where} has a table in {listed('sheet', sorted(tables))}. Put all rows in one.")
     if not tops:
-        raise InputError(f"{where} is empty.")
+        return pd.DataFrame()
     name, at = min(tops, key=lambda key: len(headings.missing(tops[key])))
-    body = sheets[name].iloc[at + 1 :].set_axis(list(tops[name, at]), axis=1)
-    return _pick(body.set_axis(body.index.rename("row") + 1), where, headings)
+    return _numbered(sheets[name]).iloc[at + 1 :].set_axis(list(tops[name, at]), axis=1)
 
 
-def _pick(frame: pd.DataFrame, where: str, headings: Headings) -> pd.DataFrame:
-    places = headings.find(where, list(frame.columns))
-    return pd.DataFrame({name: _as_text(frame.iloc[:, at], where) for name, at in places.items()})
+def _numbered(frame: pd.DataFrame) -> pd.DataFrame:
+    if any(name is not None and name not in frame.columns for name in frame.index.names):
+        frame = frame.reset_index(allow_duplicates=True)
+    return frame.set_axis(pd.RangeIndex(1, len(frame) + 1, name="row"))
 
 
 def _as_text(column: pd.Series, where: str) -> pd.Series:
-    if column.dtype.kind in "iubM":
-        column = pd.Series(pa.array(column).cast(pa.large_string()), column.index, dtype="str")
-    if column.dtype == "str":
-        return column.fillna("")
+    if column.dtype.kind in "iubM" or pd.api.types.infer_dtype(column) in ("string", "empty"):
+        with suppress(UnicodeError, pa.ArrowException):  # Arrow is much faster, but refuses half an emoji
+            texts = pa.array(column, from_pandas=True).cast(pa.large_string())
+            return pd.Series(texts.fill_null(""), column.index, dtype="str")
     cells = column.astype(object)
-    if pd.api.types.infer_dtype(cells) != "string" and (nested := cells.map(pd.api.types.is_list_like)).any():
+    if (nested := cells.map(pd.api.types.is_list_like)).any():
         rows = listed(column.index.name, column.index[nested])
         raise InputError(f"{where}, {rows}: expected one value, not a list or an object. Give each writing a row.")
     with reading(where, UnicodeDecodeError):
-        return as_column(cells.tolist()).set_axis(column.index)
+        return pd.Series(map(as_text, cells), column.index, dtype="str")
