@@ -32,7 +32,7 @@ dependencies:
   - seaborn-base>=0.13.2
   - threadpoolctl>=3.5
   - tqdm>=4.67
-  - zstandard>=0.23
+  - xopen>=2.1
   - pip
   - pip:
       - imbalanced-learn>=0.14.2  # conda-forge's older builds do not import beside scikit-learn 1.9

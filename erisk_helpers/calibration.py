@@ -14,7 +14,7 @@ from sklearn.preprocessing import StandardScaler
 from .corpus import Corpus
 from .splits import inner_folds
 from .support.arithmetic import log_odds, ratio
-from .support.errors import InputError
+from .support.errors import OTHER_PROTOCOL_ONLY, InputError
 from .systems import fitted_copy, is_memoryless, scores_at, scores_of
 
 EARLY = 50  # later than this only every 50th writing counts, or the longest histories would decide it all
@@ -51,7 +51,7 @@ class Calibrated:
         self.system_ = fitted_copy(self.system, train)
         folds = [(fitted_copy(self.system, rest), held.unlabelled()) for rest, held in inner_folds(train, self.seed)]
         scores = {"chunk": pd.concat(scores_of(system, held) for system, held in folds)}
-        with suppress(ValueError, LookupError):  # some systems only read by chunk, and say so when asked to score
+        with suppress(*OTHER_PROTOCOL_ONLY):  # some systems only read by chunk, and say so when asked to score
             scores["writing"] = pd.concat(scores_at(system, held, sampled_writings(held)) for system, held in folds)
 
         self.curves_, self.held_out_ = {}, {}

@@ -101,7 +101,7 @@ class TVT(Representation):
         return read[positive | whole]
 
     def concepts(self, train: Corpus, documents: pd.Series, matrix: sparse.csr_array) -> np.ndarray:
-        """Return the name of the concept of each of the `documents`, whose term counts are in `matrix`."""
+        """Return the name of the concept of each of the `documents`, whose term counts a subclass finds in `matrix`."""
         names = {step: f"pos_1_to_{step}" for step in range(1, CHUNKS)} | {CHUNKS: "pos_all"}
         if_positive = documents.index.get_level_values("step").map(names)
         return np.where(train.labels_at(documents) == 1, if_positive, "neg")
@@ -110,9 +110,10 @@ class TVT(Representation):
         return self.documents(train) if self.partial_examples else super().examples(train)
 
     def fit(self, train: Corpus) -> Self:
+        """Learn a vector for each term of `train` (Eq. 1 to 3), and return this representation."""
         one_of("f", self.f, *range(CHUNKS))
         counts = term_counts(train, self.terms)
-        wanted, self.users_ = training_terms(counts, train, self.vocabulary)
+        wanted, self.users_ = training_terms(counts, train, self.vocabulary)  # users_: subjects for each term
         self.vocabulary_ = counts.only(wanted)
 
         documents = self.documents(train)

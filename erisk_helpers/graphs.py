@@ -1,4 +1,8 @@
-"""N-gram graphs: a prototype for each class, and a document's similarities to them."""
+"""N-gram graphs: a prototype for each class, and a document's similarities to them.
+
+The nodes of a document's graph are its terms. An undirected edge joins each term to the next two in its writing, and
+its weight is how often that happens. A class's prototype is the union of its training subjects' graphs.
+"""
 
 from typing import NamedTuple, Self
 
@@ -69,7 +73,7 @@ class GraphFeatures(Representation):
         has_node, has_edge = np.logical_or(*union.node_users), np.logical_or(*union.edge_users)  # in either class
         if self.vocabulary:
             has_node &= training_terms(nodes, train, self.vocabulary)[0]
-            has_edge &= edges.vocabulary.joining(has_node)
+            has_edge &= edges.vocabulary.joining(has_node)  # both ends must be kept
 
         self.nodes_, self.edges_ = nodes.only(has_node), edges.only(has_edge)
         node_ids, edge_ids = np.flatnonzero(has_node), np.flatnonzero(has_edge)
@@ -85,6 +89,10 @@ class GraphFeatures(Representation):
         return self
 
     def features(self, corpus: Corpus, read: pd.Series) -> pd.DataFrame:
+        """Return the four similarities to each prototype, for each row of `read` in `corpus`.
+
+        `overlap` gives the `size` of each document's graph, and how many of its edges or nodes each prototype `shared`.
+        """
         edges = edge_counts(corpus, self.terms).overlap(read, self.edges_, self.edge_weights_)
         nodes = term_counts(corpus, self.terms).overlap(read, self.nodes_, self.node_users_, ratios=False)
         smaller, larger = np.minimum(edges.size, self.edge_count_), np.maximum(edges.size, self.edge_count_)

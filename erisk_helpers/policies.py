@@ -1,9 +1,13 @@
-"""A policy turns scores into one decision for each subject. It sees no text and never looks ahead."""
+"""A policy turns scores into one decision for each subject. It sees no text and never looks ahead.
+
+All that it needs is `alerts(scores)`, which says whether to alert at each row. One that learns also has `fit(scores)`.
+Its attributes are its settings, and name its row in a table. What it learns goes in attributes that end in `_`.
+"""
 
 from copy import deepcopy
 from dataclasses import dataclass
 from inspect import signature
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,16 +18,6 @@ from .support.errors import InputError, one_of
 from .support.forms import in_order, of_stage
 
 THRESHOLDS = (0.6, 0.7, 0.8, 0.9, 1.0)
-
-
-class Policy(Protocol):
-    """All that a policy needs. One that learns also has `fit(scores)`, which gets labelled scores of other subjects.
-
-    Its attributes are its settings, and name its row in a table. What it learns goes in attributes that end in `_`.
-    """
-
-    def alerts(self, scores: pd.DataFrame) -> np.ndarray:
-        """Return whether to alert at each row of `scores`, in which each subject's steps run in order from 1."""
 
 
 @dataclass(frozen=True)
@@ -87,16 +81,34 @@ def paper_policies(certain: float = Choices.certain) -> list[FirstAlert]:
     return dynamic + [AtChunk(chunk, threshold, certain) for chunk in range(1, CHUNKS + 1) for threshold in THRESHOLDS]
 
 
-def policy_name(policy: Any) -> str:
-    """Return a `policy`'s name, with each setting that is not at its default, but for its threshold and chunk."""
+def threshold_of(policy: Any) -> float | None:
+    """Return a `policy`'s threshold, if it has one that is a number."""
+    threshold = getattr(policy, "threshold", None)
+    return float(threshold) if isinstance(threshold, int | float | np.number) else None
+
+
+def deadline_of(policy: Any) -> int | None:
+    """Return the chunk at which a `policy` stops reading. Only a `FirstAlert` has one."""
+    return policy.chunk if isinstance(policy, FirstAlert) else None
+
+
+def policy_name(policy: Any, certain: float = Choices.certain) -> str:
+    """Return a `policy`'s name, with each setting that is not at its default, but for its threshold and deadline.
+
+    `certain` is the usual meaning of "p = 1", which goes without saying.
+    """
     kind = type(policy)
-    settings = {name: value for name, value in vars(policy).items() if not name.endswith("_")}
+    attributes = getattr(policy, "__dict__", None) or getattr(kind, "__slots__", ())
+    settings = {name: getattr(policy, name) for name in attributes if not name.endswith("_")}
     words = [settings.pop("name", vars(kind).get("name", kind.__name__))]
     defaults = {name: getattr(kind, name) for name in settings if hasattr(kind, name)}
     defaults |= {name: parameter.default for name, parameter in signature(kind).parameters.items()}
-    ignored = {"threshold", "chunk"} | (set() if settings.get("threshold") == 1 else {"certain"})
+    if threshold_of(policy) is not None:
+        settings.pop("threshold", None)
+    if isinstance(policy, FirstAlert):
+        defaults |= {"chunk": policy.chunk, "certain": certain if policy.threshold == 1 else policy.certain}
     for name, value in settings.items():
-        if name not in ignored and repr(value) != repr(defaults.get(name)):
+        if repr(value) != repr(defaults.get(name)):
             words.append(f"{name.replace('_', ' ')} = {value}")
     return ", ".join(words)
 
@@ -104,7 +116,7 @@ def policy_name(policy: Any) -> str:
 def describe(policy: Any) -> str:
     """Return a `policy` in words, with all its settings."""
     name, *others = policy_name(policy).split(", ")
-    threshold, chunk = getattr(policy, "threshold", None), getattr(policy, "chunk", None)
+    threshold, chunk = threshold_of(policy), deadline_of(policy)
     rule = [] if threshold is None else ["p = 1" if threshold == 1 else f"p ≥ {threshold:.4g}"]
     if rule == ["p ≥ 1"] and threshold:
         rule = [f"p ≥ 1 − {1 - threshold:.2g}"]
@@ -116,7 +128,7 @@ def stops(scores: pd.DataFrame, policy: Any) -> tuple[np.ndarray, np.ndarray]:
     step, alerts = np.asarray(scores["step"]), np.asarray(policy.alerts(scores), dtype=bool)
     if alerts.shape != step.shape:
         raise InputError(f"The policy {policy_name(policy)} must return True or False for each row of the scores.")
-    last = np.append(step[1:] == 1, True) | (step == (getattr(policy, "chunk", None) or 0))
+    last = np.append(step[1:] == 1, True) | (step == (deadline_of(policy) or 0))
     ends = np.flatnonzero(alerts | last)
     rows = ends[np.searchsorted(ends, np.flatnonzero(step == 1))]
     return rows, alerts[rows]
@@ -126,7 +138,7 @@ def check_policy(policy: Any, by: str) -> None:
     """Refuse what is not a `policy`, or is one for the other protocol than `by`."""
     if isinstance(policy, type) or not hasattr(policy, "alerts"):
         raise InputError(f"A policy is an object with alerts(scores), such as FirstAlert(0.6), unlike {policy!r}.")
-    if by == "writing" and getattr(policy, "chunk", None):
+    if by == "writing" and deadline_of(policy):
         raise InputError(f"The policy '{describe(policy)}' counts chunks, but these scores are by writing.")
 
 
@@ -196,8 +208,8 @@ def decisions_of(scores: pd.DataFrame, fitted: Any, policy: Any) -> pd.DataFrame
         .assign(
             alert=alert,
             policy=policy_name(policy),
-            chunk=float(getattr(policy, "chunk", None) or np.nan),
-            threshold=np.float64(getattr(policy, "threshold", None)),
+            chunk=float(deadline_of(policy) or np.nan),
+            threshold=np.float64(threshold_of(policy)),
             setting=describe(policy),
             selected_on="fixed",
         )

@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 
-from .display.text import heading
 from .io import paths
 from .io.describe import with_these_subjects
 from .measures import MEASURES
@@ -79,5 +78,10 @@ def paper_table(number: int, ours: pd.DataFrame, comparable: bool, corpus: str) 
 
 def verdicts_in_words(cells: pd.DataFrame) -> str:
     """Return the verdicts on the `cells` of one row, such as "equal: ERDE5, ERDE50; inside: F1"."""
-    measures = cells["measure"].map(heading).groupby(cells["verdict"], sort=False).agg(", ".join)
+    measures = (
+        cells["measure"]
+        .map(lambda name: name.upper() if name[-1].isdigit() else name)
+        .groupby(cells["verdict"], sort=False)
+        .agg(", ".join)
+    )
     return "; ".join(f"{verdict}: {names}" for verdict, names in measures.items())

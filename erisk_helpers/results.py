@@ -73,6 +73,11 @@ def auc(scores: pd.DataFrame, stage: str = "validation") -> pd.DataFrame:
     scores, cell = of_stage(scores, stage).reset_index(drop=True), ["system", "step", "fold"]
     if scores.duplicated([*cell, "by", "subject"]).any():
         raise InputError("A subject is repeated in these scores.")
+    subjects = scores.drop_duplicates(["system", "fold", "subject"]).groupby("system")["subject"].transform("size")
+    if "stage_size" in scores and (subjects != scores["stage_size"][subjects.index]).any():
+        raise InputError(
+            "Some subjects are missing from these scores. To rank only a part, drop the column stage_size."
+        )
     ranks = scores.round({"score": 12}).groupby(cell)["score"].rank()
     sums = scores.assign(rank=ranks * scores["label"], negative=1 - scores["label"])
     sums = sums.groupby(cell, sort=False)[["rank", "label", "negative"]].sum()
@@ -93,7 +98,8 @@ def rankings(scores: pd.DataFrame, after: Sequence[int] = (1, 100, 500, 1000)) -
         come from two models, so each fold is ranked alone, and the measures are averaged.
     """
     scores = in_order(of_stage(scores, "test"))
-    one_protocol(scores)
+    if one_protocol(scores) != "writing":
+        raise InputError('Rankings count writings, so they need scores by="writing".')
     rows = {}
     for system, own in scores.groupby("system", sort=False):
         bootstrap = Bootstrap(own[own["step"] == 1].assign(alert=False))

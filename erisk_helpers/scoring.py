@@ -13,7 +13,7 @@ from .corpus import PROTOCOLS, Corpus
 from .folds import Folds
 from .io.progress import progress
 from .splits import stages
-from .support.errors import InputError, Stopped, one_of
+from .support.errors import OTHER_PROTOCOL_ONLY, InputError, Stopped, one_of
 from .support.sharing import settings, sharing
 
 
@@ -38,7 +38,7 @@ def score_stage(
             fitted = fitted_copy(system, train)
             scores = {by: scores_of(fitted, scored, by).to_numpy()}
             for other in set(PROTOCOLS) - {by} if system.name in also else []:
-                with suppress(ValueError, LookupError):
+                with suppress(*OTHER_PROTOCOL_ONLY):
                     scores[other] = scores_of(fitted, scored, other).to_numpy()
             held_out = getattr(fitted, "held_out_", {}).get(by)
             if held_out is not None:

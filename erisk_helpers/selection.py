@@ -107,7 +107,9 @@ def choose_system(decisions: pd.DataFrame, name: str, aim: str = "erde50") -> pd
         alerts, delays = ([own[column] for own in validated] for column in ("alert", "delay"))
         parts.append(candidates[best_of(all_measures(validated[0]["label"], alerts, delays), aim)])
     chosen = pd.concat(parts, ignore_index=True)
-    return as_chosen(chosen.assign(setting=chosen["system"] + ", " + chosen["setting"], system=name), aim)
+    origin = decisions["origin"].iloc[0] if decisions["origin"].nunique() == 1 else "user"
+    setting = chosen["system"] + ", " + chosen["setting"]
+    return as_chosen(chosen.assign(setting=setting, system=name, origin=origin), aim)
 
 
 def as_chosen(decisions: pd.DataFrame, aim: str) -> pd.DataFrame:

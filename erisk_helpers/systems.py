@@ -156,7 +156,12 @@ def is_memoryless(system: Any) -> bool:
 def scores_of(system: Any, corpus: Corpus, by: str = "chunk") -> pd.Series:
     """Return any fitted `system`'s scores for a `corpus`, checked, as a Series indexed like `corpus.steps(by)`."""
     name, steps = getattr(system, "name", type(system).__name__), corpus.steps(by).index
-    scores = system.score(corpus, by)
+    try:
+        scores = system.score(corpus, by)
+    except AttributeError as error:
+        if error.obj is system and str(error.name).endswith("_"):
+            raise InputError(f"{name} has not been fitted. Call its fit(train) first.") from None
+        raise
     if np.shape(scores) != steps.shape:
         raise InputError(
             f"{name}.score returned shape {np.shape(scores)}, but one score for each row of corpus.steps(by) "

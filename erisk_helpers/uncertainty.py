@@ -160,12 +160,3 @@ def compare(decisions: pd.DataFrame, baseline: str, measure: str = "erde50") -> 
     direction = np.where((table["difference"] < 0) == (measure in LOWER_IS_BETTER), "better", "worse")
     table["verdict"] = np.select([~others, table["p_holm"] < 0.05], ["baseline", direction], "not told apart")
     return table.reset_index()
-
-
-def in_words(comparison: pd.DataFrame) -> str:
-    """Return what a `comparison` from `compare` comes to, as a clause."""
-    rows, measure = comparison[comparison["verdict"] != "baseline"], comparison.columns[1]
-    better, worse = ((rows["verdict"] == verdict).sum() for verdict in ("better", "worse"))
-    span = f"{rows['difference'].min():+z.2f} to {rows['difference'].max():+z.2f}"
-    name = "F-latency" if measure == "f_latency" else measure.upper() if measure[-1].isdigit() else measure
-    return f"{len(rows)} variants change {name} by {span}, and the paired test finds {better} better and {worse} worse"

@@ -1,5 +1,7 @@
 """A table says what it is: two settings never merge, order never matters, and a wrong table is refused."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -12,7 +14,9 @@ from erisk_helpers import (
     ExpectedCost,
     FirstAlert,
     InputError,
+    LengthOnly,
     System,
+    auc,
     causes,
     compare,
     decide,
@@ -157,3 +161,40 @@ def test_a_policy_is_not_shown_the_labels_that_it_decides_on(scores):
 
     with pytest.raises(KeyError, match="label"):
         decide(scores, Cheat())
+
+
+def test_the_runs_own_meaning_of_certain_goes_without_saying(run):
+    run.score(tvt())
+    run.set_choices(certain=1.0)
+    decided = run.decide("both", {"Mine": [FirstAlert(1, certain=1.0), FirstAlert(1)]})
+    assert list(decided["policy"].unique()) == ["dynamic", "dynamic, certain = 0.9995"]
+    with pytest.raises(InputError, match="repeated"):
+        run.decide("twice", {"Mine": [FirstAlert(0.5), FirstAlert(0.5)]})
+
+
+def test_a_policys_own_chunk_and_thresholds_are_only_settings(scores):
+    @dataclass(slots=True)
+    class NotBefore:
+        chunk: int
+        threshold: tuple
+
+        def alerts(self, scores):
+            return (scores["step"] >= self.chunk) & (scores["score"] >= self.threshold[0])
+
+    own, same = (decide(scores, policy) for policy in (NotBefore(3, (0.5,)), FirstAlert(0.5, earliest=3)))
+    assert own["step"].equals(same["step"]) and set(own["policy"]) == {"NotBefore, chunk = 3, threshold = (0.5,)"}
+
+
+def test_the_best_of_several_has_one_origin_and_takes_no_ones_name(run):
+    systems = [tvt(), LengthOnly()]
+    assert set(run.trial("mine", systems, FirstAlert(0.5), best="Either").query("system == 'Either'")["origin"]) == {
+        "user"
+    }
+    for taken in ("Min", "Mine"):
+        with pytest.raises(InputError, match="is the name of"):
+            run.choose("mine", "Mine", best=taken)
+
+
+def test_an_auc_of_some_of_the_subjects_is_refused(scores):
+    with pytest.raises(InputError, match="missing"):
+        auc(scores[scores["subject"] != scores["subject"].iloc[0]])

@@ -4,7 +4,17 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from erisk_helpers import FirstAlert, add_baselines, decide, make_detector, predict, publish, train_for_use
+from erisk_helpers import (
+    FirstAlert,
+    InputError,
+    add_baselines,
+    decide,
+    import_scores,
+    make_detector,
+    predict,
+    publish,
+    train_for_use,
+)
 from erisk_helpers.choices import Choices
 from erisk_helpers.io.decision_files import read_decisions
 from erisk_helpers.measures import MEASURES
@@ -127,3 +137,18 @@ def test_diff_sees_results_by_writing(run, capsys):
         publish(own, "writing")
     assert erisk("diff", run.folder.path / "sweeps/a", run.folder.path / "sweeps/b") == 1
     assert "leaderboard_by_writing.csv: Mine erde5, erde5:" in capsys.readouterr().out
+
+
+def test_an_import_by_one_protocol_does_not_take_away_one_by_the_other(run):
+    import_scores(run, run.score(tvt()), "GPU")
+    with pytest.raises(InputError, match="both protocols in one table"):
+        import_scores(run, run.score(tvt(), by="writing"), "GPU")
+    import_scores(run, pd.concat(run.scores("Mine", by=by) for by in ("chunk", "writing")), "GPU")
+    assert all(len(run.decisions("imported GPU", by=by)) for by in ("chunk", "writing"))
+
+
+def test_exclude_leaves_subjects_out_of_whichever_side_has_them(predict_with, table, tmp_path, capsys):
+    ids = table.groupby("split")["subject"].first()
+    assert predict_with("TVT-NB", "--threshold", 0.5, "--exclude", ",".join(ids)) == 0
+    assert "all 59 subjects" in capsys.readouterr().out and len(pd.read_csv(tmp_path / "out/alerts.csv")) == 29
+    assert predict_with("TVT-NB", "--threshold", 0.5, "--exclude", "nobody") == 2

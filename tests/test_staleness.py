@@ -7,6 +7,9 @@ from jupyter_client import KernelManager
 from jupyter_client.kernelspec import KernelSpecManager
 
 from erisk_helpers import FirstAlert, InputError, Run, publish, summarise, withdraw
+from erisk_helpers.papers import paper_systems
+from erisk_helpers.run.gallery import retire_outdated
+from erisk_helpers.run.report import outdated_notice
 
 from .made_up import make_table
 from .runs import Plain, decide_papers, erisk, files, reopen, score_papers, tvt
@@ -126,14 +129,15 @@ def test_publishing_does_not_tie_a_notebooks_other_exhibits_to_every_system(run)
     assert [path.name for path in run.folder.path.glob("tables/*.csv")] == ["own.csv"]
 
 
-def test_the_report_and_diff_leave_out_or_refuse_what_is_outdated(run, capsys):
+def test_the_report_and_diff_leave_out_what_is_outdated(run, capsys):
+    reopen(run).table("current", {"a": [1]}, "Derived from no system.")
     showing = reopen(run, "05")
     showing.finding("claim", f"A stale claim on {len(showing.scores('TVT-NB'))} rows.")
     score_papers(run, f=1)
     assert erisk("run", "--out", run.folder.path, "--redraw") == 0
     page = (run.folder.path / "report.html").read_text(encoding="utf-8")
     assert "A stale claim" not in page and "Rerun notebook 05" in page
-    assert erisk("diff", run.folder.path, run.folder.path) == 2 and "out of date" in capsys.readouterr().err
+    assert erisk("diff", run.folder.path, run.folder.path) == 0 and "out of date" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("change", ["text", "date"])
@@ -163,3 +167,35 @@ def test_later_notebooks_follow_the_seed_and_corpus_of_the_first(path, workspace
                 early.table("old", {"a": [1]}, "From seed 0.")
     assert folders[::2] == ["made-up-seed1", "made-up"] and len(set(folders)) == 3
     assert repr(Run("02", seed=1)) == "Corpus made-up, seed 1, in the folder data/runs/made-up-seed1"
+
+
+def test_a_changed_model_can_be_tried_for_another_aim(run):
+    reopen(run).trial("mine", tvt())
+    reopen(run).trial("mine", tvt(f=0), aim="f1")
+    assert set(reopen(run).decisions("mine")["aim"]) == {"f1"} and "Mine" in set(reopen(run).rivals("Mine")["system"])
+    assert "Out of date" not in board(run).caption
+
+
+@pytest.mark.parametrize(("name", "choice"), [("LyRA", {"scaling": "raw"}), ("LyRD", {"votes": "so far"})])
+def test_a_papers_system_built_before_a_choice_changed_is_refused(run, name, choice):
+    system = paper_systems(run.choices, 0)[name]
+    run.set_choices(**choice)
+    with pytest.raises(InputError, match="not built with the run's choices"):
+        run.score(system)
+
+
+def test_what_a_notebook_no_longer_makes_is_retired_and_kept(run):
+    showing = reopen(run, "05")
+    showing.table("old", {"rows": [len(showing.scores("TVT-NB"))]}, "No longer made.")
+    score_papers(run, f=1)
+    retire_outdated(run.folder, ["05"])
+    assert not outdated_notice(run.folder)
+    assert {"exhibits/old.parquet", "tables/old.csv"} < set(files(run.folder.path / "outdated"))
+
+
+def test_a_corpus_whose_dates_alone_have_changed_gets_a_folder_of_its_own(table, workspace):
+    folders = set()
+    for days in range(3):
+        table.assign(date=table["date"] + pd.Timedelta(days=days)).to_parquet("mine.parquet")
+        folders.add(Run.start("mine.parquet").folder.path)
+    assert len(folders) == 3

@@ -1,5 +1,6 @@
 """`erisk diff`: compare what went into two runs, and every number in their tables."""
 
+import sys
 from pathlib import Path
 
 import pandas as pd
@@ -25,7 +26,7 @@ def number_differences(a: RunFolder, b: RunFolder) -> list[str]:
     """Return a line for each of the first few cells in which each table of the runs `a` and `b` differs."""
     for folder in (a, b):
         if notice := outdated_notice(folder):
-            raise InputError(f"In {folder.path}, {notice}")
+            print(f"In {folder.path}, {notice}", file=sys.stderr)
     first, second = ({path.name: path for path in (folder.path / "tables").glob("*.csv")} for folder in (a, b))
     if not first and not second:
         raise InputError("Neither run has tables to compare. Make them with `erisk run`, or its --redraw.")

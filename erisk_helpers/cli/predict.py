@@ -18,7 +18,12 @@ from ..support.errors import InputError, known
 from ..systems import fitted_copy
 from .commands import reading_options
 
-FOR_BOTH = ("columns", "date_order", "encoding")  # the other options are about labels, which only one side has
+FOR_BOTH = (
+    "exclude",
+    "columns",
+    "date_order",
+    "encoding",
+)  # the other options are about labels, which only one side has
 
 
 def predict_command(args: Namespace) -> None:
@@ -30,8 +35,12 @@ def predict_command(args: Namespace) -> None:
     if args.out.is_file() or (args.out / "alerts.csv").exists() and not (args.out / "alerts.txt").exists():
         raise InputError(f"{args.out} is a file, or holds an alerts.csv that is not ours. Name another --out.")
     reading = reading_options(args)
-    new = load_corpus(args.new, labelled=False, **{name: reading[name] for name in FOR_BOTH if name in reading})
-    corpus = load_corpus(args.corpus, **reading)
+    for_new = {name: reading[name] for name in FOR_BOTH if name in reading}
+    new = load_corpus(args.new, labelled=False, absent_ok=True, **for_new)
+    corpus = load_corpus(args.corpus, absent_ok=True, **reading)
+    for subject in filter(None, map(str.strip, reading.get("exclude", "").split(","))):
+        if subject not in (*new.about.excluded, *corpus.about.excluded):
+            raise InputError(f"There is no subject {subject} to leave out, in either corpus. Correct --exclude.")
     by = args.by or ("chunk" if new.about.chunks_so_far < CHUNKS else "writing")
 
     lines = [f"{args.system}, trained on all {len(corpus):,} subjects of {corpus.name}, reading by {by}."]

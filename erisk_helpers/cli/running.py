@@ -37,11 +37,13 @@ def run(args: Namespace) -> None:
     if not (folder.path / "manifest.json").exists() and any(folder.path.glob("[!.]*")):
         raise InputError(f"{folder.path} holds files that are not a run's. Name a new or empty folder.")
     with alone_in(folder):
+        from ..run.gallery import retire_outdated
         from .schedule import Schedule
 
         with folder.editing():
             order = {path: before & set(wanted) for path, before in needs(everything).items() if path in wanted}
         Schedule(order, parameters | {"run_dir": str(folder.path)}, folder).run()
+        retire_outdated(RunFolder(folder.path), {path.name[:2] for path in wanted})
         if not run_dir and any(map(starts_run, wanted)):
             location.make_current(folder.path)
         print(f"Done. Open {report(RunFolder(folder.path))}")
@@ -100,6 +102,7 @@ def redraw(folder: RunFolder, style: Path | None) -> None:
         for by in PROTOCOLS:
             if LEADERBOARDS[by] in folder.names("exhibits"):
                 publish(stored, by, style)
+        gallery.retire_outdated(folder, [""])  # such as the tests of an import
         ledger = Ledger(folder)
         for part, record in before.items():
             if ledger.record(part) == record and not ledger.outdated(part).changed:

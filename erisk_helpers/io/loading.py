@@ -36,6 +36,7 @@ def load_corpus(
     date_order: str | None = None,
     encoding: str | None = None,
     labelled: bool = True,
+    absent_ok: bool = False,
 ) -> Corpus:
     """Load and check a corpus. An empty string means not given.
 
@@ -50,6 +51,7 @@ def load_corpus(
         date_order: "day-first" or "month-first".
         encoding: That of a table which is not in Unicode.
         labelled: False for new subjects, whose labels and split are not read, and whose chunks may still be arriving.
+        absent_ok: Pass over an id in `exclude` that is not there.
 
     Returns:
         The corpus, with what the loader noticed in `about.notes`.
@@ -75,9 +77,9 @@ def load_corpus(
         subjects, writings = _read(source, labels, options)
         if _given(test):
             subjects, writings = _join((subjects, writings), _read(test, labels, replace(options, side="test")))
-        if absent := sorted(options.exclude - set(options.about.excluded)):
+        if not absent_ok and (absent := sorted(options.exclude - set(options.about.excluded))):
             raise InputError(f"There is no {listed('subject', absent)} to leave out. Correct {option('exclude')}.")
-        options.about.excluded = sorted(options.exclude)
+        options.about.excluded = sorted(set(options.about.excluded))
         if not labelled or "split" not in subjects or subjects["split"].nunique() < 2:
             subjects["split"] = None
         corpus = Corpus(subjects, writings, corpus_name(source), options.about)

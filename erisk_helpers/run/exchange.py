@@ -14,6 +14,7 @@ from ..selection import AIMS
 from ..support.errors import InputError, known, one_of
 from . import standings
 from .gallery import set_aside_outdated
+from .ledger import Ledger
 from .run import Run
 from .stored_decisions import read_decisions, withdraw_decisions, write_decisions
 from .stored_scores import check_name_is_free, protocols_of, write_scores
@@ -94,7 +95,7 @@ def import_decisions(run: Run, folder: Path | str, name: str = "") -> pd.DataFra
         "threshold": np.nan,
         "selected_on": "fixed",
     }
-    replace_import(run, name)
+    replace_import(run, name, ["chunk"])
     write_decisions(
         run.provenance, f"imported {name}", steps.merge(table).assign(system=name, origin="user", **setting), {}
     )
@@ -116,8 +117,8 @@ def import_scores(run: Run, scores: pd.DataFrame, name: str, aim: str = "erde50"
     """
     one_of("aim", aim, *AIMS)
     scores = checked_scores(run, scores, name)
-    replace_import(run, name)
     steps = {by: run.folds.steps(by) for by in PROTOCOLS if (scores["by"] == by).any()}
+    replace_import(run, name, list(steps))
     scored = Scored({by: own.merge(scores, how="left")["score"].to_numpy() for by, own in steps.items()}, None)
     for own in steps.values():
         write_scores(run.provenance, name, "user", own, scored, imported=True)
@@ -145,10 +146,16 @@ def checked_scores(run: Run, table: pd.DataFrame, name: str) -> pd.DataFrame:
     return scores
 
 
-def replace_import(run: Run, name: str) -> None:
-    """Clear the way for an import with this `name`, which may replace an earlier import but nothing else."""
+def replace_import(run: Run, name: str, protocols: list[str]) -> None:
+    """Clear the way for an import by some `protocols`, which may replace an earlier one of that `name`, and no more."""
     with run.folder.locked():
         check_name_is_free(run.provenance.ledger(), name, "user", imported=True)
+        earlier = {part.split("|")[2] for part in Ledger(run.folder).parts(f"decisions/imported {name}")}
+        for by in earlier - set(protocols):
+            raise InputError(
+                f"{name} has been imported by {by}, and this would replace it. Put both protocols in one table of "
+                "scores, or use another name (--name)."
+            )
         withdraw_decisions(run.provenance, name)
         if protocols_of(run.folder, name):
             run.folder.file(f"scores/{name}").unlink()

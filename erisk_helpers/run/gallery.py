@@ -1,6 +1,6 @@
 """Tables, figures and findings in a run folder. Each is stored as data, so it can be redrawn without training."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -152,3 +152,15 @@ def set_aside_outdated(folder: RunFolder) -> None:
                     target.parent.mkdir(parents=True, exist_ok=True)
                     source.replace(target)
                     (folder.path / "report.html").unlink(missing_ok=True)
+
+
+def retire_outdated(folder: RunFolder, notebooks: Collection[str]) -> None:
+    """Move to `outdated/` what some `notebooks` have just been run without making again, so that no one asks for it."""
+    with folder.locked():
+        set_aside_outdated(folder)
+        ledger = Ledger(folder)
+        for part, record in ledger.all_parts("exhibits").items():
+            if record["notebook"] in notebooks and ledger.outdated(part).changed:
+                target = folder.path / "outdated" / folder.file(part).relative_to(folder.path)
+                target.parent.mkdir(parents=True, exist_ok=True)
+                folder.file(part).replace(target)

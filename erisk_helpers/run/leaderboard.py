@@ -108,6 +108,8 @@ def board_by_writing(decisions: pd.DataFrame) -> pd.DataFrame:
     boards = []
     for aim in dict.fromkeys([*LEADERBOARD_AIMS, *filter(None, decisions["aim"].unique())]):
         aimed = decisions[decisions["aim"].isin([aim, ""] if aim in LEADERBOARD_AIMS else [aim])]
+        if not (aimed["stage"] == "test").any():
+            continue
         board = board_of(headline(aimed, aim)).assign(aim=aim).round(9)
         boards.append(board.sort_values([aim, "system"], ascending=[aim.startswith("erde"), True]))
     return pd.concat(boards)[["system", "origin", "aim", *with_intervals(*MEASURES, *TIMELINESS), "setting", "alerts"]]

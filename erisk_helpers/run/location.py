@@ -50,14 +50,20 @@ def make_current(folder: Path) -> None:
     write_atomically(pointer(), path)
 
 
-def folder_to_start(corpus: str, seed: int, stamp: str | None = None) -> Path:
-    """Return the usual folder for a `corpus` or, if that holds a run with another `seed` or `stamp`, one beside it."""
+def folder_to_start(corpus: str, seed: int, stamp: str = "", dates: str = "") -> Path:
+    """Return the usual folder for a `corpus` or, if that holds a run with another `seed`, one beside it.
+
+    Once the corpus has been read, its `stamp` and the digest of its `dates` must match too.
+    """
     usual = Path(os.path.normpath(usual_folder(corpus)))
     for suffix in ("", f"-seed{seed}"):
         folder = RunFolder(usual.with_name(usual.name + suffix))
-        if not folder.stamp or (folder.stamp == stamp if stamp else folder.manifest["seed"] == seed):
+        if not folder.stamp:
             return folder.path
-    return usual.with_name(f"{usual.name}-seed{seed}-{stamp or 'new'}")
+        same_corpus = not stamp or (folder.stamp, folder.manifest["corpus"].get("dates", dates)) == (stamp, dates)
+        if same_corpus and folder.manifest["seed"] == seed:
+            return folder.path
+    return usual.with_name(f"{usual.name}-seed{seed}-{stamp[:6] + dates[:4] or 'new'}")
 
 
 def folder_to_open(corpus: str, run_dir: str, seed: int | None) -> Path:

@@ -12,12 +12,13 @@ from ..choices import Choices
 from ..corpus import PROTOCOLS, Corpus
 from ..display.shown import keep_errors_in_sight
 from ..folds import Folds
-from ..policies import check_policy, decide, paper_policies
+from ..policies import check_policy, decide, paper_policies, policy_name, threshold_of
 from ..results import headline, summarise
 from ..scoring import check_jobs, origin_of, score_stages
 from ..selection import AIMS, Search, candidate_policies, choose_policy, choose_system
 from ..splits import check_seed, make_splits, stages
 from ..support.errors import one_of
+from ..support.forms import IDENTITY, check_decisions
 from . import location, source, standings
 from .folder import RunFolder, check_name
 from .gallery import Gallery, set_aside_outdated
@@ -25,7 +26,7 @@ from .ledger import Ledger
 from .provenance import Provenance
 from .start import another_run, stamp_of, start
 from .stored_decisions import read_decisions, write_decisions
-from .stored_scores import check_systems, protocols_of, read_held_out, read_scores, write_scores
+from .stored_scores import check_name_is_free, check_systems, protocols_of, read_held_out, read_scores, write_scores
 
 LEADERBOARD_AIMS = ("erde5", "erde50", "f_latency")
 
@@ -88,7 +89,9 @@ class Run:
         loaded, entry = source.load(corpus, reading)
         folds = Folds.of(loaded, seed)
         stamp = stamp_of(loaded.fingerprint, seed, folds)
-        path = location.named_folder(run_dir) if run_dir else location.folder_to_start(corpus, seed, stamp)
+        path = (
+            location.named_folder(run_dir) if run_dir else location.folder_to_start(corpus, seed, stamp, entry["dates"])
+        )
         start(RunFolder(path), folds, seed, entry)
         if not run_dir or location.pointer().exists():
             location.make_current(path)
@@ -189,11 +192,16 @@ class Run:
         """
         one_of("selected_on", selected_on, "fixed", "test")
         made, sources = [], {}
-        for name, policies in ((name, list(policies)) for name, policies in plan.items()):
+        certain = self.folder.manifest["choices"]["certain"]
+        for name, policies in ((name, as_list(policies)) for name, policies in plan.items()):
             scores, held_out = self.scores(name, by=by), self._held_out(name, by)
-            made += [decide(scores, policy, stage, held_out).assign(selected_on=selected_on) for policy in policies]
             sources[name] = [f"scores/{name}|{by}", *self._depend_on_certain(policies)]
-        return self._store(batch, pd.concat(made, ignore_index=True), sources)
+            for policy in policies:
+                decided = decide(scores, policy, stage, held_out)
+                made.append(decided.assign(policy=policy_name(policy, certain), selected_on=selected_on))
+        decisions = pd.concat(made, ignore_index=True)
+        check_decisions(decisions, IDENTITY)
+        return self._store(batch, decisions, sources)
 
     def choose(
         self,
@@ -219,14 +227,15 @@ class Run:
             policies = (
                 paper_policies(self.provenance.choices("certain").certain) if by == "chunk" else candidate_policies
             )
-        policies = policies if callable(policies) else list(policies)
+        policies = policies if callable(policies) else as_list(policies)
         aims = list(dict.fromkeys([aim, *LEADERBOARD_AIMS * (by == "writing")]))
         behind = ["choices|delay"] * (by == "chunk") + self._depend_on_certain([] if callable(policies) else policies)
-        sources = {name: [f"scores/{name}|{by}", *behind] for name in names}
+        sources = {name: [f"scores/{name}|{by}", *behind] for name in as_list(names)}
         chosen = (choose_policy(self.scores(name, by=by), policies, aims, self._held_out(name, by)) for name in sources)
         made = self._store(batch, pd.concat(chosen, ignore_index=True), sources)
         if best:
             winners = pd.concat(choose_system(own, best, name) for name, own in made.groupby("aim", sort=False))
+            check_name_is_free(self.provenance.ledger(), best, winners["origin"].iloc[0], scored=False)
             everything = {part for parts in sources.values() for part in parts}
             made = pd.concat([made, self._store(best.lower(), winners, {best: list(everything)})])
         return made[made["aim"] == aim].reset_index(drop=True)
@@ -243,9 +252,9 @@ class Run:
         """`score` some `systems`, and then `choose` their policies, whose arguments and result it shares."""
         check_name(batch)
         one_of("aim", aim, *AIMS)
-        for policy in [] if callable(policies) else (policies := list(policies)):
+        for policy in [] if callable(policies) else (policies := as_list(policies)):
             check_policy(policy, by)
-        systems = list(systems)
+        systems = as_list(systems)
         self._score(systems, by)
         return self.choose(batch, [system.name for system in systems], policies, by, aim, best)
 
@@ -267,6 +276,8 @@ class Run:
     def scores(self, *names: str, by: str = "chunk") -> pd.DataFrame:
         """Return the stored scores of the systems with these `names`, `by` "chunk" or "writing"."""
         one_of("by", by, *PROTOCOLS)
+        if not names:
+            raise InputError('Name one or more systems, as in run.scores("TVT-NB").')
         return self._labelled(pd.concat([read_scores(self.provenance, name, by) for name in names], ignore_index=True))
 
     def decisions(self, *batches: str, by: str = "chunk") -> pd.DataFrame:
@@ -330,7 +341,12 @@ class Run:
         return len(scores[which].merge(self.scores(name, by=by)[which])) == len(scores)
 
     def _depend_on_certain(self, policies: Iterable[Any]) -> list[str]:
-        if not any(getattr(policy, "threshold", None) == 1 for policy in policies):
+        if not any(threshold_of(policy) == 1 for policy in policies):
             return []
         self.provenance.choices("certain")
         return ["choices|certain"]
+
+
+def as_list(given: Any) -> list:
+    """Return several things that are `given`, or just one, as a list."""
+    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]

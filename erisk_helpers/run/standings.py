@@ -7,7 +7,7 @@ from ..support.errors import known
 from .folder import check_name
 from .ledger import Ledger, Record
 from .provenance import Provenance
-from .stored_decisions import by_protocol
+from .stored_decisions import by_protocol, without_superseded
 
 
 def system_of(part: str) -> str:
@@ -28,12 +28,13 @@ def of_batches(provenance: Provenance, ledger: Ledger, batches: Sequence[str], b
         if not parts:
             raise provenance.missing(f"decisions by {by} to compare")
         return [part for part in parts if is_yardstick(part, parts[part]) or not ledger.outdated(part).changed]
-    found = []
+    found: list[str] = []
     for batch in batches:
-        own = [part for part in ledger.parts(f"decisions/{check_name(batch)}") if part.split("|")[2] == by]
+        parts = ledger.parts(f"decisions/{check_name(batch)}")
+        own = without_superseded(ledger, {part: parts[part] for part in parts if part.split("|")[2] == by})
         if not own:
             raise provenance.missing(f"decisions called '{batch}' by {by}")
-        found += own
+        found += list(own)
     return found
 
 

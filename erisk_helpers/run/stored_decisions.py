@@ -58,11 +58,16 @@ def read_decisions(provenance: Provenance, choose: Callable[[Ledger], Sequence[s
 
 
 def by_protocol(ledger: Ledger, by: str) -> dict[str, Record]:
-    """Return the record of every part of decisions `by` one protocol, but for the outdated that were made again."""
-    parts = {part: record for part, record in ledger.all_parts("decisions").items() if part.split("|")[2] == by}
+    """Return the record of every part of decisions `by` one protocol, but for those that are superseded."""
+    parts = ledger.all_parts("decisions")
+    return without_superseded(ledger, {part: record for part, record in parts.items() if part.split("|")[2] == by})
+
+
+def without_superseded(ledger: Ledger, parts: dict[str, Record]) -> dict[str, Record]:
+    """Return the `parts`, less the outdated ones whose system has been decided again, for whatever aim."""
 
     def row(part: str) -> tuple:
-        return part.partition("|")[2], parts[part]["selected_on"]
+        return part.split("|")[1], parts[part]["selected_on"]
 
     current = {row(part) for part in parts if not ledger.outdated(part).changed}
     return {part: parts[part] for part in parts if not ledger.outdated(part).changed or row(part) not in current}

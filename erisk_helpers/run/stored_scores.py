@@ -29,21 +29,32 @@ def check_systems(provenance: Provenance, systems: Sequence[Any]) -> None:
     ledger = provenance.ledger()
     for system in systems:
         check_name_is_free(ledger, system.name, origin_of(system))
-        if origin_of(system) == "paper" and hasattr(system, "representation"):
+        if origin_of(system) == "paper":
             from ..papers import paper_systems
 
             expected = paper_systems(Choices(**ledger.manifest["choices"]), seed=0).get(system.name, system)
-            if settings(system.representation) != settings(expected.representation):
+            if recipe(system) != recipe(expected):
                 raise InputError(
                     f"This {system.name} was not built with the run's choices. Run the notebook from the top."
                 )
 
 
-def check_name_is_free(ledger: Ledger, name: str, origin: str, imported: bool = False) -> None:
+def recipe(system: Any) -> Any:
+    """Return all that the choices can change in one of the papers' systems."""
+    if hasattr(system, "members"):
+        return system.votes, [recipe(member) for member in system.members]
+    steps = getattr(getattr(system, "classifier", None), "steps", [])
+    return settings(getattr(system, "representation", None)), [name for name, _ in steps]
+
+
+def check_name_is_free(ledger: Ledger, name: str, origin: str, imported: bool = False, scored: bool = True) -> None:
     """Refuse a `name` that is another system's: one of another `origin`, or spelt with other capitals.
 
     What is `imported` may replace an earlier import, but no system that the run has scored, and the other way round.
+    A row that is not `scored` itself may take no name that has scores.
     """
+    if not scored and protocols_of(ledger.folder, name):
+        raise InputError(f"{name} is the name of a system. Use another.")
     for system, owner in owners(ledger).items():
         if system.casefold() == check_name(name).casefold() and (system, *owner) != (name, origin, imported):
             whose = (

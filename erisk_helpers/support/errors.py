@@ -3,6 +3,9 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+# What a system that reads by one protocol alone may raise when it is asked for the other.
+OTHER_PROTOCOL_ONLY = (ValueError, LookupError, NotImplementedError, AssertionError)
+
 
 class InputError(ValueError):
     """Bad input, as one or more `problems`. Each says what to do, and none quotes a writing."""
