@@ -1,14 +1,15 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
+WHOLE_RUNS := tests/test_workbook.py tests/test_published.py
 
-.PHONY: run test lab refresh results benchmark lock test-embeddings lint unit notebooks
+.PHONY: run test lab refresh results benchmark lock test-embeddings lint unit workbook notebooks
 
 run: $(READY)
 	$(BIN)/erisk run $(ARGS)
 
 test: lint
-	$(MAKE) -j2 notebooks unit
+	$(MAKE) -j3 notebooks workbook unit
 
 lint: $(READY)
 	$(BIN)/ruff check .
@@ -16,7 +17,10 @@ lint: $(READY)
 	$(BIN)/mypy
 
 unit: $(READY)
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q $(addprefix --ignore=,$(WHOLE_RUNS))
+
+workbook: $(READY)
+	$(BIN)/pytest -q -p no:cacheprovider $(WHOLE_RUNS)
 
 # Serially, in order, in one empty run folder, which conftest.py makes.
 notebooks: $(READY)

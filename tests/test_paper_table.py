@@ -107,8 +107,8 @@ def test_the_protocol_and_the_aim_pick_the_rows(runs, tmp_path, capsys):
     assert "chosen for f1, for Half" in refusal(capsys, folder, "--systems", "Half,Min", "--aim", "f1", *out)
     run = Run.stored(folder)
     add_baselines(run, "writing")
-    add(run, "Half", 1, "writing")
-    options = ["--systems", "Half", "--by", "writing", "--aim", "f_latency", "--measures", "F-latency"]
+    add(run, "Prompt", 1, "writing")
+    options = ["--systems", "Prompt", "--by", "writing", "--aim", "f_latency", "--measures", "F-latency"]
     assert erisk("table", folder, *options, *out) == 0
     assert pd.read_csv(out[1])["f_latency"].item() == 1
     assert "reading by writing. Policies were chosen on validation for F-latency." in capsys.readouterr().out

@@ -52,12 +52,8 @@ def read_table(path: Path) -> pd.DataFrame:
 def table_differences(a: pd.DataFrame, b: pd.DataFrame) -> list[str]:
     """Return how the tables `a` and `b` differ. Rows are matched by name, since a leaderboard's order may change."""
     both = [column for column in a if column in b]
-    # Another release may describe a row in more words, but a column of numbers cannot come or go unnoticed.
-    lines = [
-        f"{column}: only in the {side} run"
-        for side, table in {"first": a, "second": b}.items()
-        for column in table.drop(columns=both).select_dtypes("number")
-    ]
+    # A later release may say more of a row, but a column of numbers cannot go missing unnoticed.
+    lines = [f"{column}: only in the first run" for column in a.drop(columns=both).select_dtypes("number")]
     keys = [column for column in both if column in KEYS] or [
         column for column in both[:1] if not is_numeric_dtype(a[column])
     ]

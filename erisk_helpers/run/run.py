@@ -17,7 +17,7 @@ from ..results import headline, summarise
 from ..scoring import check_jobs, origin_of, score_stages
 from ..selection import AIMS, Search, candidate_policies, choose_policy, choose_system
 from ..splits import check_seed, make_splits, stages
-from ..support.errors import one_of
+from ..support.errors import InputError, one_of
 from ..support.forms import IDENTITY, check_decisions
 from . import location, source, standings
 from .folder import RunFolder, check_name
