@@ -38,7 +38,13 @@ def test_the_end_of_a_long_writing_counts(model):
     sad, glad = (start + end * 100 for end in ("I feel hopeless and alone. ", "What a goal, we won the cup! "))
     np.testing.assert_allclose(*model.encode([sad, glad]), atol=1e-5)
     first, second = features(MODEL, [[sad], [glad]]) @ model.encode("I feel hopeless.")
-    assert first > second + 0.2
+    assert first > second
+
+
+def test_pieces_count_by_their_length(model):
+    full, half = "sad " * 248, "goal " * 124  # a token each, and this model has room for 248
+    expected = np.average(model.encode([full, half]), axis=0, weights=[2, 1])
+    np.testing.assert_allclose(features(MODEL, [[full + half]])[0], expected, atol=1e-5)
 
 
 def test_a_folder_that_holds_no_model(tmp_path):

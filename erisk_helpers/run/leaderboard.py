@@ -133,7 +133,7 @@ def ranking_figure(gallery: Gallery, board: pd.DataFrame, measure: str, notice: 
     ranked = fold_silent(board)[["system", "origin", *with_intervals(measure)]]
     title = f"By {heading(measure)}, best first. A longer line is a less sure result"
     if caveat_for(ranked["system"]):
-        title += f"\n{DETECTOR_IN_A_FIGURE}"
+        title += f". {DETECTOR_IN_A_FIGURE}"
     plot = Plot(title).dots(x=measure, y="system", hue="origin")
     caption = f"On the test set, with 95% intervals. Systems that never alert share a line.{notice}"
     return gallery.figure(f"leaderboard_{measure}", ranked, caption, plot)

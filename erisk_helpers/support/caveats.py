@@ -5,7 +5,7 @@ DETECTOR = (
     "among about 260 variants, so its figures on those flatter it."
 )
 DETECTOR_IN_SIMULATIONS = "The Detector was developed partly on such simulations, which flatters it."
-DETECTOR_IN_A_FIGURE = "The Detector was developed on the open corpora, which flatters it there"
+DETECTOR_IN_A_FIGURE = "Open corpora flatter the Detector, which was developed on them"
 NO_DIAGNOSIS = (
     "An alert is no diagnosis. It says only that these writings resemble those of the training positives, "
     "and some alerts are false. No alert is no assurance either."
