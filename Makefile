@@ -8,8 +8,8 @@ WHOLE_RUNS := tests/test_workbook.py tests/test_published.py
 run: $(READY)
 	$(BIN)/erisk run $(ARGS)
 
-test: lint
-	$(MAKE) -j3 notebooks workbook unit
+test: $(READY)
+	$(MAKE) -j4 lint notebooks workbook unit
 
 lint: $(READY)
 	$(BIN)/ruff check .
