@@ -1,4 +1,4 @@
-"""Train a system on all the labelled subjects, and decide on new ones. Training takes seconds, so nothing is saved."""
+"""Train a system on all the labelled subjects, and decide on new ones. Training is quick, so nothing is saved."""
 
 from typing import Any, NamedTuple
 
