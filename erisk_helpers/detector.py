@@ -7,7 +7,6 @@ import pandas as pd
 from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, cg
 from scipy.special import expit
-from sklearn.preprocessing import normalize
 
 from .calibration import Calibrated, Evidence
 from .chunks import CHUNKS
@@ -99,8 +98,13 @@ class ChunkRidge:
         kinds = zip(self.terms, self.vocabularies_, strict=True)
         blocks = [term_counts(corpus, kind).matrix(every_writing, known, cumulative=False) for kind, known in kinds]
         vectors = sparse.hstack(blocks, format="csr")
-        vectors.data[:] = 1
-        return normalize(vectors, copy=False)
+        held = np.diff(vectors.indptr)
+        return with_values(vectors, np.repeat(ratio(1, np.sqrt(held)), held))
+
+
+def with_values(matrix: sparse.csr_array, values: np.ndarray) -> sparse.csr_array:
+    """Return a `matrix` with other `values` in its filled cells. SciPy's `sqrt` and `power` would first sort them."""
+    return sparse.csr_array((values, matrix.indices, matrix.indptr), matrix.shape)
 
 
 def means_by(author: np.ndarray, vectors: sparse.csr_array) -> sparse.csr_array:
@@ -113,7 +117,8 @@ def means_by(author: np.ndarray, vectors: sparse.csr_array) -> sparse.csr_array:
 def telling_terms(rows: sparse.csr_array, labels: np.ndarray) -> np.ndarray:
     """Return how free each column's weight should be: its squared correlation with the `labels`, over its use."""
     use = rows.mean(axis=0)
-    roots = rows.sqrt()  # so that many subjects who say a word now and then outweigh one who never stops
+    # Roots, so that many subjects who say a word now and then outweigh one who never stops.
+    roots = with_values(rows, np.sqrt(rows.data))
     variance = use - roots.mean(axis=0) ** 2
     covariance = (labels - labels.mean()) @ roots / len(labels)
     # The added means keep the rarest terms, whose variance and use are nearly 0, from looking the best.
@@ -128,7 +133,8 @@ def ridge(
     A column's penalty is inverse to its `freedom`. A `group_share` of each row's error is common to its group.
     """
     centre = rows.mean(axis=0)
-    penalty = PENALTY * max((rows.power(2).mean(axis=0) - centre**2) @ freedom, 1e-12)
+    variance = with_values(rows, rows.data**2).mean(axis=0) - centre**2
+    penalty = PENALTY * max(variance @ freedom, 1e-12)
 
     # There are far fewer subjects than terms, so solve for one number a subject: ridge's dual form.
     def weights(dual: np.ndarray) -> np.ndarray:

@@ -56,7 +56,7 @@ class Folds:
             raise InputError("This table has subjects that are not in the run's corpus.")
         about = self.subjects[["label", "group", "writings"]].iloc[places[codes]]
         official = (table["by"] == "chunk").to_numpy() & (delay == "official")
-        charged = np.where(official, official_delay(about["writings"], table["step"]), table["read"])
+        charged = np.where(official, official_delay(about["writings"].to_numpy(), table["step"]), table["read"])
         sizes = self.splits["role"].value_counts()
         stage_size = np.where(table["stage"] == "test", sizes.get("test", 0), sizes["validation"])
         return table.assign(

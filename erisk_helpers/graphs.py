@@ -55,14 +55,9 @@ class GraphFeatures(Representation):
         """Return the sums over the graphs of the subjects in `train`."""
         read = train.prefixes(self.chunk)
         classes = [read[train.labels_at(read) == label] for label in SIDES.values()]
-        edges = [edge_counts(train, self.terms).usage(members) for members in classes]
-        nodes = [term_counts(train, self.terms).usage(members) for members in classes]
-        return Union(
-            edge_totals=np.stack([usage.totals for usage in edges]),
-            edge_users=np.stack([usage.users for usage in edges]),
-            node_users=np.stack([usage.users for usage in nodes]),
-            subjects=np.array([[len(members)] for members in classes]),
-        )
+        edges = edge_counts(train, self.terms).usages(classes)
+        nodes = term_counts(train, self.terms).usages(classes)
+        return Union(edges.totals, edges.users, nodes.users, np.array([[len(members)] for members in classes]))
 
     def fit(self, train: Corpus, union: Union | None = None) -> Self:
         """Build the two prototypes from `train`, or from its `union` if you have that already. Returns itself."""

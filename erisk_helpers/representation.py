@@ -20,6 +20,8 @@ FEWEST_TO_SHOW = 5  # a term that fewer training subjects use might identify one
 class Representation(BaseEstimator):
     """Turns writings into features. A subclass gives `fit` and `features`."""
 
+    shared_ = False  # true of a copy from `fitted_to`, which several systems may hold and none may fit again
+
     def fit(self, train: Corpus) -> Self:
         """Learn from the labelled subjects in `train`, and return this representation."""
         self.fitted_ = True
@@ -41,7 +43,7 @@ class Representation(BaseEstimator):
     def training_rows(self, train: Corpus) -> tuple[Any, np.ndarray]:
         """Return the features and the labels of the `examples` in `train`."""
         read = self.examples(train)
-        return self.features(train, read), train.labels_at(read)
+        return shared_features(self, train, read), train.labels_at(read)
 
     def probabilities(self, classifier: Any, corpus: Corpus, read: pd.Series) -> np.ndarray:
         """Return a fitted `classifier`'s probability of the positive class, for each row of `read`."""
@@ -49,11 +51,19 @@ class Representation(BaseEstimator):
 
     def fitted_to(self, train: Corpus) -> Self:
         """Return a copy fitted to `train`, and leave this one as it is."""
-        return shared(("fit", settings(self), train), lambda: clone(self).fit(train))
+
+        def fit_a_copy() -> Self:
+            copy = clone(self).fit(train)
+            copy.shared_ = True
+            return copy
+
+        return shared(("fit", settings(self), train), fit_a_copy)
 
 
 def shared_features(fitted: Representation, corpus: Corpus, read: pd.Series) -> Any:
-    """Return `fitted.features(corpus, read)`, computed once in a task. `fitted` must come from `fitted_to`."""
+    """Return `fitted.features(corpus, read)`, computed once in a task if `fitted` comes from `fitted_to`."""
+    if not fitted.shared_:
+        return fitted.features(corpus, read)
     steps = b"".join(array.tobytes() for array in (*read.index.codes, read.to_numpy()))
     return shared(("features", fitted, corpus, steps), lambda: fitted.features(corpus, read))
 

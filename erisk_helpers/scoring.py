@@ -1,7 +1,8 @@
 """Fit systems on each fold's training subjects and score the others, on several cores or a Dask cluster."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
+from functools import partial
 from typing import Any, NamedTuple
 
 import joblib
@@ -13,6 +14,7 @@ from .corpus import PROTOCOLS, Corpus
 from .folds import Folds
 from .io.progress import progress
 from .splits import stages
+from .support.cores import Turns
 from .support.errors import OTHER_PROTOCOL_ONLY, InputError, Stopped, one_of
 from .support.sharing import settings, sharing
 
@@ -61,8 +63,8 @@ def score_stages(
     one_of("by", by, *PROTOCOLS)
     check_are_systems(systems)
     groups, every_stage = groups_that_share(systems), list(stages(splits))
-    tasks = [joblib.delayed(score_stage)(corpus, group, by, also, stage) for group in groups for stage in every_stage]
-    done = iter(run_tasks(tasks, corpus, jobs, scheduler))
+    tasks = [(corpus, group, by, also, stage) for group in groups for stage in every_stage]
+    done = iter(run_tasks(tasks, jobs, scheduler))
     by_system: dict[str, tuple[Scored, ...]] = {}
     for group in groups:
         by_stage = [next(done) for _ in every_stage]
@@ -98,9 +100,14 @@ def building_blocks(part: Any) -> set:
 def cross_score(corpus: Corpus, *systems: Any, by: str = "chunk", seed: int = 0, jobs: int = -1) -> pd.DataFrame:
     """Return the `systems`' table of scores on any `corpus`, split by a `seed`. Nothing is stored."""
     folds = Folds.of(corpus, seed)
-    steps, tables = folds.labelled(folds.steps(by)), []
-    for system, scored in zip(systems, score_stages(corpus, folds.splits, systems, by, jobs=jobs), strict=True):
-        tables.append(steps.assign(score=scored.scores[by], system=system.name, origin=origin_of(system)))
+    scored = score_stages(corpus, folds.splits, systems, by, jobs=jobs)
+    return table_of_scores(folds.labelled(folds.steps(by)), systems, [own.scores[by] for own in scored])
+
+
+def table_of_scores(steps: pd.DataFrame, systems: Sequence[Any], scores: Sequence[np.ndarray]) -> pd.DataFrame:
+    """Return the labelled `steps` once for each of the `systems`, with its `scores` at them."""
+    pairs = zip(systems, scores, strict=True)
+    tables = (steps.assign(score=own, system=system.name, origin=origin_of(system)) for system, own in pairs)
     return pd.concat(tables, ignore_index=True)
 
 
@@ -124,18 +131,21 @@ def check_jobs(jobs: object) -> None:
         raise InputError(f"jobs is the number of tasks to run at once, or -1 for one for each core, not {jobs!r}.")
 
 
-def run_tasks(tasks: list, corpus: Corpus, jobs: int, scheduler: str) -> list:
-    """Return the results of joblib `tasks` on a `corpus`. Threads share its counts, and so do a Dask worker's."""
+def run_tasks(tasks: list[tuple], jobs: int, scheduler: str = "") -> list[list[Scored]]:
+    """Return `score_stage(*task)` for all `tasks`. Threads share a corpus's counts, and so do a Dask worker's."""
     check_jobs(jobs)
     with ExitStack() as stack:
         stack.enter_context(threadpool_limits(1))  # so that sums round alike for any number of jobs
-        backend: dict[str, Any] = {"backend": "threading"}
+        work: Callable = score_stage
         if scheduler:
             stack.enter_context(dask_client(scheduler))
-            backend = {"backend": "dask", "scatter": [corpus]}
-        stack.enter_context(joblib.parallel_config(**backend))
+            stack.enter_context(joblib.parallel_config("dask", scatter=[tasks[0][0]]))
+        else:
+            stack.enter_context(joblib.parallel_config("threading"))
+            work = partial(Turns(joblib.effective_n_jobs(jobs)).take, score_stage)
+        calls = (joblib.delayed(work)(*task) for task in tasks)
         try:
-            return list(progress(joblib.Parallel(jobs, return_as="generator")(tasks), "Scoring", len(tasks)))
+            return list(progress(joblib.Parallel(jobs, return_as="generator")(calls), "Scoring", len(tasks)))
         except KeyboardInterrupt:
             raise Stopped("Scoring was stopped, and nothing was stored.") from None
 

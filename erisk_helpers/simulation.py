@@ -136,9 +136,7 @@ def score_simulations(
         A table of scores with a `seed` column. Each simulation is a fold with subjects of its own, so `auc`
         averages over the simulations, and `summarise` pools them.
     """
-    from joblib import delayed
-
-    from .scoring import check_are_systems, origin_of, run_tasks, score_stage
+    from .scoring import check_are_systems, run_tasks, table_of_scores
 
     check_are_systems(systems)
     if not seeds or len(set(seeds)) < len(seeds):
@@ -153,14 +151,12 @@ def score_simulations(
         every_step["stage_size"] *= len(seeds)
         for stage in stages(folds.splits):
             if stage[1] in wanted:
-                tasks.append(delayed(score_stage)(corpus, systems, "chunk", (), stage))
+                tasks.append((corpus, systems, "chunk", (), stage))
                 steps.append(every_step[every_step["stage"] == stage[1]])
 
-    all_steps, tables = pd.concat(steps), []
-    for system, parts in zip(systems, zip(*run_tasks(tasks, corpus, jobs, ""), strict=True), strict=True):
-        scores = np.concatenate([part.scores["chunk"] for part in parts])
-        tables.append(all_steps.assign(score=scores, system=system.name, origin=origin_of(system)))
-    return pd.concat(tables, ignore_index=True)
+    by_system = zip(*run_tasks(tasks, jobs), strict=True)
+    scores = [np.concatenate([part.scores["chunk"] for part in parts]) for parts in by_system]
+    return table_of_scores(pd.concat(steps), systems, scores)
 
 
 def draw_subjects(scenario: Scenario, random: np.random.Generator) -> pd.DataFrame:

@@ -6,6 +6,7 @@ import tempfile
 from contextlib import chdir
 from pathlib import Path
 
+from erisk_helpers.cli.kernels import Kernels
 from erisk_helpers.cli.notebooks import declared, find_notebooks, needs
 from erisk_helpers.cli.schedule import Schedule
 from erisk_helpers.run.folder import RunFolder
@@ -21,7 +22,7 @@ def main() -> None:
             raise SystemExit(f"{path.name} no longer has the default corpus, run folder and seed.")
     with tempfile.TemporaryDirectory() as workspace, chdir(workspace):
         run = Path(os.path.realpath(workspace), "data/runs/sotu")
-        Schedule(needs(notebooks), {}, RunFolder(run)).run()
+        Schedule(needs(notebooks), {}, RunFolder(run)).run(Kernels(run))
         shutil.copytree(run / "notebooks", ROOT / "notebooks", dirs_exist_ok=True)
         shutil.rmtree(ROOT / "figures", ignore_errors=True)
         for kind in ("tables", "figures"):

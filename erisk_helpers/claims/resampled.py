@@ -9,7 +9,7 @@ from ..measures import from_sums, outcomes
 from ..policies import FirstAlert, decide, stops
 from ..support.errors import InputError
 from ..support.forms import in_order, of_stage
-from ..uncertainty import Bootstrap, in_parts
+from ..uncertainty import Bootstrap
 
 
 class Resampled:
@@ -26,7 +26,7 @@ class Resampled:
             if not np.array_equal(own["subject"][own["step"] == 1], everyone["subject"]):
                 raise InputError(f"The scores of {system} are not of the same {stage} subjects as the others'.")
         self._bootstrap = Bootstrap(everyone)
-        self._weights = self._bootstrap.weights(everyone)
+        self._weights = self._bootstrap.weights(everyone).astype(float)
 
     def measures(self, system: str, policy: FirstAlert) -> pd.DataFrame:
         """Return the measures of a `system` under a `policy`. Row 0 is the stage itself, and the rest its resamples."""
@@ -39,13 +39,12 @@ class Resampled:
         negatives alerted, which is 0 for guessing, for silence and for alerting on everyone.
         """
         by_subject = np.sum([self._outcomes(system, policy) for system in systems for policy in policies], axis=0)
-        sums = np.concatenate([weights @ by_subject for weights in in_parts(self._weights)])
-        subjects, positives, hits, false_alarms = (pd.Series(column) for column in sums.T[:4])
-        return pd.DataFrame(from_sums(sums)).assign(
-            precision=hits / (hits + false_alarms),
-            share=positives / subjects,
-            edge=hits / positives - false_alarms / (subjects - positives),
-        )
+        sums = self._weights @ by_subject
+        subjects, positives, hits, false_alarms = sums.T[:4]
+        with np.errstate(invalid="ignore"):
+            precision = hits / (hits + false_alarms)
+            edge = hits / positives - false_alarms / (subjects - positives)
+        return pd.DataFrame(from_sums(sums) | {"precision": precision, "share": positives / subjects, "edge": edge})
 
     def interval(self, values: pd.Series | pd.DataFrame) -> pd.DataFrame:
         """Return the `value`, `low` and `high` of each column of resampled `values`.

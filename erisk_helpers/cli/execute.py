@@ -1,10 +1,7 @@
 """Run one notebook with papermill, in the environment that is running us."""
 
 import logging
-import os
-import re
 import sys
-from collections.abc import Callable
 from pathlib import Path
 from subprocess import DEVNULL
 from typing import Any
@@ -12,7 +9,6 @@ from typing import Any
 import nbformat
 import papermill
 from jupyter_client import AsyncKernelManager
-from jupyter_client.kernelspec import KernelSpecManager
 from nbformat import NotebookNode
 from papermill.clientwrap import PapermillNotebookClient
 from papermill.engines import Engine, papermill_engines
@@ -20,51 +16,20 @@ from papermill.iorw import load_notebook_node
 
 from ..run.location import BESIDE
 from ..support.errors import InputError
-from .notebooks import NEEDS
-
-DRAWS = re.compile(r"\b(figure|publish)\(")
-LOG = logging.getLogger("papermill")  # what it has to say, we say in one line
-
-
-class Kernels:
-    """The kernels of one command, which all get some `environment` variables and inherit some file `descriptors`."""
-
-    def __init__(self, environment: dict[str, str] | None = None, descriptors: tuple[int, ...] = ()) -> None:
-        self.options = {"env": os.environ | {"TQDM_DISABLE": "1"} | (environment or {}), "pass_fds": descriptors}
-        self._managers: list[AsyncKernelManager] = []
-
-    def new(self) -> AsyncKernelManager:
-        """Return the manager of one more. It ignores installed kernels, which may belong to any environment."""
-        self._managers.append(AsyncKernelManager(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]), log=LOG))
-        return self._managers[-1]
-
-    def kill(self) -> None:
-        """End them all at once."""
-        for manager in self._managers:
-            if process := getattr(manager.provisioner, "process", None):
-                process.kill()
+from .kernels import LOG, Kernels
 
 
 class Client(PapermillNotebookClient):
-    """Runs the cells that come before a notebook opens its run, such as its imports, while it awaits its turn."""
+    """Runs a notebook in one of our `kernels`."""
 
     kernels: Kernels
-    await_turn: Callable[[], None]
 
     def create_kernel_manager(self) -> AsyncKernelManager:
         self.km = self.kernels.new()
         return self.km
 
     def start_new_kernel(self, **options: Any) -> None:
-        super().start_new_kernel(**options | self.kernels.options, stdout=DEVNULL, stderr=DEVNULL)
-
-    def execute_cell(self, cell: NotebookNode, index: int, *more: Any, **options: Any) -> NotebookNode:
-        opening = (at for at, own in enumerate(self.nb.cells) if own.cell_type == "code" and NEEDS.search(own.source))
-        if index == next(opening, 0):
-            if index and self.kc and any(DRAWS.search(own.source) for own in self.nb.cells):
-                self.kc.execute("__import__('erisk_helpers.display.render')", silent=True)  # seaborn takes a second
-            self.await_turn()
-        return super().execute_cell(cell, index, *more, **options)
+        super().start_new_kernel(**options | self.kernels.options, stdout=DEVNULL)
 
     def on_comm_open_jupyter_widget(self, message: dict) -> None:
         """nbclient's imitation of the Output widget writes to the socket that it is polling, and can wait for ever."""
@@ -76,24 +41,19 @@ class OurEngine(Engine):
     @classmethod
     def execute_managed_notebook(cls, manager: Any, kernel_name: str, **options: Any) -> NotebookNode:
         client = Client(manager, kernel_name=kernel_name, timeout=None, startup_timeout=180, log=LOG)
-        client.kernels, client.await_turn = options["kernels"], options["await_turn"]
+        client.kernels = options["kernels"]
         return client.execute()
 
 
 papermill_engines.register("erisk", OurEngine)
 
 
-def execute(
-    path: Path,
-    parameters: dict[str, Any],
-    kernels: Kernels | None = None,
-    await_turn: Callable[[], None] = lambda: None,
-) -> str:
+def execute(path: Path, parameters: dict[str, Any], kernels: Kernels) -> str:
     """Run the notebook at `path` with some `parameters`, in one of the `kernels`, and return it as text."""
     LOG.setLevel(logging.CRITICAL + 1)
     # Paths are kept from papermill, which would read braces in them as a template.
     notebook = load_notebook_node(nbformat.read(path, as_version=4))
-    options = {"kernels": kernels or Kernels(), "await_turn": await_turn, "progress_bar": False}
+    options = {"kernels": kernels, "progress_bar": False}
     try:
         notebook = papermill.execute_notebook(
             notebook, None, parameters, "erisk", request_save_on_cell_execute=False, kernel_name="python3", **options

@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,7 @@ from ..run import location
 from ..run.folder import RunFolder
 from ..support.errors import InputError
 from .commands import READING
+from .kernels import Kernels
 from .notebooks import check_parameters, declared, find_notebooks, needs, starts_run
 
 
@@ -36,13 +37,13 @@ def run(args: Namespace) -> None:
     folder = RunFolder(folder_for(run_dir, parameters, wanted))
     if not (folder.path / "manifest.json").exists() and any(folder.path.glob("[!.]*")):
         raise InputError(f"{folder.path} holds files that are not a run's. Name a new or empty folder.")
-    with alone_in(folder):
+    with alone_in(folder), closing(Kernels(folder.path)) as kernels:
         from ..run.gallery import retire_outdated
-        from .schedule import Schedule
+        from .schedule import Schedule  # the kernels do their imports meanwhile
 
         with folder.editing():
             order = {path: before & set(wanted) for path, before in needs(everything).items() if path in wanted}
-        Schedule(order, parameters | {"run_dir": str(folder.path)}, folder).run()
+        Schedule(order, parameters | {"run_dir": str(folder.path)}, folder).run(kernels)
         retire_outdated(RunFolder(folder.path), {path.name[:2] for path in wanted})
         if not run_dir and any(map(starts_run, wanted)):
             location.make_current(folder.path)

@@ -12,12 +12,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..corpus import Corpus
+from ..support.cores import our_share
 from .arrays import bounds_of
 
 S = TypeVar("S")
 T = TypeVar("T")
 BLOCK = 500_000  # bytes of text
-_threads = joblib.cpu_count()  # which, unlike the operating system's count, respects a container's limit
+_threads = joblib.cpu_count()
 
 
 class Layout(NamedTuple):
@@ -54,7 +55,7 @@ def limit_threads(jobs: int) -> None:
 
 def in_threads(work: Callable[[S], T], blocks: Sequence[S]) -> list[T]:
     """Return `work(block)` for each of the `blocks`. The loops release the interpreter, so threads help."""
-    if len(blocks) == 1 or _threads == 1:
+    if len(blocks) == 1 or (threads := our_share(_threads)) == 1:
         return [work(block) for block in blocks]
-    with ThreadPoolExecutor(_threads) as pool:
+    with ThreadPoolExecutor(threads) as pool:
         return list(pool.map(work, blocks))

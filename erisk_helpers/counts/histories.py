@@ -90,10 +90,16 @@ class Counts:
 
     def usage(self, read: pd.Series) -> Usage:
         """Add up one prefix of each subject in `read`."""
-        totals, users = np.zeros((2, len(self.vocabulary)), dtype=np.int32)
-        for own in self._histories(read):
-            items = own.items()
-            loops.add_usage(own.stream(), items, np.zeros_like(items), totals, users)
+        (totals,), (users,) = self.usages([read])
+        return Usage(totals, users)
+
+    def usages(self, reads: list[pd.Series]) -> Usage:
+        """Return the same with a row for each of several `reads`."""
+        totals, users = np.zeros((2, len(reads), len(self.vocabulary)), dtype=np.int32)
+        for row, read in enumerate(reads):
+            for own in self._histories(read):
+                items = own.items()
+                loops.add_usage(own.stream(), items, np.zeros_like(items), totals[row], users[row])
         return Usage(totals, users)
 
     def only(self, wanted: np.ndarray) -> Vocabulary:

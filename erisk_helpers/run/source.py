@@ -6,6 +6,7 @@ import os
 import re
 import shlex
 import sys
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -120,8 +121,10 @@ def was_handed_over() -> bool:
 
 def handover_file() -> int | None:
     """Return the descriptor of the file for handing over, if this process is a kernel that inherited it."""
-    descriptor, _, runner = os.environ.get(HANDOVER, "").partition(" ")
-    return int(descriptor) if descriptor and runner == str(os.getppid()) else None
+    with suppress(ValueError, OSError):
+        descriptor, inode = map(int, os.environ.get(HANDOVER, "").split())
+        return descriptor if os.fstat(descriptor).st_ino == inode else None
+    return None
 
 
 def absolute(source: str | os.PathLike) -> str:
