@@ -8,11 +8,11 @@ import pandas as pd
 
 from .corpus import Corpus
 from .counts.counting import once
-from .io import paths
-from .io.vector_cache import cached_vectors
 from .representation import Representation
+from .support import paths
 from .support.arithmetic import ratio
 from .support.errors import InputError
+from .support.vector_cache import cached_vectors
 
 
 class Embeddings(Representation):

@@ -12,10 +12,10 @@ from threadpoolctl import threadpool_limits
 
 from .corpus import PROTOCOLS, Corpus
 from .folds import Folds
-from .io.progress import progress
 from .splits import stages
 from .support.cores import Turns
 from .support.errors import OTHER_PROTOCOL_ONLY, InputError, Stopped, one_of
+from .support.progress import progress
 from .support.sharing import settings, sharing
 
 

@@ -5,7 +5,7 @@ import sys
 from argparse import Namespace
 from typing import Any
 
-from ..io import paths
+from ..support import paths
 from ..support.errors import InputError
 
 READING = ["test_corpus", "labels", "exclude", "positive", "columns", "date_order", "encoding"]
@@ -113,7 +113,7 @@ def predict(args: Namespace) -> None:
 
 def init(args: Namespace) -> None:
     """Copy the notebooks to a folder."""
-    from ..io.files import write_atomically
+    from ..support.writing import write_atomically
     from .notebooks import find_notebooks
 
     for source in find_notebooks(paths.shipped("notebooks")):

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from io import TextIOWrapper
 from pathlib import Path
 
-from ..io import paths
+from ..support import paths
 from ..support.errors import InputError
 from . import commands
 

@@ -9,12 +9,12 @@ import pandas as pd
 from ..display.paper_table import MARKS, WHOLE_FILE, PaperTable
 from ..display.table import NOT_CONTENDERS
 from ..display.text import heading
-from ..io.files import write_atomically
 from ..measures import MEASURES, TIMELINESS
 from ..run.pooling import check_poolable, decisions_of, measure_run, over_seeds, systems_in
 from ..run.run import Run
 from ..support import caveats
 from ..support.errors import InputError, known
+from ..support.writing import write_atomically
 
 
 def write_table(args: Namespace) -> None:
@@ -109,7 +109,7 @@ def caption_of(measured: pd.DataFrame, names: dict[str, str], against: str, by: 
         sentences.append(f"Bold is the best on its corpus, among systems that find a positive{told}.")
     if against:
         sentences.append(marks_in_words(names.get(against, against), len(names.keys() - {against}), several_seeds))
-    if any("Detector" in system for system in [*names, against]):
+    if caveats.shows_detector([*names, against]):
         if names.get("Detector", "Detector") != "Detector":
             sentences.append(f"{names['Detector']} is the eRisk workbook's Detector.")
         sentences.append(caveats.DETECTOR)

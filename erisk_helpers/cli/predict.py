@@ -7,7 +7,6 @@ from ..chunks import CHUNKS
 from ..detector import make_detector
 from ..display.text import csv_text, heading
 from ..io.decision_files import write_decisions
-from ..io.files import write_atomically
 from ..io.loading import load_corpus
 from ..papers import paper_systems
 from ..policies import FirstAlert, describe
@@ -15,6 +14,7 @@ from ..prediction import predict, train_for_use
 from ..splits import check_seed
 from ..support.caveats import NO_DIAGNOSIS
 from ..support.errors import InputError, known
+from ..support.writing import write_atomically
 from ..systems import fitted_copy
 from .commands import reading_options
 

@@ -8,9 +8,9 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from ..io import paths
 from ..run import location
 from ..run.folder import RunFolder
+from ..support import paths
 from ..support.errors import InputError
 from .commands import READING
 from .kernels import Kernels

@@ -9,9 +9,9 @@ from typing import Any
 
 import joblib
 
-from ..io.files import write_atomically
 from ..io.limits import memory
 from ..run.folder import RunFolder
+from ..support.writing import write_atomically
 from .execute import execute
 from .kernels import Kernels
 from .notebooks import choices_of, declared

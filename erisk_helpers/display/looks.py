@@ -7,6 +7,7 @@ from typing import Any
 import matplotlib as mpl
 
 MARKERS = "osD^vPX*"
+ORIGINS = ["paper", "baseline", "workbook", "user"]
 # Places in the style's cycle of colours. A system goes by how its name begins.
 COLOURS = {
     **{"negative": 0, "positive": 1, "paper": 0, "workbook": 1, "user": 2, "baseline": 7},
@@ -27,7 +28,8 @@ def palette(names: Iterable[Any]) -> dict[Any, str]:
 
 def markers(names: Iterable[Any]) -> dict[Any, str]:
     """Return a marker for each of the `names`, so that colour is never the only difference."""
-    return dict(zip(dict.fromkeys(names), cycle(MARKERS), strict=False))
+    names = list(dict.fromkeys(names))
+    return dict(zip(ORIGINS if set(names) <= set(ORIGINS) else names, cycle(MARKERS), strict=False))
 
 
 def dashes(colours: dict[Any, str]) -> dict[Any, Any]:

@@ -71,9 +71,8 @@ class Exhibit:
     @cached_property
     def caveat(self) -> str:
         """What must stand beside it, if its caption does not already say so."""
-        words = self.table.data.select_dtypes(exclude="number").to_numpy().ravel()
-        shown = " ".join(map(str, [self.name.capitalize(), self.caption, *self.table.data.columns, *words]))
-        return caveats.DETECTOR if "Detector" in shown and caveats.DETECTOR not in self.caption else ""
+        is_due = caveats.shows_detector([self.name.capitalize(), self.caption, *self.table.words()])
+        return caveats.DETECTOR if is_due and caveats.DETECTOR not in self.caption else ""
 
     @property
     def image(self) -> str:

@@ -58,6 +58,10 @@ class Table(Shown):
             return without_maths(f"<details><summary>{caption}</summary>{self.html()}</details>")
         return without_maths(f"<p>{caption}</p>" * bool(self.full_caption()) + self.html())
 
+    def words(self) -> list:
+        """Return its headings, and every cell that is not a number."""
+        return [*self.data.columns, *self.data.select_dtypes(exclude="number").to_numpy().ravel()]
+
     def full_caption(self) -> str:
         """Return the caption, with what bold means if anything is bold."""
         bold = any(self._is_best(column).any() for column in self._shown)

@@ -7,8 +7,9 @@ from pathlib import Path
 
 from ..chunks import CHUNKS
 from ..support.errors import InputError
+from ..support.writing import write_atomically
 from . import limits
-from .files import decode, read_bytes, write_atomically
+from .files import decode, read_bytes
 from .problems import listed, raise_any, reading
 
 WAIT, RISK, NO_RISK = 0, 1, 2

@@ -1,9 +1,7 @@
-"""Read a file within the limits, and write one so that a killed run cannot leave it half done."""
+"""Read a file within the limits, and decode it."""
 
 import io
 import json
-import os
-import threading
 from pathlib import Path
 
 from xopen import xopen
@@ -34,17 +32,3 @@ def decode(where: Path | str, data: bytes, encoding: str | None = None) -> str:
         line = getattr(error, "object", data).count(b"\n", 0, getattr(error, "start", 0)) + 1
         fix = f"Save it as UTF-8, or name a table's encoding with {option('encoding')}, as cp1252."
         raise InputError(f"{where}, line {line}: the text is not in {encoding or 'Unicode'}. {fix}") from None
-
-
-def write_atomically(path: Path, content: bytes | str, private: bool = False) -> None:
-    """Put `content` in the file at `path`, whole or not at all. A `private` file is for its owner's eyes only."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    unfinished = path.with_name(f".{path.name}.{os.getpid()}-{threading.get_ident()}.unfinished")
-    try:
-        unfinished.touch(0o600 if private else 0o666)
-        unfinished.write_bytes(content.encode() if isinstance(content, str) else content)
-        unfinished.replace(path)
-    except PermissionError:
-        raise InputError(f"{path} cannot be written. If it is open in a program such as Excel, close it.") from None
-    finally:
-        unfinished.unlink(missing_ok=True)

@@ -11,12 +11,12 @@ import pandas as pd
 
 from ..corpus import About, Corpus
 from ..support.errors import InputError
+from ..support.paths import NAMED_CORPORA, corpus_name, find, on_disk
 from .decision_files import read_truth
 from .describe import notes_on
 from .open_corpora import load_named
 from .options import Options, keyword, parse_columns
 from .overlap import check_overlap
-from .paths import NAMED_CORPORA, corpus_name, find, on_disk
 from .problems import listed, option, reading
 from .release.histories import read_release
 from .table.rows import read_table

@@ -10,7 +10,8 @@ from ..display.picture import Picture
 from ..display.plot import Plot
 from ..display.shown import Shown, Statement, say
 from ..display.table import Table
-from ..io.files import write_atomically
+from ..support import caveats
+from ..support.writing import write_atomically
 from . import location
 from .folder import RunFolder, check_name
 from .ledger import Ledger
@@ -119,6 +120,8 @@ def drawn(name: str, note: dict[str, Any], data: pd.DataFrame, style: Path | Non
     from ..display.render import render
 
     stamp = f"Corpus: {note['corpus']}" if note["corpus"] not in ("", "none") else ""
+    if caveats.shows_detector([note["caption"], *table.words()]):  # an image travels without its caption
+        stamp = ". ".join(filter(None, [stamp, caveats.DETECTOR_IN_A_FIGURE]))
     images = render(Plot.from_stored(note["plot"]), table.data, stamp, style)
     return Picture(images["png"], table), files | {f"figures/{name}.{kind}": image for kind, image in images.items()}
 

@@ -14,7 +14,7 @@ from ..display.text import heading
 from ..measures import MEASURES, TIMELINESS
 from ..policies import FirstAlert, decide
 from ..results import causes, headline, summarise, with_intervals
-from ..support.caveats import DETECTOR, DETECTOR_IN_A_FIGURE
+from ..support.caveats import DETECTOR, shows_detector
 from ..support.errors import InputError, known
 from ..support.forms import IDENTITY
 from . import standings
@@ -125,15 +125,13 @@ def left_out_notice(ledger: Ledger, by: str) -> str:
 
 def caveat_for(systems: pd.Series) -> str:
     """Return what a caption must add, given the `systems` that stand under it."""
-    return f" {DETECTOR}" if systems.str.startswith("Detector").any() else ""
+    return f" {DETECTOR}" if shows_detector(systems.unique()) else ""
 
 
 def ranking_figure(gallery: Gallery, board: pd.DataFrame, measure: str, notice: str) -> Picture:
     """Store and return a figure of the systems of a `board` by one `measure`."""
     ranked = fold_silent(board)[["system", "origin", *with_intervals(measure)]]
     title = f"By {heading(measure)}, best first. A longer line is a less sure result"
-    if caveat_for(ranked["system"]):
-        title += f". {DETECTOR_IN_A_FIGURE}"
     plot = Plot(title).dots(x=measure, y="system", hue="origin")
     caption = f"On the test set, with 95% intervals. Systems that never alert share a line.{notice}"
     return gallery.figure(f"leaderboard_{measure}", ranked, caption, plot)

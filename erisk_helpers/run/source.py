@@ -16,7 +16,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..corpus import About, Corpus
-from ..io import paths
+from ..support import paths
 from ..support.errors import InputError
 from .folder import RunFolder
 from .location import HANDOVER

@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ...support.errors import InputError
+from ...support.paths import on_disk
 from .. import limits
-from ..paths import on_disk
 from ..problems import reading
 
 WANTED = (".xml", ".json", ".txt", ".zip")

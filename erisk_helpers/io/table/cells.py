@@ -15,10 +15,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ...support.errors import InputError
+from ...support.paths import PACKED
 from .. import limits
 from ..files import decode, read_bytes
 from ..options import Headings
-from ..paths import PACKED
 from ..problems import listed, reading
 from ..text import as_text, tidy
 
