@@ -1,5 +1,6 @@
 import csv
 import gzip
+import json
 from pathlib import Path
 
 import pandas as pd
@@ -7,6 +8,7 @@ import pytest
 
 from erisk_helpers.io import limits
 from erisk_helpers.io.loading import load_corpus
+from erisk_helpers.io.table import cells
 from erisk_helpers.io.table.cells import read_columns
 from erisk_helpers.support.errors import InputError
 
@@ -76,9 +78,31 @@ def test_another_encoding_is_refused_until_it_is_named(encoding, load):
     assert_same(load(TEXT.encode(encoding), encoding=encoding), EXPECTED)
 
 
-def test_one_cut_character_is_named_by_its_line(load):
-    with pytest.raises(InputError, match="line 3: .*--encoding"):
-        load(HEADER.encode() + "a,é,0\nb,".encode() + "é".encode()[:1] + b",1\n")
+@pytest.mark.parametrize("above", [1, 30_000])
+@pytest.mark.parametrize("below", [b"", b",1\n" + b"c,x,0\n" * 5000], ids=["at the end", "before it"])
+def test_one_cut_character_is_named_by_its_line(above, below, load):
+    with pytest.raises(InputError, match=f"line {above + 2}: .*--encoding"):
+        load((HEADER + "a,é,0\n" * above + "b,").encode() + "é".encode()[:1] + below)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le"])
+def test_a_byte_order_mark_is_passed_over_in_a_named_encoding_too(encoding, load):
+    assert_same(load(("\ufeff" + TEXT).encode(encoding), encoding=encoding), EXPECTED)
+
+
+def test_json_keys_that_few_lines_have_and_one_that_is_not_ours(load, monkeypatch):
+    monkeypatch.setattr(cells, "BATCH_ROWS", 2)
+    records = [{"subject": "a", "text": "1", "label": 1}, {"subject": "b", "text": "2", "label": 0}]
+    records += [{"subject": "a", "text": "3", "author": {"name": "A"}}] * 2 + [{"subject": "b", "title": "4"}]
+    corpus = load("\n".join(map(json.dumps, records)), "a.jsonl")
+    assert (corpus.writings["text"].tolist(), corpus.labels.tolist()) == (list("13324"), [1, 0])
+
+
+def test_rows_keep_their_numbers_from_batch_to_batch(load, monkeypatch):
+    monkeypatch.setattr(cells, "BATCH_ROWS", 2)
+    table = TABLE.assign(subject=TABLE["subject"].mask(TABLE.index == 24, ""))
+    with pytest.raises(InputError, match="row 25: no subject"):
+        load(table.to_parquet(), "a.parquet")
 
 
 @pytest.mark.parametrize(
@@ -306,7 +330,7 @@ def test_a_bomb_and_a_table_too_large_for_memory(load, monkeypatch):
 
 def test_any_columns_can_be_read_as_text(tmp_path):
     (tmp_path / "scores.csv").write_text("My scores\nScore;other;subject\n0.50;x;007\n\n1;y;b\n")
-    cells = read_columns(tmp_path / "scores.csv", ["subject", "score"])
-    assert cells.to_dict("index") == {3: {"subject": "007", "score": "0.50"}, 5: {"subject": "b", "score": "1"}}
+    found = read_columns(tmp_path / "scores.csv", ["subject", "score"])
+    assert found.to_dict("index") == {3: {"subject": "007", "score": "0.50"}, 5: {"subject": "b", "score": "1"}}
     with pytest.raises(InputError, match=r"lacks the column 'fold'\.$"):
         read_columns(tmp_path / "scores.csv", ["fold", "subject"])

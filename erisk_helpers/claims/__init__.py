@@ -190,22 +190,19 @@ def check_claims(scores: pd.DataFrame, certain: float = Choices.certain, paper: 
     Returns:
         A row for each claim: its `paper`, the `claim`, a `verdict` (holds, fails or cannot tell) and the `evidence`.
     """
-    rows = [(*claim, *judge(parts)) for claim, parts in parts_by_claim(scores, certain, paper).items()]
+    return verdicts_on(claim_parts(scores, certain, paper))
+
+
+def verdicts_on(parts: pd.DataFrame) -> pd.DataFrame:
+    """Return what `check_claims` does, from the `parts` that `claim_parts` gives."""
+    papers, rows = {claim: paper for paper, claim in CLAIMS}, []
+    for claim, own in parts.rename(columns={"must be": "side"}).groupby("claim", sort=False):
+        rows.append((papers[claim], claim, *judge([Part(*row) for row in own[list(Part._fields)].to_numpy()])))
     return pd.DataFrame(rows, columns=["paper", "claim", "verdict", "evidence"])
 
 
 def claim_parts(scores: pd.DataFrame, certain: float = Choices.certain, paper: str = "") -> pd.DataFrame:
     """Return what lies behind `check_claims`, whose arguments it shares: a row for each part of each claim."""
-    rows = [
-        {"claim": claim, **own._asdict(), "verdict": own.verdict}
-        for (_, claim), parts in parts_by_claim(scores, certain, paper).items()
-        for own in parts
-    ]
-    return pd.DataFrame(rows).rename(columns={"side": "must be"})
-
-
-def parts_by_claim(scores: pd.DataFrame, certain: float, paper: str) -> dict[tuple[str, str], list[Part]]:
-    """Return the parts of each claim, by its paper and its words. The arguments are those of `check_claims`."""
     one_of("paper", paper, "", *PAPER_SYSTEMS)
     require(scores, "scores", ["system", "by", "stage", "fold", "subject", "group", "label", "delay"])
     needed = PAPER_SYSTEMS.get(paper, CLAIM_SYSTEMS)
@@ -215,4 +212,10 @@ def parts_by_claim(scores: pd.DataFrame, certain: float, paper: str) -> dict[tup
     if one_protocol(scores) != "chunk":
         raise InputError("The papers' claims are about chunks, but these scores are by writing.")
     evidence = Evidence(Resampled(scores, "validation"), Resampled(scores, "test"), certain)
-    return {claim: list(parts(evidence)) for claim, parts in CLAIMS.items() if paper in ("", claim[0])}
+    rows = [
+        {"claim": claim, **own._asdict(), "verdict": own.verdict}
+        for (its_paper, claim), parts in CLAIMS.items()
+        if paper in ("", its_paper)
+        for own in parts(evidence)
+    ]
+    return pd.DataFrame(rows).rename(columns={"side": "must be"})

@@ -2,6 +2,8 @@
 
 import io
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from xopen import xopen
@@ -22,13 +24,26 @@ def read_bytes(path: Path, limit: int | None = None) -> bytes:
     return content.getvalue()
 
 
-def decode(where: Path | str, data: bytes, encoding: str | None = None) -> str:
-    """Return `data` as text, in Unicode or in `encoding`. Anything else is refused, naming `where` and the line."""
+@contextmanager
+def decoding(where: Path | str, data: bytes, encoding: str | None = None) -> Iterator[io.TextIOWrapper]:
+    """Open `data` as text, in Unicode or in `encoding`. Anything else is refused, naming `where` and the line."""
     try:
-        return data.decode(encoding or json.detect_encoding(data)).removeprefix("\ufeff")
+        text = io.TextIOWrapper(io.BytesIO(data), encoding or json.detect_encoding(data))
     except LookupError:
         raise InputError(f"{encoding!r} is not an encoding. Set {option('encoding')} to one, as cp1252.") from None
+    try:
+        if text.read(1) != "\ufeff":
+            text.seek(0)
+        yield text
     except UnicodeError as error:
-        line = getattr(error, "object", data).count(b"\n", 0, getattr(error, "start", 0)) + 1
+        # The error holds only the last piece that was read.
+        place = text.buffer.tell() - len(getattr(error, "object", b"")) + getattr(error, "start", 0)
+        line = data.count(b"\n", 0, place) + 1
         fix = f"Save it as UTF-8, or name a table's encoding with {option('encoding')}, as cp1252."
         raise InputError(f"{where}, line {line}: the text is not in {encoding or 'Unicode'}. {fix}") from None
+
+
+def decode(where: Path | str, data: bytes) -> str:
+    """Return all of `data`, which must be Unicode, as `decoding` reads it."""
+    with decoding(where, data) as text:
+        return text.read()

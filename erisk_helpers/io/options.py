@@ -57,18 +57,13 @@ class Headings:
                 self._choices[name] = [given[name], *([] if strict else usual)] if name in given else usual
         self._needed = [*required, *(name for name in optional if strict and given.get(name))]
 
-    def wanted(self, row: Iterable[object]) -> list[bool]:
-        """Return, for each heading in a `row`, whether it may be one of ours."""
-        known = set(REDDIT_TEXTS).union(*self._choices.values())
-        return [keyword(cell) in known for cell in row]
-
     def missing(self, row: Iterable[object]) -> list[str]:
         """Return the needed columns that a `row` lacks. The row that lacks fewest is the header."""
         cells = set(map(keyword, row))
         return [name for name in self._needed if cells.isdisjoint(self._choices.get(name, ()))]
 
-    def find(self, row: Sequence[object], line: str = "") -> dict[str, int]:
-        """Return each column's place in `row`, which is never quoted: with no header, it holds a writing."""
+    def check(self, row: Sequence[object], line: str = "") -> None:
+        """Refuse a header `row` that lacks a needed column. It is never quoted: with no header, it holds a writing."""
         if not len(row):
             raise InputError(f"{self.where}{line} is empty.")
         if missing := self.missing(row):
@@ -78,6 +73,9 @@ class Headings:
             if "label" in missing and "text" in self._needed:
                 hint += f" For labels in another file, set {option('labels')}."
             raise InputError(f"{self.where}{line} lacks the {absent}.{hint}")
+
+    def find(self, row: Iterable[object]) -> dict[str, int]:
+        """Return the place in a header `row` of each of our columns that it has."""
         cells = list(map(keyword, row))
         found = {name: heading for name, own in self._choices.items() for heading in own[::-1] if heading in cells}
         if found.get("text") in REDDIT_TEXTS:

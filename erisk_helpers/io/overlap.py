@@ -1,5 +1,7 @@
 """What a corpus holds twice: a row within one subject, or a group or a history on both sides of its split."""
 
+from itertools import chain
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -21,7 +23,8 @@ def check_overlap(corpus: Corpus, places: pd.Series) -> None:
     texts = corpus.writings["text"]
     rows = pd.DataFrame({"owner": np.repeat(np.arange(len(corpus)), corpus.sizes), "date": corpus.writings["date"]})
     rows["bytes"] = pc.binary_length(pa.array(texts)).to_numpy()
-    rows["text"] = pd.factorize(texts)[0]
+    batches = (texts.iloc[start : start + 10_000].to_numpy() for start in range(0, len(texts), 10_000))
+    rows["text"] = pd.factorize(np.fromiter(map(hash, chain.from_iterable(batches)), np.int64))[0]  # with no copy kept
     sizes = np.bincount(rows["owner"], rows["bytes"])
     rows = rows[np.bincount(rows["text"])[rows["text"]] > 1]
     if (repeats := rows[rows["bytes"] > 0].duplicated().sum()) > MANY_REPEATS * len(texts):

@@ -12,7 +12,7 @@ import pandas as pd
 
 from ..corpus import Corpus
 from ..support.errors import InputError
-from .release.subject_files import MALFORMED, json_text, own_words
+from .release.subject_files import MALFORMED, json_cells, own_words, writings_of
 from .text import BREAKS
 
 COLUMNS = {"subject": "str", "date": "datetime64[us]", "text": "str", "score": float, "alert": bool}
@@ -22,7 +22,9 @@ def read_round(items: list[dict[str, Any]]) -> tuple[int | None, pd.DataFrame]:
     """Return the number of a round of `items`, or None if it is empty, and each `subject`'s `date` and `text`."""
     if not isinstance(items, list | tuple):
         raise InputError("A round is a list of writings or threads, as the server sends it.")
-    writings = pd.DataFrame(map(_read_item, items, count(1)), columns=["subject", "text"], dtype="str")
+    read = list(map(_read_item, items, count(1)))
+    writings = writings_of([cell for _, cells in read for cell in cells]).to_pandas()
+    writings["subject"] = [subject for subject, _ in read]
     if writings.empty:
         return None, writings
     numbers = [item.get("number") for item in items]
@@ -30,18 +32,18 @@ def read_round(items: list[dict[str, Any]]) -> tuple[int | None, pd.DataFrame]:
         raise InputError("Every item of a round must have the same `number`: that of the round, counted from 0.")
     if (repeated := writings["subject"].duplicated()).any():
         raise InputError(f"Item {repeated.idxmax() + 1} of the round is a second one for its subject.")
-    dates = pd.Series([str(item.get("date")).removesuffix(" UTC") for item in items])
-    dates = pd.to_datetime(dates, format="ISO8601", errors="coerce", utc=True).dt.tz_localize(None).dt.as_unit("us")
-    return numbers[0], writings.assign(date=dates).sort_values("subject", ignore_index=True)
+    dates = pd.to_datetime(writings["date"].str.removesuffix(" UTC"), format="ISO8601", errors="coerce", utc=True)
+    writings = writings[["subject", "text"]].assign(date=dates.dt.tz_localize(None).dt.as_unit("us"))
+    return numbers[0], writings.sort_values("subject", ignore_index=True)
 
 
-def _read_item(item: dict[str, Any], number: int) -> tuple[str, str]:
+def _read_item(item: dict[str, Any], number: int) -> tuple[str, list[str]]:
     try:
         is_thread = "targetSubject" in item
         subject = item["targetSubject" if is_thread else "nick"]
         if not subject.strip() or re.search(BREAKS, subject):
             raise KeyError
-        return subject, own_words(item, subject)[1] if is_thread else json_text(item.get("title"), item["content"])
+        return subject, own_words(item, subject) if is_thread else json_cells(item, item["content"])
     except MALFORMED:
         expected = "a writing with nick and content, or a thread with targetSubject, author and body, all as text"
         raise InputError(f"Item {number} of the round: expected {expected}.") from None

@@ -25,7 +25,7 @@ def as_text(cell: object) -> str:
 def tidy(cells: pd.Series) -> pd.Series:
     """Return a column of text stripped, with composed accents and Unix line ends."""
     cells = cells.str.strip()
-    if (rare := ~cells.str.isascii() | cells.str.contains("\r", regex=False)).any():
+    if (rare := ~cells.str.isascii() | cells.str.contains("\r")).any():
         cells[rare] = [_normalise(cell) for cell in cells[rare].tolist()]
     return cells
 

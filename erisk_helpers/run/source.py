@@ -139,7 +139,7 @@ def state_of_files(path: str, reading: dict[str, str]) -> str:
     for root in filter(None, (paths.on_disk(given) for given in named if given.is_absolute())):
         inside = (f"{folder}/{name}" for folder, _, names in os.walk(root, followlinks=True) for name in names)
         for file in sorted(inside) or [str(root)]:
-            if os.path.exists(file):  # noqa: PTH110 - a release has up to a million files, and pathlib is slow
-                stat = os.stat(file)  # noqa: PTH116
+            with suppress(OSError):  # a broken link
+                stat = os.stat(file)  # noqa: PTH116 - a release has up to a million files, and pathlib is slow
                 digest.update(ascii((file, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)).encode())
     return digest.hexdigest()[:16]

@@ -5,6 +5,7 @@ import os
 import re
 import zipfile
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -30,6 +31,11 @@ class Entry(NamedTuple):
         """Return the file's bytes, and no more than it says that it has."""
         with reading(self.path, Exception), self.open() as file:
             return file.read(self.size + 1)
+
+    def read_ahead(self) -> None:
+        """Have the disk start on the file, if the system can. Asked one at a time, it is slow with small ones."""
+        with suppress(AttributeError, OSError), open(self.path, "rb", buffering=0) as file:  # noqa: PTH123 - quicker
+            os.posix_fadvise(file.fileno(), 0, self.size, os.POSIX_FADV_WILLNEED)
 
 
 def list_files(root: Path) -> list[Entry]:

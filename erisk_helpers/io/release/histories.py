@@ -8,7 +8,6 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from ...chunks import CHUNKS, official_chunks, positions
 from ...support.errors import InputError
@@ -18,29 +17,28 @@ from ..options import Options
 from ..problems import listed, option, raise_any
 from .archive import list_files
 from .layout import CLASS, SIDE, check_one_task, find_split, how_to_pick, said
-from .subject_files import WHOLE, File, read_file
+from .subject_files import WHOLE, File, read_files
 
 
 def read_release(root: Path, options: Options) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Return the subjects and the writings under `root`: a folder, a zip, or a folder inside a zip."""
-    lists, histories = {}, defaultdict(list)
-    for entry in list_files(root):
-        if entry.path.lower().endswith(".txt"):
-            lists[entry.path] = entry.read()
-        elif file := read_file(root, entry):
-            histories[file.subject].append(file)
+    entries, histories = list_files(root), defaultdict(list)
+    lists = {entry.path: entry.read() for entry in entries if entry.path.lower().endswith(".txt")}
+    files, writings = read_files(root, [entry for entry in entries if entry.path not in lists])
+    for file in files:
+        histories[file.subject].append(file)
     if not histories:
         raise InputError(f"{root} holds no eRisk XML or JSON files, or does not exist. For a table, give its own file.")
     check_one_task(root, {file.folders for own in histories.values() for file in own})
     truth, counts = _claims(lists, TRUTH) if options.own_labels else {}, _claims(lists, COUNTS)
     options.about.excluded += options.exclude & {*histories, *truth}
-    kept = {s: _without_copies(root, histories[s]) for s in sorted({*histories, *truth} - options.exclude)}
+    kept = {s: _without_copies(root, histories[s], writings) for s in sorted({*histories, *truth} - options.exclude)}
     files = list(chain(*kept.values()))
     chunks = {file.chunk for file in files if not file.fault}
     if not options.labelled and chunks and WHOLE not in chunks:
         options.about.chunks_so_far = max(chunks)
 
-    writings, faults = _in_order(root, files, options.date_order)
+    writings, faults = _in_order(root, files, writings, options.date_order)
     rows = {}
     for subject, own in kept.items():
         try:
@@ -82,11 +80,11 @@ def _kind_of_list(name: str, data: bytes) -> str | None:
     return COUNTS if max(values) > 1 or re.search("writing|count", name) else TRUTH
 
 
-def _without_copies(root: Path, own: list[File]) -> list[File]:
+def _without_copies(root: Path, own: list[File], writings: pd.DataFrame) -> list[File]:
     """A zip beside its unpacked folder, or a whole history beside its chunks, only repeats the same writings."""
 
-    def content(*files: File) -> list[tuple[str, str]]:
-        return sorted(writing for file in files for writing in zip(file.dates, file.texts, strict=True))
+    def content(*files: File) -> list[list[str]]:
+        return sorted(row for file in files for row in writings[file.rows.start : file.rows.stop].to_numpy().tolist())
 
     if broken := [file for file in own if file.fault]:
         return broken
@@ -103,7 +101,7 @@ def _without_copies(root: Path, own: list[File]) -> list[File]:
 
 
 def _check_history(root: Path, subject: str, own: list[File], counts: dict[int, str], last: int) -> None:
-    size = sum(len(file.texts) for file in own)
+    size = sum(len(file.rows) for file in own)
     if not own:
         raise InputError(f"{root} has a label for subject {subject}, with no XML or JSON file.")
     if faults := [file.fault for file in own if file.fault]:
@@ -128,14 +126,15 @@ def _label(root: Path, subject: str, own: list[File], truth: dict[int, str]) -> 
     return next(iter(labels))
 
 
-def _in_order(root: Path, files: list[File], date_order: str | None) -> tuple[pd.DataFrame, dict[str, str]]:
-    """The writings, oldest first within each file, and each subject's bad date. Threads keep their own order."""
-    files = [file for file in files if file.texts]
-    sizes, chunks, threads = np.array([(len(f.texts), f.chunk, f.threads) for f in files], int).reshape(-1, 3).T
+def _in_order(root: Path, files: list[File], writings: pd.DataFrame, date_order: str) -> tuple[pd.DataFrame, dict]:
+    """The `files`' writings, oldest first within each, and each subject's bad date. Threads keep their own order."""
+    files = [file for file in files if file.rows]
+    about = np.array([(file.rows.start, len(file.rows), file.chunk, file.threads) for file in files], int)
+    starts, sizes, chunks, threads = about.reshape(-1, 4).T
     owner, place = np.repeat(np.arange(len(files)), sizes), positions(sizes)
-    dates = pa.array(list(chain(*(file.dates for file in files))), pa.large_string()).to_pandas()
+    dates = writings["date"].take(starts[owner] + place).reset_index(drop=True)
     times = parse_dates(dates, f"{root}, writing", date_order).to_numpy()
-    needs_dates = np.array([any(file.dates) and not file.threads for file in files], bool)
+    needs_dates = (np.bincount(owner, dates != "") > 0) & (threads == 0)
     faults = {
         files[owner[row]].subject: f"{files[owner[row]].path}, writing {place[row] + 1}: <DATE> is not a date."
         for row in np.flatnonzero(np.isnat(times) & needs_dates[owner])[::-1]
@@ -150,5 +149,5 @@ def _in_order(root: Path, files: list[File], date_order: str | None) -> tuple[pd
     chunk = chunks[owner]
     chunk[chunk == WHOLE] = official_chunks(sizes[chunks == WHOLE])
     subjects = pd.array([file.subject for file in files], dtype="str").take(owner)
-    texts = pa.array(np.fromiter(chain(*(file.texts for file in files)), object)[rows], pa.large_string()).to_pandas()
+    texts = writings["text"].array.take(starts[owner] + place[rows])
     return pd.DataFrame({"subject": subjects, "date": times[rows], "text": texts, "chunk": chunk}), faults

@@ -4,10 +4,11 @@ import io
 import json
 import re
 import unicodedata
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import pandas as pd
+import pyarrow as pa
 from lxml import etree
 
 from ...chunks import CHUNKS
@@ -28,24 +29,45 @@ PARSER = etree.XMLParser(resolve_entities=False, no_network=True, collect_ids=Fa
 CAUSES = "a bare & or <, a control character, text that is not UTF-8, a file cut short or a text over 10 MB"
 THREAD_KEYS = {"submission", "comments", "targetSubject"}
 MALFORMED = (AttributeError, KeyError, TypeError)  # what JSON of another shape raises
-Content = tuple[str, list[str], list[str]]  # an id, and the dates and texts of its writings
+AT_ONCE = 200  # files. Python's strings take several times the memory of Arrow's
+Content = tuple[str, list[str]]  # an id, and the title, date and text of each writing in turn
 
 
 class File(NamedTuple):
-    """A subject's file, with the date and text of each writing. A broken one has a `fault`."""
+    """A subject's file, whose writings are some `rows` of the release's. A broken one has a `fault`."""
 
     path: str
     folders: tuple[str, ...]
     subject: str
     chunk: int = WHOLE
-    dates: Sequence[str] = ()
-    texts: Sequence[str] = ()
+    rows: range = range(0)
     fault: str = ""
     threads: bool = False
 
 
-def read_file(root: Path, entry: Entry) -> File | None:
-    """Return what an XML or JSON file under `root` holds, or None if it is JSON of some other kind."""
+def read_files(root: Path, entries: list[Entry]) -> tuple[list[File], pd.DataFrame]:
+    """Return the subjects' files among some XML and JSON `entries` under `root`, and their writings as they stand."""
+    files, batches, rows = [], [], 0
+    for start in range(0, len(entries) + 1, AT_ONCE):
+        batch, cells = entries[start : start + AT_ONCE], []
+        for entry in batch:
+            entry.read_ahead()
+        for file, own in filter(None, (_read_file(root, entry, rows) for entry in batch)):
+            files.append(file)
+            cells += own
+            rows += len(file.rows)
+        batches.append(writings_of(cells))
+    return files, pa.concat_tables(batches).combine_chunks().to_pandas()
+
+
+def writings_of(cells: list[str]) -> pa.Table:
+    """Return the `date`, still as text, and the tidy `text` of writings whose `cells` are title, date and text."""
+    dates, texts = map(str.strip, cells[1::3]), map(erisk_text, cells[0::3], cells[2::3])
+    return pa.table({"date": pa.array(dates, pa.large_string()), "text": pa.array(texts, pa.large_string())})
+
+
+def _read_file(root: Path, entry: Entry, first_row: int) -> tuple[File, list[str]] | None:
+    """None for JSON of some other kind."""
     *folders, name = entry.path.removeprefix(f"{root.as_posix()}/").split("/")
     stem, _, suffix = unicodedata.normalize("NFC", name).rpartition(".")
     before, _, number = stem.rpartition("_")
@@ -64,8 +86,9 @@ def read_file(root: Path, entry: Entry) -> File | None:
         if len(chunks) > 1 or not all(1 <= chunk <= CHUNKS for chunk in chunks):
             raise InputError(f"{entry.path} is not in one chunk: its name and folder must agree, from 1 to {CHUNKS}.")
     except InputError as error:
-        return File(entry.path, tuple(folders), subject, fault=str(error))
-    return File(entry.path, tuple(folders), subject, min(chunks, default=WHOLE), *content[1:], threads=threads)
+        return File(entry.path, tuple(folders), subject, fault=str(error)), []
+    rows = range(first_row, first_row + len(content[1]) // 3)
+    return File(entry.path, tuple(folders), subject, min(chunks, default=WHOLE), rows, threads=threads), content[1]
 
 
 def _read_xml(where: str, data: bytes) -> Content:
@@ -80,8 +103,7 @@ def _read_xml(where: str, data: bytes) -> Content:
         expected = "one <ID>, and <WRITING> elements that each hold <TITLE>, <DATE> and <TEXT>, in that order"
         raise InputError(f"{where}, line {LAYOUT.error_log[0].line}: expected {expected}.")
     subject, *cells = [element.text or "" for element in root.iter("ID", "TITLE", "DATE", "TEXT")]
-    titles, dates, texts = cells[0::3], cells[1::3], cells[2::3]
-    return subject.strip(), list(map(str.strip, dates)), list(map(erisk_text, titles, texts))
+    return subject.strip(), cells
 
 
 def _read_threads(where: str, data: bytes, subject: str) -> Content | None:
@@ -89,29 +111,26 @@ def _read_threads(where: str, data: bytes, subject: str) -> Content | None:
         threads = json.loads(decode(where, data))
         if not isinstance(threads, list) or not any(isinstance(t, dict) and THREAD_KEYS & t.keys() for t in threads):
             return None
-        writings = [own_words(thread, thread.get("targetSubject", subject)) for thread in threads]
+        return subject, [cell for thread in threads for cell in own_words(thread, thread.get("targetSubject", subject))]
     except (json.JSONDecodeError, RecursionError) as error:
         raise InputError(f"{where}, line {getattr(error, 'lineno', 1)}: broken JSON.") from None
     except MALFORMED:
         raise InputError(f"{where}: expected threads whose posts each have an author and a body, as text.") from None
-    return subject, [date for date, _ in writings], [text for _, text in writings]
 
 
-def own_words(thread: dict[str, Any], subject: str) -> tuple[str, str]:
-    """Return the date and text of the `subject`'s part in a `thread`, in the collection's names or the server's."""
+def own_words(thread: dict[str, Any], subject: str) -> list[str]:
+    """Return the cells of the `subject`'s part in a `thread`, in the collection's names or the server's."""
     posts = [thread.get("submission", thread), *(thread.get("comments") or [])]
     own = [post for post in posts if post and _is_by(post, subject)]
-    first = own[0] if own else {}
     bodies = (post.get("body") if post.get("title") else post["body"] for post in own)
-    date = str(first.get("created_utc", first.get("date"))).strip()
-    return date, json_text(first.get("title"), " ".join(filter(None, bodies)))
+    return json_cells(own[0] if own else {}, " ".join(filter(None, bodies)))
 
 
-def json_text(title: str | None, text: str | None) -> str:
-    """Return a `title` and a `text` from JSON as one tidy writing. Anything but text or null is MALFORMED."""
-    if not isinstance(title, str | None) or not isinstance(text, str | None):
+def json_cells(post: dict[str, Any], text: str | None) -> list[str]:
+    """Return the title and the date of a `post`, and a `text`. Anything but text or null is MALFORMED."""
+    if not isinstance(post.get("title"), str | None) or not isinstance(text, str | None):
         raise TypeError
-    return erisk_text(as_text(title), as_text(text))
+    return [as_text(cell) for cell in (post.get("title"), str(post.get("created_utc", post.get("date"))), text)]
 
 
 def _is_by(post: dict[str, Any], subject: str) -> bool:

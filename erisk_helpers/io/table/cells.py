@@ -17,13 +17,14 @@ import pyarrow.parquet as pq
 from ...support.errors import InputError
 from ...support.paths import PACKED
 from .. import limits
-from ..files import decode, read_bytes
+from ..files import decoding, read_bytes
 from ..options import Headings
 from ..problems import listed, reading
 from ..text import as_text, tidy
 
 HEADER_ROWS = 50  # how far down a header is looked for
 BATCH_ROWS = 10_000
+FORMS = "A release is a folder or .zip, and a table .csv, .tsv, .jsonl, .json, .parquet or .xlsx, perhaps with"
 QUOTING = "Put each text in double quotes, and double the quotes inside it."
 
 
@@ -35,34 +36,34 @@ def read_columns(path: str | Path, columns: Sequence[str], encoding: str | None 
 
 def read_cells(source: Path | pd.DataFrame, headings: Headings, encoding: str | None) -> pd.DataFrame:
     """Return the columns that `headings` finds in a file or DataFrame, as `read_columns` does."""
-    frame = _read_file(source, headings, encoding) if isinstance(source, Path) else _numbered(source)
-    places = headings.find(list(frame.columns))
-    cells = pd.DataFrame({name: tidy(_as_text(frame.iloc[:, at], headings.where)) for name, at in places.items()})
+    header, batches = set(), []
+    for batch in _read_file(source, headings, encoding) if isinstance(source, Path) else [_numbered(source)]:
+        header.update(batch.columns)
+        columns = {name: batch.iloc[:, at] for name, at in headings.find(batch.columns).items()}
+        batches.append(pd.DataFrame({name: tidy(_as_text(own, headings.where)) for name, own in columns.items()}))
+    headings.check(list(header))
+    cells = pd.concat(batches).fillna("")
     filled = (cells != "").any(axis=1)
     if not filled.any():
         raise InputError(f"{headings.where} has no rows below its header.")
     return cells if filled.all() else cells[filled]
 
 
-def _read_file(path: Path, headings: Headings, encoding: str | None) -> pd.DataFrame:
-    where = headings.where
+def _read_file(path: Path, headings: Headings, encoding: str | None) -> Iterator[pd.DataFrame]:
+    """A batch of rows at a time, since Python's objects take several times the memory of Arrow's text."""
     suffix = Path(path.stem if path.suffix.lower() in PACKED else path).suffix.lower()
     if suffix in (".parquet", ".pq", ".xlsx", ".xlsm"):
-        with reading(where, Exception):
-            return (_read_workbook if "xls" in suffix else _read_parquet)(read_bytes(path), headings)
+        with reading(headings.where, Exception):
+            yield from (_read_workbook if "xls" in suffix else _read_parquet)(read_bytes(path), headings)
+        return
     is_json = suffix in (".jsonl", ".ndjson", ".json") or path.name == f"{Path(path.stem).stem}.zst"  # Reddit's dumps
     if not is_json and suffix not in (".csv", ".tsv", ".tab", ".txt"):
-        forms = f".csv, .tsv, .jsonl, .json, .parquet or .xlsx, perhaps with {', '.join(PACKED)}"
-        raise InputError(f"{where} is not a form that can be read. A release is a folder or .zip, and a table {forms}.")
-    data = decode(where, read_bytes(path), encoding).encode()
-    lines = io.TextIOWrapper(io.BytesIO(data), "utf-8")
-    if not is_json:
-        return _read_delimited(lines, headings)
-    is_array = data[:1000].lstrip().startswith(b"[")
-    return _gather(_read_json(lines, is_array, headings), "row" if is_array else "line", headings)
+        raise InputError(f"{headings.where} is not a form that can be read. {FORMS} {', '.join(PACKED)}.")
+    with decoding(headings.where, read_bytes(path), encoding) as lines:
+        yield from (_read_json if is_json else _read_delimited)(lines, headings)
 
 
-def _read_delimited(lines: Iterator[str], headings: Headings) -> pd.DataFrame:
+def _read_delimited(lines: Iterator[str], headings: Headings) -> Iterator[pd.DataFrame]:
     """pandas and Arrow pass over a stray quote, and so merge rows. The csv module is strict."""
     csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_FILE_BYTES))
     top = list(islice(lines, HEADER_ROWS)) or [""]
@@ -73,7 +74,7 @@ def _read_delimited(lines: Iterator[str], headings: Headings) -> pd.DataFrame:
         for delimiter in ",\t;|"
     }
     above, delimiter = min(readings, key=lambda key: len(headings.missing(readings[key])))
-    header = readings[above, delimiter]
+    headings.check(header := readings[above, delimiter])
     subject_at = headings.find(header)["subject"]
     width = max(at for at, heading in enumerate(header, 1) if heading.strip())
 
@@ -93,7 +94,7 @@ def _read_delimited(lines: Iterator[str], headings: Headings) -> pd.DataFrame:
             fault = "a quote is left open, or is followed by text"
             raise InputError(f"{headings.where}, line {end + 1}: {fault}. {QUOTING}") from None
 
-    return _gather(rows(), "line", headings, header[:width])
+    return _in_batches(rows(), "line", header[:width])
 
 
 def _swallows_rows(row: list[str], delimiter: str, subject_at: int) -> bool:
@@ -104,67 +105,70 @@ def _swallows_rows(row: list[str], delimiter: str, subject_at: int) -> bool:
     return whole and (delimiter == "\t" or lines[0][subject_at] == lines[1][subject_at] == row[subject_at])
 
 
-def _read_json(lines: io.TextIOWrapper, is_array: bool, headings: Headings) -> Iterator[tuple[int, dict]]:
+def _read_json(lines: Iterator[str], headings: Headings) -> Iterator[pd.DataFrame]:
     """pandas would round a long id, and drop half an emoji."""
     parse = json.JSONDecoder(parse_int=str, parse_constant=lambda _: None).decode
-    keys, number = None, 1
-    try:
-        for number, item in enumerate(parse(lines.read()) if is_array else lines, 1):
-            if not is_array and item.isspace():
-                continue
-            record: Any = item if is_array else parse(item.rstrip())
-            if keys != (keys := record.keys()) and "title" not in keys and "text" in headings.missing(keys):
-                headings.find(list(keys), f", {'row' if is_array else 'line'} {number}")
-            yield number, record
-    except (json.JSONDecodeError, RecursionError, AttributeError) as error:
-        place = f"line {number + error.lineno - 1}" if isinstance(error, json.JSONDecodeError) else f"row {number}"
-        raise InputError(f"{headings.where}, {place}: expected a JSON object on each line, or an array.") from None
+    top = list(islice(lines, HEADER_ROWS))
+    is_array = "".join(line[:1000] for line in top).lstrip().startswith("[")
+    unit = "row" if is_array else "line"
+
+    def records() -> Iterator[tuple[int, dict]]:
+        keys, number = None, 1
+        try:
+            for number, item in enumerate(parse("".join(chain(top, lines))) if is_array else chain(top, lines), 1):
+                if not is_array and item.isspace():
+                    continue
+                record: Any = item if is_array else parse(item.rstrip())
+                if keys != (keys := record.keys()) and "title" not in keys and "text" in headings.missing(keys):
+                    headings.check(list(keys), f", {unit} {number}")
+                yield number, record
+        except (json.JSONDecodeError, RecursionError, AttributeError) as error:
+            place = f"line {number + error.lineno - 1}" if isinstance(error, json.JSONDecodeError) else f"row {number}"
+            raise InputError(f"{headings.where}, {place}: expected a JSON object on each line, or an array.") from None
+
+    return _in_batches(records(), unit)
 
 
-def _gather(rows: Iterator[tuple[int, Any]], unit: str, headings: Headings, header: list | None = None) -> pd.DataFrame:
-    """Hand the text to Arrow a batch at a time, since Python's objects take several times the memory."""
-    batches = []
+def _in_batches(rows: Iterator[tuple[int, Any]], unit: str, header: list | None = None) -> Iterator[pd.DataFrame]:
+    yield pd.DataFrame(index=pd.Index([], int, name=unit), columns=header)  # there may be no rows
     while batch := dict(islice(rows, BATCH_ROWS)):
-        frame = pd.DataFrame(list(batch.values()), pd.Index(list(batch), name=unit), header, dtype=object)
-        batches.append(frame.loc[:, headings.wanted(frame.columns)].apply(_as_text, where=headings.where))
-    return pd.concat(batches) if batches else pd.DataFrame(columns=header)
+        yield pd.DataFrame(list(batch.values()), pd.Index(list(batch), name=unit), header, dtype=object)
 
 
-def _read_parquet(data: bytes, headings: Headings) -> pd.DataFrame:
-    file = pq.ParquetFile(pa.BufferReader(data))
-    names = pd.Index(file.schema_arrow.names)
-    batches, size = [], 0
-    for batch in file.iter_batches(BATCH_ROWS, columns=list(names[headings.wanted(names)]), use_threads=False):
+def _read_parquet(data: bytes, headings: Headings) -> Iterator[pd.DataFrame]:
+    file, rows, size = pq.ParquetFile(pa.BufferReader(data)), 0, 0
+    headings.check(names := file.schema_arrow.names)
+    for batch in file.iter_batches(5 * BATCH_ROWS, columns=[names[at] for at in headings.find(names).values()]):
         size += batch.nbytes
         limits.check_size(headings.where, size, size)
         batch.validate(full=True)
-        batches.append(batch)
-    table = pa.Table.from_batches(batches) if batches else file.schema_arrow.empty_table()
-    return _numbered(table.to_pandas(integer_object_nulls=True, ignore_metadata=True))
+        yield _numbered(batch.to_pandas(integer_object_nulls=True, ignore_metadata=True), rows)
+        rows += len(batch)
 
 
-def _read_workbook(data: bytes, headings: Headings) -> pd.DataFrame:
+def _read_workbook(data: bytes, headings: Headings) -> Iterator[pd.DataFrame]:
     members = zipfile.ZipFile(io.BytesIO(data)).infolist()
     limits.check_size(headings.where, sum(member.file_size for member in members), len(data))
     sheets = pd.read_excel(io.BytesIO(data), None, header=None, dtype=object, na_filter=False, engine="calamine")
     tops = {(name, at): row for name, sheet in sheets.items() for at, row in sheet.head(HEADER_ROWS).iterrows()}
     if len(tables := {name for (name, _), row in tops.items() if not headings.missing(row)}) > 1:
         raise InputError(f"{headings.where} has a table in {listed('sheet', sorted(tables))}. Put all rows in one.")
-    if not tops:
-        return pd.DataFrame()
-    name, at = min(tops, key=lambda key: len(headings.missing(tops[key])))
-    return _numbered(sheets[name]).iloc[at + 1 :].set_axis(list(tops[name, at]), axis=1)
+    if tops:
+        name, at = min(tops, key=lambda key: len(headings.missing(tops[key])))
+        yield _numbered(sheets[name]).iloc[at + 1 :].set_axis(list(tops[name, at]), axis=1)
 
 
-def _numbered(frame: pd.DataFrame) -> pd.DataFrame:
+def _numbered(frame: pd.DataFrame, before: int = 0) -> pd.DataFrame:
     if any(name is not None and name not in frame.columns for name in frame.index.names):
         frame = frame.reset_index(allow_duplicates=True)
-    return frame.set_axis(pd.RangeIndex(1, len(frame) + 1, name="row"))
+    return frame.set_axis(pd.RangeIndex(before + 1, before + len(frame) + 1, name="row"))
 
 
 def _as_text(column: pd.Series, where: str) -> pd.Series:
-    if column.dtype.kind in "iubM" or pd.api.types.infer_dtype(column) in ("string", "empty"):
-        with suppress(UnicodeError, pa.ArrowException):  # Arrow is much faster, but refuses half an emoji
+    if column.dtype.kind in "iubM" or pd.api.types.infer_dtype(column) in ("string", "empty", "integer", "datetime"):
+        with suppress(
+            UnicodeError, OverflowError, pa.ArrowException
+        ):  # Arrow is much faster, but refuses half an emoji
             texts = pa.array(column, from_pandas=True).cast(pa.large_string())
             return pd.Series(texts.fill_null(""), column.index, dtype="str")
     cells = column.astype(object)
