@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from erisk_helpers import load_corpus
+from erisk_helpers.support.editions import ERISK_2017
 
-ERISK_2017 = {("train", 1): 83, ("train", 0): 403, ("test", 1): 52, ("test", 0): 349}
 SHAPES = {  # subjects as a multiple of eRisk 2017's; writings in all; the fewest and most for one subject
     "erisk": (1, 531_000, 10, 2_000),
     "ten-times": (10, 5_310_000, 10, 2_000),
@@ -31,7 +31,7 @@ def make_corpus(shape: str, seed: int = 0) -> pd.DataFrame:
     scale, writings, fewest, most = SHAPES[shape]
     random, source = np.random.default_rng(seed), load_corpus()
     people = pd.DataFrame(
-        [cell for cell, count in ERISK_2017.items() for _ in range(max(round(count * scale), 6))],
+        [cell for cell, count in sorted(ERISK_2017.items(), reverse=True) for _ in range(max(round(count * scale), 6))],
         columns=["split", "label"],
     )
     people["subject"] = people["split"] + "_subject" + random.permutation(len(people)).astype(str)

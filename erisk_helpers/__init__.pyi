@@ -17,7 +17,6 @@ from .display.table import Table as Table
 from .embeddings import Embeddings as Embeddings
 from .graphs import GraphFeatures as GraphFeatures
 from .io.loading import load_corpus as load_corpus
-from .io.rounds import replay as replay
 from .policies import AtChunk as AtChunk
 from .policies import FirstAlert as FirstAlert
 from .policies import decide as decide
@@ -47,6 +46,7 @@ from .simulation import Bayes as Bayes
 from .simulation import simulate as simulate
 from .stopping import ExpectedCost as ExpectedCost
 from .stream import Stream as Stream
+from .stream import replay as replay
 from .support.errors import InputError as InputError
 from .systems import System as System
 from .systems import Vote as Vote

@@ -52,7 +52,7 @@ class Representation(BaseEstimator):
     def fitted_to(self, train: Corpus) -> Self:
         """Return a copy fitted to `train`, and leave this one as it is."""
 
-        def fit_a_copy() -> Self:
+        def fit_a_copy() -> Any:
             copy = clone(self).fit(train)
             copy.shared_ = True
             return copy

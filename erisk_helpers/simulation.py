@@ -20,9 +20,9 @@ from .chunks import CHUNKS, positions
 from .corpus import About, Corpus
 from .folds import Folds
 from .splits import STAGES, stages
+from .support.editions import ERISK_2017
 from .support.errors import InputError, one_of
 
-ERISK_2017 = {("train", 0): 403, ("train", 1): 83, ("test", 0): 349, ("test", 1): 52}  # subjects by split and label
 SHORTEST, LONGEST = 10, 2000  # eRisk's histories, in writings
 WORDS_IN_A_WRITING = 16
 TOPICS, COMMON_WORDS, MARKER_WORDS = 20, 50, 40

@@ -1,5 +1,6 @@
 """Decide on subjects as their writings arrive, round by round, as eRisk's server has sent them since 2019."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -7,9 +8,10 @@ import numpy as np
 import pandas as pd
 
 from .corpus import Corpus
-from .io.rounds import RoundLog, read_round
+from .io.rounds import read_round
 from .policies import check_policy, describe, stops
 from .support.errors import InputError
+from .support.round_log import RoundLog
 from .support.sharing import sharing
 from .systems import scores_at
 
@@ -85,3 +87,12 @@ class Stream:
             return []
         subjects = pd.concat(self._rounds[:rounds]).groupby("subject").agg({"alert": "max", "score": "last"})
         return [{"nick": nick, "decision": int(alert), "score": score} for nick, alert, score in subjects.itertuples()]
+
+
+def replay(corpus: Corpus) -> Iterator[list[dict[str, Any]]]:
+    """Yield the rounds in which the server would send a `corpus`, without its labels."""
+    items = corpus.writings[["subject", "text"]].set_axis(["nick", "content"], axis=1)
+    items["number"] = items.groupby("nick").cumcount()
+    items["date"] = corpus.writings["date"].astype("str").fillna("")
+    for _, round_ in items.assign(title="").groupby("number"):
+        yield round_.to_dict("records")

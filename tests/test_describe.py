@@ -4,8 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from erisk_helpers.io.describe import describe, recognise
+from erisk_helpers.cli.check import describe
 from erisk_helpers.io.loading import load_corpus
+from erisk_helpers.support.editions import recognise
 
 from .made_up import make_table
 

@@ -4,18 +4,23 @@ import shutil
 import signal
 import subprocess
 import sys
+import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import nbformat
 import pandas as pd
+import psutil
 import pytest
 from nbformat.v4 import new_code_cell, new_notebook
 
+from erisk_helpers.cli import kernels
 from erisk_helpers.cli.main import main
 from erisk_helpers.cli.notebooks import find_notebooks, needs
 from erisk_helpers.cli.running import alone_in
 from erisk_helpers.run.folder import RunFolder
+from erisk_helpers.support import cores
 
 from .made_up import release_files, write_files
 from .runs import erisk, files
@@ -90,13 +95,53 @@ def test_hundreds_of_widgets_do_not_hang_a_run(tmp_path):
     assert subprocess.run(command, timeout=400).returncode == 0
 
 
-def test_a_kernel_that_dies_as_it_starts_gets_one_line(tmp_path, monkeypatch, capfd):
-    write_notebook(tmp_path / "in/01_any.ipynb")
-    (tmp_path / "ipykernel_launcher.py").write_text("raise SystemExit(1)")
-    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+@pytest.fixture(params={kernels.CAN_FORK, False}, ids="forked: {}".format)
+def either_start(request, monkeypatch):
+    monkeypatch.setattr(kernels, "CAN_FORK", request.param)
+
+
+@pytest.mark.parametrize("when", ["as it starts", "in a cell"])
+def test_a_kernel_that_dies_gets_one_line(when, either_start, tmp_path, monkeypatch, capfd):
+    write_notebook(tmp_path / "in/01_any.ipynb", "import os\nos._exit(1)" if when == "in a cell" else "")
+    if when == "as it starts":
+        (tmp_path / "sitecustomize.py").write_text("import os\nos._exit(1)")
+        monkeypatch.setenv("PYTHONPATH", str(tmp_path))
     assert erisk("run", "--notebooks", tmp_path / "in", "--out", tmp_path / "run") == 2
     (line,) = capfd.readouterr().err.splitlines()
     assert "The kernel of 01_any.ipynb died" in line
+
+
+def test_each_notebook_has_a_fresh_kernel_that_draws_inline(either_start, tmp_path):
+    first = "import pandas\npandas.left_behind = 1"
+    second = "import pandas, matplotlib.pyplot as plt\nassert not hasattr(pandas, 'left_behind')\nplt.plot([1, 2])"
+    write_notebook(tmp_path / "in/01_a.ipynb", first)
+    write_notebook(tmp_path / "in/02_b.ipynb", second)
+    assert erisk("run", "--notebooks", tmp_path / "in", "--out", tmp_path / "run") == 0
+    assert "image/png" in (tmp_path / "run/notebooks/02_b.ipynb").read_text(encoding="utf-8")
+
+
+def test_a_killed_run_leaves_no_process_behind(tmp_path):
+    write_notebook(tmp_path / "in/01_slow.ipynb", "import time\nopen('asleep', 'w').close()\ntime.sleep(600)")
+    command = [sys.executable, "-m", "erisk_helpers", "run", "--notebooks", "in", "--out", "run"]
+    runner = psutil.Popen(command, cwd=tmp_path)
+    while not (tmp_path / "asleep").exists() and runner.poll() is None:
+        time.sleep(0.1)
+    family = runner.children(recursive=True)
+    runner.kill()
+    runner.wait()
+    _, left = psutil.wait_procs(family, timeout=20)
+    assert family and all(process.status() == psutil.STATUS_ZOMBIE for process in left)
+
+
+def test_threads_take_turns_while_another_notebook_is_at_work(tmp_path, monkeypatch):
+    monkeypatch.setenv(cores.KERNELS, str(tmp_path))
+    for name in ("ours", "another"):
+        (tmp_path / name).touch()
+    turns, both = cores.Turns(2), threading.Barrier(2)
+    with ThreadPoolExecutor(2) as pool:
+        assert set(pool.map(turns.take, [lambda: time.sleep(0.02) or turns.working] * 6)) == {1}
+        (tmp_path / "another").unlink()
+        assert set(pool.map(turns.take, [lambda: both.wait(60)] * 2)) == {0, 1}
 
 
 @pytest.mark.skipif(os.name != "posix", reason="Windows has no process groups to signal")

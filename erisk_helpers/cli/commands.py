@@ -25,25 +25,9 @@ def run(args: Namespace) -> None:
 
 def check(args: Namespace) -> None:
     """Load a corpus and describe it."""
-    from ..io.describe import describe
-    from ..io.loading import load_corpus
-    from ..splits import make_splits
+    from .check import check
 
-    corpus = load_corpus(args.path, **reading_options(args))
-    found = describe(corpus)
-    try:
-        make_splits(corpus.subjects, seed=0)
-    except InputError as error:
-        found["notes"].append(f"It loads, but `erisk run` will refuse it. {error}")
-    if args.json:
-        print(json.dumps(found, indent=1))
-        return
-    print("{name}: {subjects:,} subjects, {positives:,} positive, {writings:,} writings".format(**found))
-    for row in found["by_split"]:
-        side = "positive" if row["label"] else "negative"
-        print(f"  {row['split'] or 'all':<6}{side:<9}{row['subjects']:>7,} subjects{row['writings']:>11,} writings")
-    for note in found["notes"]:
-        print(note)
+    check(args)
 
 
 def score(args: Namespace) -> None:

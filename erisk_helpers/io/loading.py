@@ -13,7 +13,7 @@ from ..corpus import About, Corpus
 from ..support.errors import InputError
 from ..support.paths import NAMED_CORPORA, corpus_name, find, on_disk
 from .decision_files import read_truth
-from .describe import notes_on
+from .notes import notes_on
 from .open_corpora import load_named
 from .options import Options, keyword, parse_columns
 from .overlap import check_overlap

@@ -7,8 +7,8 @@ from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from ..display.report import Exhibit, report_page
-from ..io.describe import recognise
 from ..support import paths
+from ..support.editions import recognise
 from ..support.writing import write_atomically
 from .folder import RunFolder
 from .gallery import DRAWN, set_aside_outdated, table_of

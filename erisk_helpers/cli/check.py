@@ -1,0 +1,49 @@
+"""`erisk check`: load a corpus, and say what it holds in numbers alone."""
+
+import json
+from argparse import Namespace
+from typing import Any
+
+from ..corpus import Corpus
+from ..io.loading import load_corpus
+from ..splits import make_splits
+from ..support.editions import recognise
+from ..support.errors import InputError
+from .commands import reading_options
+
+
+def check(args: Namespace) -> None:
+    """Do what the `args` of `erisk check` say."""
+    corpus = load_corpus(args.path, **reading_options(args))
+    found = describe(corpus)
+    try:
+        make_splits(corpus.subjects, seed=0)
+    except InputError as error:
+        found["notes"].append(f"It loads, but `erisk run` will refuse it. {error}")
+    if args.json:
+        print(json.dumps(found, indent=1))
+        return
+    print("{name}: {subjects:,} subjects, {positives:,} positive, {writings:,} writings".format(**found))
+    for row in found["by_split"]:
+        side = "positive" if row["label"] else "negative"
+        print(f"  {row['split'] or 'all':<6}{side:<9}{row['subjects']:>7,} subjects{row['writings']:>11,} writings")
+    for note in found["notes"]:
+        print(note)
+
+
+def describe(corpus: Corpus) -> dict[str, Any]:
+    """Return a labelled corpus's counts and notes, ready for JSON. They name no subject and quote no writing."""
+    subjects = corpus.subjects.assign(writings=corpus.sizes)
+    parts = subjects.groupby(["split", "label"], dropna=False)["writings"].agg(subjects="size", writings="sum")
+    by_split = parts.sort_index(ascending=False).reset_index().astype(object)
+    return {
+        "name": corpus.name,
+        "subjects": len(subjects),
+        "positives": int(corpus.labels.sum()),
+        "writings": int(corpus.sizes.sum()),
+        "empty_writings": int((corpus.writings["text"] == "").sum()),
+        "groups": int(subjects["group"].nunique()),
+        "by_split": by_split.where(by_split.notna(), None).to_dict("records"),
+        "collection": recognise(subjects),
+        "notes": list(corpus.about.notes),
+    }
