@@ -51,7 +51,7 @@ class ChunkRidge:
         """Learn a weight for each term from `train`, and return this system."""
         self._choose_terms(train)
         author = np.repeat(np.arange(len(train)), train.sizes)
-        rows = means_by(author, self._vectors(train))
+        rows = sparse.hstack([means_by(author, vectors) for vectors in self._vectors(train)], format="csr")
         freedom = telling_terms(rows, train.labels) if self.telling else np.ones(rows.shape[1])
         groups = pd.factorize(train.subjects["group"])[0]
         weights = ridge(rows, train.labels, freedom, groups, self.group_share)
@@ -64,14 +64,15 @@ class ChunkRidge:
     def score(self, corpus: Corpus, by: str = "chunk") -> pd.Series:
         """Return a score from 0 to 1, not yet calibrated, at each (subject, step) `by` "chunk" or "writing"."""
         read = corpus.steps(by)
-        each_writing = self._vectors(corpus) @ self.weights_ + self.bias_
+        by_kind = np.split(self.weights_, np.cumsum([len(known) for known in self.vocabularies_[:-1]], dtype=int))
+        each_writing = self.bias_ + sum(own @ w for own, w in zip(self._vectors(corpus), by_kind, strict=True))
         mean = ratio(corpus.running_sum(each_writing, read).to_numpy(), read.to_numpy())
         return pd.Series(expit(mean), read.index, name="score")
 
     def explain(self, corpus: Corpus, subject: str, chunk: int) -> pd.DataFrame:
         """Return how much each term `moved` a `subject`'s raw score at a `chunk`. Rare terms share a nameless row."""
         own = corpus.select([subject])
-        vectors = self._vectors(own)
+        vectors = sparse.hstack(self._vectors(own), format="csr")
         means = [vectors[:read].sum(axis=0) / max(read, 1) for read in own.steps()]
         moves = np.diff(means, axis=0, prepend=0)[chunk - 1] * self.weights_
 
@@ -92,14 +93,17 @@ class ChunkRidge:
         if not len(self.users_):
             raise InputError("The training subjects share no terms to learn from.")
 
-    def _vectors(self, corpus: Corpus) -> sparse.csr_array:
-        """A row of length 1 for each writing, which says which known terms it holds, and not how often."""
+    def _vectors(self, corpus: Corpus) -> list[sparse.csr_array]:
+        """A row of length 1 for each writing, which says which known terms it holds, and not how often.
+
+        Each kind of term has a matrix of its own, since joining them would be the slowest step of all.
+        """
         every_writing = corpus.unlabelled().steps("writing")  # even if `corpus` stops at only some
         kinds = zip(self.terms, self.vocabularies_, strict=True)
         blocks = [term_counts(corpus, kind).matrix(every_writing, known, cumulative=False) for kind, known in kinds]
-        vectors = sparse.hstack(blocks, format="csr")
-        held = np.diff(vectors.indptr)
-        return with_values(vectors, np.repeat(ratio(1, np.sqrt(held)), held))
+        held = [np.diff(block.indptr) for block in blocks]
+        value = ratio(1, np.sqrt(sum(held)))
+        return [with_values(block, np.repeat(value, own)) for block, own in zip(blocks, held, strict=True)]
 
 
 def with_values(matrix: sparse.csr_array, values: np.ndarray) -> sparse.csr_array:
