@@ -17,7 +17,7 @@ from .arrays import bounds_of
 
 S = TypeVar("S")
 T = TypeVar("T")
-BLOCK = 500_000  # bytes of text
+BLOCK = 500_000  # bytes of text, or half that in a corpus too small to keep the threads evenly busy
 _threads = joblib.cpu_count()
 
 
@@ -34,7 +34,8 @@ def lay_out(corpus: Corpus) -> Layout:
     """Return the subjects of a `corpus` cut into blocks of about BLOCK bytes."""
     writings = bounds_of(corpus.sizes)
     text = bounds_of(pc.binary_length(pa.array(corpus.writings["text"])).to_numpy())
-    _, starts, block = np.unique(text[writings[:-1]] // BLOCK, return_index=True, return_inverse=True)
+    size = BLOCK if text[-1] > 16 * BLOCK else BLOCK / 2
+    _, starts, block = np.unique(text[writings[:-1]] // size, return_index=True, return_inverse=True)
     firsts = [writings[start : stop + 1] - writings[start] for start, stop in pairwise([*starts, len(corpus)])]
     return Layout(corpus.subjects.index, block, writings[:-1] - writings[starts][block], firsts)
 

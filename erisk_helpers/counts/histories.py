@@ -1,5 +1,6 @@
 """Each subject's terms or edges, read so that any prefix of its writings is a running sum."""
 
+import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -17,7 +18,7 @@ from .tallies import Tally
 from .vocabulary import Vocabulary
 
 T = TypeVar("T")
-FEWEST_FOR_THREADS = 10_000_000  # occurrences. With fewer, threads spend their time waiting for the interpreter
+FEWEST_FOR_THREADS = 1_000_000  # occurrences. With fewer, threads spend their time waiting for the interpreter
 
 
 class Histories(NamedTuple):
@@ -161,7 +162,9 @@ class Counts:
 
     def _each(self, read: pd.Series, work: Callable[[Histories], T]) -> list[T]:
         blocks = self._histories(read)
-        if sum(own.lengths() @ own.last for own in blocks) < FEWEST_FOR_THREADS:
+        # In one of the scorer's threads, the other cores are likely to be busy.
+        fewest = FEWEST_FOR_THREADS * (1 if threading.current_thread() is threading.main_thread() else 10)
+        if sum(own.lengths() @ own.last for own in blocks) < fewest:
             return [work(own) for own in blocks]
         return in_threads(work, blocks)
 
