@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 CHUNKS = 10
+PROTOCOLS = ("chunk", "writing")  # a step reads one more of these
 
 
 def official_delay(writings: ArrayLike, chunk: ArrayLike) -> np.ndarray:

@@ -12,10 +12,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import ArrayLike
 
-from .chunks import CHUNKS, official_chunks, positions
+from .chunks import CHUNKS, PROTOCOLS, official_chunks, positions
 from .support.errors import InputError, one_of
-
-PROTOCOLS = ("chunk", "writing")
 
 
 @dataclass

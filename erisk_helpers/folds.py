@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from .chunks import CHUNKS, official_delay, positions
-from .corpus import PROTOCOLS, Corpus
+from .chunks import CHUNKS, PROTOCOLS, official_delay, positions
+from .corpus import Corpus
 from .splits import make_splits, stages, validation_splits
 from .support.errors import InputError, one_of
 

@@ -13,6 +13,7 @@ from .support.arithmetic import ratio
 MEASURES = ["erde5", "erde50", "f1", "precision", "recall"]
 TIMELINESS = ["latency", "speed", "f_latency"]
 LOWER_IS_BETTER = ["erde5", "erde50", "latency"]
+AIMS = ("erde5", "erde50", "f1", "f_latency")  # those by which a policy can be chosen
 
 
 def lateness(delay: Any, o: int) -> np.ndarray:

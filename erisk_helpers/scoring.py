@@ -1,5 +1,6 @@
 """Fit systems on each fold's training subjects and score the others, on several cores or a Dask cluster."""
 
+import warnings
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from functools import partial
@@ -10,7 +11,8 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from .corpus import PROTOCOLS, Corpus
+from .chunks import PROTOCOLS
+from .corpus import Corpus
 from .folds import Folds
 from .splits import stages
 from .support.cores import Turns
@@ -136,6 +138,7 @@ def run_tasks(tasks: list[tuple], jobs: int, scheduler: str = "") -> list[list[S
     check_jobs(jobs)
     with ExitStack() as stack:
         stack.enter_context(threadpool_limits(1))  # so that sums round alike for any number of jobs
+        stack.enter_context(warnings.catch_warnings())  # forests in two threads can leave the user's filters empty
         work: Callable = score_stage
         if scheduler:
             stack.enter_context(dask_client(scheduler))

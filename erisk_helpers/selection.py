@@ -9,12 +9,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .measures import LOWER_IS_BETTER, all_measures
+from .measures import AIMS, LOWER_IS_BETTER, all_measures
 from .policies import FirstAlert, blind, check_policy, decide_in_order, lessons_for, ready, stops
 from .support.errors import InputError, one_of
 from .support.forms import IDENTITY, check_decisions, in_order, of_stage, one_protocol
 
-AIMS = ("erde5", "erde50", "f1", "f_latency")
 QUANTILES = np.linspace(0.02, 1, 50)
 EARLIEST = (1, 2, 3, 5, 10, 20)
 Search = Sequence[Any] | Callable[[pd.DataFrame, str], Sequence[Any]]

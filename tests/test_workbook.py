@@ -71,8 +71,8 @@ def test_the_solutions_pass_ruff(home):
 
 def test_two_runs_are_the_same_to_the_byte(home, reproduction, capsys):
     """nbval repeats the later notebooks."""
-    again = run_workbook(home, "again", "01-02", "-p", "jobs", "1")
-    assert len(outputs(again)) > 15 and outputs(again).items() < outputs(reproduction).items()
+    again = run_workbook(home, "again", "01-05", "-p", "jobs", "1")
+    assert len(outputs(again)) > 15 and outputs(again) == outputs(reproduction)
     erisk("diff", reproduction, again)
     assert "parameters.02_bow_csa_tvt.jobs: -1 -> 1" in capsys.readouterr().out
 

@@ -6,11 +6,12 @@ from collections.abc import Callable, Sequence
 from io import TextIOWrapper
 from pathlib import Path
 
+from ..chunks import PROTOCOLS
+from ..measures import AIMS
 from ..support import paths
 from ..support.errors import InputError
 from . import commands
 
-AIMS = ["erde5", "erde50", "f1", "f_latency"]
 CORPUS = f"an eRisk release, a table, or one of {', '.join(paths.NAMED_CORPORA)}"
 
 
@@ -88,7 +89,7 @@ def build_parser() -> ArgumentParser:
     predict.add_argument("--corpus", required=True, metavar="TRAIN", help=f"to train on: {CORPUS}")
     predict.add_argument("--system", required=True, metavar="NAME", help="Detector, or one of the papers', as TVT-NB")
     predict.add_argument("--out", type=Path, required=True, metavar="DIR", help="where to write alerts.csv")
-    predict.add_argument("--by", choices=["chunk", "writing"], help="default: writing, or chunk if NEW comes in chunks")
+    predict.add_argument("--by", choices=PROTOCOLS, help="default: writing, or chunk if NEW comes in chunks")
     policy = predict.add_mutually_exclusive_group()
     policy.add_argument("--aim", choices=AIMS, default="f_latency", help="the measure to choose the policy by")
     policy.add_argument("--threshold", type=float, metavar="P", help="alert at the first score that reaches this")
@@ -105,7 +106,7 @@ def build_parser() -> ArgumentParser:
     )
     table.add_argument("--measures", default="erde5,erde50,f1", metavar="NAMES", help="default: %(default)s")
     table.add_argument("--against", metavar="NAME", help="mark what a paired test tells apart from this system")
-    table.add_argument("--by", choices=["chunk", "writing"], default="chunk", help="default: %(default)s")
+    table.add_argument("--by", choices=PROTOCOLS, default="chunk", help="default: %(default)s")
     table.add_argument("--aim", choices=AIMS, help="take the policies chosen for this (default: erde50, where stored)")
     table.add_argument("--out", type=Path, required=True, metavar="FILE", help="a .tex, .csv or .md file")
 

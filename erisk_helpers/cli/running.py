@@ -87,7 +87,7 @@ def alone_in(folder: RunFolder) -> Iterator[None]:
 
 def redraw(folder: RunFolder, style: Path | None) -> None:
     """Rebuild the tables, figures and report of the run in a `folder`, in another `style` if one is given."""
-    from ..corpus import PROTOCOLS
+    from ..chunks import PROTOCOLS
     from ..run import gallery
     from ..run.leaderboard import LEADERBOARDS, publish
     from ..run.ledger import Ledger

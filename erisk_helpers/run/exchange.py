@@ -5,12 +5,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ..corpus import PROTOCOLS
+from ..chunks import PROTOCOLS
 from ..io import decision_files
+from ..measures import AIMS
 from ..policies import AtChunk, FirstAlert, decide
 from ..results import headline
 from ..scoring import Scored
-from ..selection import AIMS
 from ..support.errors import InputError, known, one_of
 from . import standings
 from .gallery import set_aside_outdated

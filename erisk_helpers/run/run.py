@@ -9,13 +9,15 @@ from typing import Any
 import pandas as pd
 
 from ..choices import Choices
-from ..corpus import PROTOCOLS, Corpus
+from ..chunks import PROTOCOLS
+from ..corpus import Corpus
 from ..display.shown import keep_errors_in_sight
 from ..folds import Folds
+from ..measures import AIMS
 from ..policies import check_policy, decide, paper_policies, policy_name, threshold_of
 from ..results import headline, summarise
 from ..scoring import check_jobs, origin_of, score_stages
-from ..selection import AIMS, Search, candidate_policies, choose_policy, choose_system
+from ..selection import Search, candidate_policies, choose_policy, choose_system
 from ..splits import check_seed, make_splits, stages
 from ..support.errors import InputError, one_of
 from ..support.forms import IDENTITY, check_decisions

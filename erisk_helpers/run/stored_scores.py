@@ -8,7 +8,7 @@ import pandas as pd
 
 from ..baselines import TRIVIAL
 from ..choices import Choices, choices_behind
-from ..corpus import PROTOCOLS
+from ..chunks import PROTOCOLS
 from ..scoring import Scored, check_are_systems, origin_of
 from ..support.errors import InputError
 from ..support.sharing import settings
