@@ -160,6 +160,10 @@ class Corpus:
         sums = pd.DataFrame(np.where(read.to_numpy()[:, None] > 0, so_far[last], 0), read.index, table.columns)
         return sums if np.ndim(values) == 2 else sums.iloc[:, 0]
 
+    def text_bytes(self) -> np.ndarray:
+        """Return the size of each writing, in bytes of UTF-8."""
+        return pc.binary_length(pa.array(self.writings["text"])).to_numpy()
+
     def _places(self, read: pd.Series) -> np.ndarray:
         return self.subjects.index.get_indexer(read.index.levels[0])[read.index.codes[0]]
 
@@ -169,7 +173,7 @@ class Corpus:
         digest = hashlib.sha256(self.subjects.to_csv(lineterminator="\n").encode())
         digest.update(self._read_by_chunk.astype("<i8").tobytes())
         texts = self.writings["text"]
-        digest.update(pc.binary_length(pa.array(texts)).to_numpy().astype("<i8").tobytes())
+        digest.update(self.text_bytes().astype("<i8").tobytes())
         for start in range(0, len(texts), 10_000):
             digest.update("".join(texts.iloc[start : start + 10_000].tolist()).encode())
         return digest.hexdigest()[:16]

@@ -99,12 +99,6 @@ class GraphFeatures(Representation):
         dice = ratio(2 * nodes.shared, nodes.size + self.node_count_)
         return pd.DataFrame(np.dstack([cs, vs, nvs, dice]).reshape(len(read), -1), read.index, COLUMNS)
 
-    def prototype(self, label: int) -> pd.DataFrame:
-        """Return the prototype of the class `label` as source, target and weight. Meant for toy corpora."""
-        weights = self.edge_weights_[list(SIDES.values()).index(label)]
-        ids = np.flatnonzero(weights)
-        return pd.DataFrame(self.edges_.names(ids), columns=["source", "target"]).assign(weight=weights[ids])
-
     def inspect(self, top: int = 8) -> pd.DataFrame:
         """Return the `top` edges that most favour each class, with the share of each class that has them.
 

@@ -1,8 +1,6 @@
 """The two papers' systems."""
 
-import threading
-from contextlib import ExitStack
-from typing import Any, Self
+from typing import Any
 
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.ensemble import RandomForestClassifier
@@ -10,33 +8,14 @@ from sklearn.naive_bayes import BernoulliNB, GaussianNB, MultinomialNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler
-from sklearn.svm import LinearSVC
 
 from .bow import BagOfWords
 from .choices import Choices
 from .concepts import TVT
 from .graphs import GraphFeatures
 from .representation import SideBySide
+from .support.svm import LinearSVM
 from .systems import System, Vote
-
-SEATS = 64
-_seats, _queue = threading.Semaphore(SEATS), threading.Lock()
-
-
-class LinearSVM(LinearSVC):
-    """An SVM that gives the same fit whatever other threads do.
-
-    All threads share liblinear's random numbers, and every fit reseeds them. So a solver that draws any takes
-    all the seats, and runs alone. The primal solver draws none, and takes one.
-    """
-
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        seats = 1 if self.dual is False and self.penalty == "l2" else SEATS
-        with ExitStack() as taken:
-            with _queue:
-                for _ in range(seats):
-                    taken.enter_context(_seats)
-            return super().fit(X, y, sample_weight)
 
 
 def term_systems(choices: Choices, seed: int) -> dict[str, System]:

@@ -30,6 +30,7 @@ def train_for_use(
     by: str = "writing",
     aim: str = "f_latency",
     seed: int = 0,
+    jobs: int = -1,
 ) -> Trained:
     """Fit a system to a whole corpus, and choose its policy by cross-validation there.
 
@@ -40,13 +41,14 @@ def train_for_use(
         by: "writing" or "chunk".
         aim: The measure to choose by. An ERDE gives no credit for a late alert, so it does not suit real people.
         seed: Deals the subjects into five folds.
+        jobs: How many folds to work on at once. -1 is one for each core.
 
     Returns:
         The fitted system, the policy, and how the two did in cross-validation.
     """
     one_of("aim", aim, *AIMS)
     folds = Folds.for_cross_validation(corpus, seed)
-    (scored,) = score_stages(corpus, folds.splits, [system], by)
+    (scored,) = score_stages(corpus, folds.splits, [system], by, jobs=jobs)
     scores = folds.labelled(folds.steps(by)).assign(score=scored.scores[by], system=system.name)
     (policy,) = best_policies(in_order(scores), policies, [aim], lessons=scores)
     policy = ready(policy, scores)

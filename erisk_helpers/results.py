@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from .measures import MEASURES, TIMELINESS, all_measures, erde_parts, outcomes, ranking
-from .support.errors import InputError
-from .support.forms import IDENTITY, SETTING, check_decisions, in_order, of_stage, one_protocol
+from .support.errors import InputError, one_of
+from .support.forms import IDENTITY, SETTING, check_decisions, check_no_one_is_missing, in_order, of_stage, one_protocol
 from .uncertainty import Bootstrap
 
 
@@ -58,6 +58,7 @@ def headline(decisions: pd.DataFrame, aim: str = "erde50") -> pd.DataFrame:
 
 def causes(decisions: pd.DataFrame, o: int = 50) -> pd.DataFrame:
     """Return each system's test ERDE_o split into misses, false alarms and delay, given one setting's `decisions`."""
+    one_of("o", o, 5, 50)
     tested = of_stage(decisions, "test")
     check_decisions(tested, ["system"])
     systems = tested.groupby("system", sort=False)
@@ -73,11 +74,7 @@ def auc(scores: pd.DataFrame, stage: str = "validation") -> pd.DataFrame:
     scores, cell = of_stage(scores, stage).reset_index(drop=True), ["system", "step", "fold"]
     if scores.duplicated([*cell, "by", "subject"]).any():
         raise InputError("A subject is repeated in these scores.")
-    subjects = scores.drop_duplicates(["system", "fold", "subject"]).groupby("system")["subject"].transform("size")
-    if "stage_size" in scores and (subjects != scores["stage_size"][subjects.index]).any():
-        raise InputError(
-            "Some subjects are missing from these scores. To rank only a part, drop the column stage_size."
-        )
+    check_no_one_is_missing(scores)
     ranks = scores.round({"score": 12}).groupby(cell)["score"].rank()
     sums = scores.assign(rank=ranks * scores["label"], negative=1 - scores["label"])
     sums = sums.groupby(cell, sort=False)[["rank", "label", "negative"]].sum()

@@ -1,24 +1,19 @@
 """Fit systems on each fold's training subjects and score the others, on several cores or a Dask cluster."""
 
-import warnings
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack, suppress
-from functools import partial
+from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
-import joblib
 import numpy as np
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
 from .chunks import PROTOCOLS
 from .corpus import Corpus
 from .folds import Folds
 from .splits import stages
-from .support.cores import Turns
-from .support.errors import OTHER_PROTOCOL_ONLY, InputError, Stopped, one_of
-from .support.progress import progress
+from .support.errors import OTHER_PROTOCOL_ONLY, InputError, one_of
 from .support.sharing import settings, sharing
+from .support.tasks import run_tasks
 
 
 class Scored(NamedTuple):
@@ -66,7 +61,7 @@ def score_stages(
     check_are_systems(systems)
     groups, every_stage = groups_that_share(systems), list(stages(splits))
     tasks = [(corpus, group, by, also, stage) for group in groups for stage in every_stage]
-    done = iter(run_tasks(tasks, jobs, scheduler))
+    done = iter(run_tasks(score_stage, tasks, jobs, scheduler))
     by_system: dict[str, tuple[Scored, ...]] = {}
     for group in groups:
         by_stage = [next(done) for _ in every_stage]
@@ -84,10 +79,13 @@ def groups_that_share(systems: Sequence[Any]) -> list[list[Any]]:
     """Return the `systems` in groups that have no representation in common. A task holds one group's fits at a time."""
     groups: list[list[Any]] = []
     for system in systems:
-        sharers = [group for group in groups if any(building_blocks(system) & building_blocks(s) for s in group)]
-        groups = [group for group in groups if all(group is not other for other in sharers)] + [
-            sum(sharers, []) + [system]
-        ]
+        apart, sharers = [], []
+        for group in groups:
+            if any(building_blocks(system) & building_blocks(other) for other in group):
+                sharers += group
+            else:
+                apart.append(group)
+        groups = [*apart, [*sharers, system]]
     return groups
 
 
@@ -125,41 +123,3 @@ def check_are_systems(systems: Sequence[Any]) -> None:
 def origin_of(system: Any) -> str:
     """Return where a `system` comes from: "paper", "baseline", "workbook" or "user"."""
     return getattr(system, "origin", "user")
-
-
-def check_jobs(jobs: object) -> None:
-    """Refuse a number of `jobs` that is none."""
-    if not isinstance(jobs, int) or jobs == 0:
-        raise InputError(f"jobs is the number of tasks to run at once, or -1 for one for each core, not {jobs!r}.")
-
-
-def run_tasks(tasks: list[tuple], jobs: int, scheduler: str = "") -> list[list[Scored]]:
-    """Return `score_stage(*task)` for all `tasks`. Threads share a corpus's counts, and so do a Dask worker's."""
-    check_jobs(jobs)
-    with ExitStack() as stack:
-        stack.enter_context(threadpool_limits(1))  # so that sums round alike for any number of jobs
-        stack.enter_context(warnings.catch_warnings())  # forests in two threads can leave the user's filters empty
-        work: Callable = score_stage
-        if scheduler:
-            stack.enter_context(dask_client(scheduler))
-            stack.enter_context(joblib.parallel_config("dask", scatter=[tasks[0][0]]))
-        else:
-            stack.enter_context(joblib.parallel_config("threading"))
-            work = partial(Turns(joblib.effective_n_jobs(jobs)).take, score_stage)
-        calls = (joblib.delayed(work)(*task) for task in tasks)
-        try:
-            return list(progress(joblib.Parallel(jobs, return_as="generator")(calls), "Scoring", len(tasks)))
-        except KeyboardInterrupt:
-            raise Stopped("Scoring was stopped, and nothing was stored.") from None
-
-
-def dask_client(scheduler: str) -> Any:
-    """Return a client of the Dask `scheduler` at an address."""
-    try:
-        from distributed import Client
-
-        return Client(scheduler)
-    except ImportError:
-        raise InputError('A scheduler needs Dask. In the checkout, run: pip install ".[dask]"') from None
-    except (OSError, ValueError) as error:
-        raise InputError(f"No Dask scheduler answers at {scheduler}: {error}") from None

@@ -12,7 +12,7 @@ import pandas as pd
 from .measures import AIMS, LOWER_IS_BETTER, all_measures
 from .policies import FirstAlert, blind, check_policy, decide_in_order, lessons_for, ready, stops
 from .support.errors import InputError, one_of
-from .support.forms import IDENTITY, check_decisions, in_order, of_stage, one_protocol
+from .support.forms import IDENTITY, check_decisions, check_no_one_is_missing, in_order, of_stage, one_protocol
 
 QUANTILES = np.linspace(0.02, 1, 50)
 EARLIEST = (1, 2, 3, 5, 10, 20)
@@ -85,7 +85,9 @@ def choose_policy(
     """
     aims = [aim] if isinstance(aim, str) else aim
     parts: dict[str, list[pd.DataFrame]] = {name: [] for name in aims}
-    for _, fold in in_order(scores).groupby(["system", "by", "fold"], sort=False):
+    scores = in_order(scores)
+    check_no_one_is_missing(scores[scores["step"] == 1])
+    for _, fold in scores.groupby(["system", "by", "fold"], sort=False):
         validation, lessons = of_stage(fold, "validation"), lessons_for("validation", fold, held_out)
         for name, policy in zip(aims, best_policies(validation, policies, aims, lessons), strict=True):
             parts[name].append(decide_in_order(fold, policy, None, held_out))

@@ -136,7 +136,8 @@ def score_simulations(
         A table of scores with a `seed` column. Each simulation is a fold with subjects of its own, so `auc`
         averages over the simulations, and `summarise` pools them.
     """
-    from .scoring import check_are_systems, run_tasks, table_of_scores
+    from .scoring import check_are_systems, score_stage, table_of_scores
+    from .support.tasks import run_tasks
 
     check_are_systems(systems)
     if not seeds or len(set(seeds)) < len(seeds):
@@ -154,7 +155,7 @@ def score_simulations(
                 tasks.append((corpus, systems, "chunk", (), stage))
                 steps.append(every_step[every_step["stage"] == stage[1]])
 
-    by_system = zip(*run_tasks(tasks, jobs), strict=True)
+    by_system = zip(*run_tasks(score_stage, tasks, jobs), strict=True)
     scores = [np.concatenate([part.scores["chunk"] for part in parts]) for parts in by_system]
     return table_of_scores(pd.concat(steps), systems, scores)
 

@@ -150,8 +150,9 @@ def test_a_small_vocabulary_keeps_the_commonest_words_and_the_full_length():
     train = toy_corpus(positives, negatives)
     found = TVT(1, vocabulary=2).fit(train).transform(toy_corpus([new], []))
     np.testing.assert_allclose(found.iloc[-1], oracles.document_vector(oracles.document(new), vectors, 3))
-    edges = GraphFeatures("word", vocabulary=2).fit(train).prototype(1)
-    assert edges.to_numpy().tolist() == [["a", "a", 3], ["a", "b", 2]]
+    graphs = GraphFeatures("word", vocabulary=2).fit(train)
+    of_positives = dict(zip(graphs.edges_.names(np.arange(len(graphs.edges_))), graphs.edge_weights_[0], strict=True))
+    assert of_positives == {("a", "a"): 3, ("a", "b"): 2, ("b", "b"): 0}
 
 
 def test_partial_documents_multiply_the_positive_examples(corpus):

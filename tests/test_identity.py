@@ -18,6 +18,7 @@ from erisk_helpers import (
     System,
     auc,
     causes,
+    choose_policy,
     compare,
     decide,
     headline,
@@ -195,6 +196,7 @@ def test_the_best_of_several_has_one_origin_and_takes_no_ones_name(run):
             run.choose("mine", "Mine", best=taken)
 
 
-def test_an_auc_of_some_of_the_subjects_is_refused(scores):
+@pytest.mark.parametrize("use", [auc, lambda scores: choose_policy(scores, [FirstAlert(0.5)])])
+def test_an_auc_or_a_choice_on_some_of_the_subjects_is_refused(use, scores):
     with pytest.raises(InputError, match="missing"):
-        auc(scores[scores["subject"] != scores["subject"].iloc[0]])
+        use(scores[scores["subject"] != scores["subject"].iloc[0]])

@@ -7,8 +7,10 @@ import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
+import joblib
 import nbformat
 import pandas as pd
 import psutil
@@ -111,13 +113,27 @@ def test_a_kernel_that_dies_gets_one_line(when, either_start, tmp_path, monkeypa
     assert "The kernel of 01_any.ipynb died" in line
 
 
-def test_each_notebook_has_a_fresh_kernel_that_draws_inline(either_start, tmp_path):
-    first = "import pandas\npandas.left_behind = 1"
-    second = "import pandas, matplotlib.pyplot as plt\nassert not hasattr(pandas, 'left_behind')\nplt.plot([1, 2])"
-    write_notebook(tmp_path / "in/01_a.ipynb", first)
-    write_notebook(tmp_path / "in/02_b.ipynb", second)
-    assert erisk("run", "--notebooks", tmp_path / "in", "--out", tmp_path / "run") == 0
-    assert "image/png" in (tmp_path / "run/notebooks/02_b.ipynb").read_text(encoding="utf-8")
+def test_each_notebook_has_a_fresh_kernel_like_any_other(either_start, workspace):
+    (workspace / "mine.py").write_text("import numpy, pandas\nopen('drawn', 'a').write(f'{numpy.random.rand()} ')")
+    (workspace / "csv.py").write_text("raise SystemExit")
+    write_notebook(workspace / "in/01_a.ipynb", "import mine\nmine.pandas.left_behind = 1")
+    checks = "assert not hasattr(mine.pandas, 'left_behind') and mine.pandas.options.display.max_columns == 20"
+    write_notebook(workspace / "in/02_b.ipynb", "import mine, matplotlib.pyplot as plt", checks, "plt.plot([1, 2])")
+    assert erisk("run", "--notebooks", "in", "--out", "run") == 0
+    assert "image/png" in (workspace / "run/notebooks/02_b.ipynb").read_text(encoding="utf-8")
+    assert len(set((workspace / "drawn").read_text().split())) == 2
+
+
+@pytest.mark.skipif(joblib.cpu_count() < 2, reason="It needs two notebooks side by side")
+def test_a_failure_ends_what_the_other_notebooks_have_started(workspace):
+    start = "child = subprocess.Popen([sys.executable, '-c', 'import time; time.sleep(600)'])"
+    note = "open('part', 'w').write(str(child.pid)); os.rename('part', 'pid'); child.wait()"
+    write_notebook(workspace / "in/01_a.ipynb", "import os, subprocess, sys", start, note)
+    wait = "import os, time  # needs=[]\nwhile not os.path.exists('pid'):\n    time.sleep(0.1)\n1 / 0"
+    write_notebook(workspace / "in/02_b.ipynb", wait)
+    assert erisk("run", "--notebooks", "in", "--out", "run") == 2
+    with suppress(psutil.NoSuchProcess):
+        assert psutil.Process(int((workspace / "pid").read_text())).status() == psutil.STATUS_ZOMBIE
 
 
 def test_a_killed_run_leaves_no_process_behind(tmp_path):
@@ -207,11 +223,14 @@ def test_redirected_output_can_hold_any_character(tmp_path):
     assert done.returncode == 2 and "≥−" in done.stderr.decode()
 
 
-def test_a_failed_notebook_stores_no_subject_id_and_the_command_says_who(table, tmp_path, capsys):
+@pytest.mark.parametrize(
+    "start", ["corpus, run_dir", f"{str(INPUTS / 'clean.csv')!r}, run_dir, test=corpus"], ids=["train", "test"]
+)
+def test_a_failed_notebook_stores_no_subject_id_and_the_command_says_who(start, table, tmp_path, capsys):
     release = dict(release_files(table))
     damaged = next(iter(release))
     write_files((release | {damaged: "<INDIVIDUAL>"}).items(), tmp_path / "release.zip")
-    write_notebook(tmp_path / "in/01_a.ipynb", "from erisk_helpers import Run\nRun.start(corpus, run_dir)")
+    write_notebook(tmp_path / "in/01_a.ipynb", f"from erisk_helpers import Run\nRun.start({start})")
     given = ["-p", "corpus", tmp_path / "release.zip", "-p", "run_dir", tmp_path / "run"]
     command = [sys.executable, "-m", "papermill", tmp_path / "in/01_a.ipynb", tmp_path / "out.ipynb", "-k", "python3"]
     assert subprocess.run([*command, *given], capture_output=True).returncode == 1

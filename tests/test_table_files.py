@@ -98,6 +98,25 @@ def test_json_keys_that_few_lines_have_and_one_that_is_not_ours(load, monkeypatc
     assert (corpus.writings["text"].tolist(), corpus.labels.tolist()) == (list("13324"), [1, 0])
 
 
+def test_one_heading_names_the_subjects_in_every_batch(load, monkeypatch):
+    monkeypatch.setattr(cells, "BATCH_ROWS", 2)
+    records = [{"author": name, "text": "x", "label": int(name == "a")} for name in "abab"]
+    records[:2] = [record | {"subject": record["author"].upper()} for record in records[:2]]
+    with pytest.raises(InputError, match="lines 3, 4: no subject"):
+        load("\n".join(map(json.dumps, records)), "a.jsonl")
+
+
+@pytest.mark.parametrize("saved_as", ["utf-16-le", "utf-16-be", "utf-32-le"])
+def test_a_named_encoding_need_not_say_its_byte_order(saved_as, load):
+    assert_same(load(TEXT.encode(saved_as), encoding=saved_as[:6]), EXPECTED)
+
+
+def test_ids_that_a_spreadsheet_holds_as_dates(tmp_path):
+    ids = pd.to_datetime(["2020-01-20", "2020-01-21"])
+    pd.DataFrame({"subject": ids, "text": "x", "label": [0, 1]}).to_excel(tmp_path / "a.xlsx")
+    assert list(load_corpus(tmp_path / "a.xlsx").subjects.index) == ["2020-01-20 00:00:00", "2020-01-21 00:00:00"]
+
+
 def test_rows_keep_their_numbers_from_batch_to_batch(load, monkeypatch):
     monkeypatch.setattr(cells, "BATCH_ROWS", 2)
     table = TABLE.assign(subject=TABLE["subject"].mask(TABLE.index == 24, ""))

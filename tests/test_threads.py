@@ -28,6 +28,17 @@ def test_a_round_and_a_file_give_the_subjects_own_words_in_the_arrays_order(tmp_
     assert load_corpus(path, labelled=False).writings["text"].tolist() == TEXTS
 
 
+@pytest.mark.parametrize("date", [1715136938, "2024-05-08 02:55:38 UTC", "2024-05-08T04:55:38.000+02:00"])
+def test_a_round_spells_its_dates_as_a_corpus_may(date):
+    _, writings = read_round([{"nick": "a", "content": "x", "number": 0, "date": date}])
+    assert str(writings["date"].item()) == "2024-05-08 02:55:38"
+
+
+def test_a_thread_in_a_round_has_its_own_date_whoever_wrote_in_it():
+    dates = [read_round([thread | {"number": 0}])[1]["date"].item().day for thread in THREADS]
+    assert dates == [9, 1, 2]
+
+
 def test_writings_are_repaired_and_joined_to_their_titles():
     items = [{"nick": "a", "title": " A  amp; B ", "content": "cafe\u0301 \ud83d\r\n"}, {"nick": "b", "content": None}]
     assert read(*items) == [["a", "A & B café \ufffd"], ["b", ""]]
@@ -41,6 +52,7 @@ def test_writings_are_repaired_and_joined_to_their_titles():
         None,
         {"content": SECRET},
         {"nick": "a", "text": SECRET},
+        {"nick": "a\ud83d", "content": SECRET},
         {"nick": 7, "content": SECRET},
         {"nick": "a", "content": [SECRET]},
         {"targetSubject": "a", "body": SECRET},

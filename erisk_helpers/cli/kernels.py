@@ -20,6 +20,8 @@ from ..support.cores import KERNELS
 
 LOG = logging.getLogger("papermill")  # what it has to say, we say in one line
 CAN_FORK = sys.platform == "linux"  # macOS's own libraries do not survive a fork, and Windows has none
+# A user's csv.py in the current folder must not stand in for Python's. IPython puts that folder back, further down.
+SERVE = f"import sys; sys.path = [*filter(None, sys.path)]; from {__package__}.fork_server import main; main()"
 UNLESS_SET = {
     # Arrays of a few MB come and go all the time. By default glibc hands each back, and then pays for fresh pages.
     "MALLOC_MMAP_THRESHOLD_": str(2**25),
@@ -43,7 +45,7 @@ class Kernels:
         self._managers: list[AsyncKernelManager] = []
         self._server, self._asking = None, threading.Lock()
         if CAN_FORK:
-            command = [sys.executable, "-P", "-m", f"{__package__}.fork_server"]
+            command = [sys.executable, "-c", SERVE]
             self._server = Popen(command, 0, stdin=PIPE, stdout=PIPE, start_new_session=True, **self.options)
 
     def new(self) -> AsyncKernelManager:
@@ -70,13 +72,21 @@ class Kernels:
         """End them all at once."""
         for manager in self._managers:
             if process := getattr(manager.provisioner, "process", None):
-                with suppress(psutil.NoSuchProcess):
-                    process.kill()
+                kill_with_children(process.pid)
         if self._server:
             with self._asking, self._server:
                 pass  # closes its input, and waits for it
         self._handover.close()
         self._connections.cleanup()
+
+
+def kill_with_children(pid: int) -> None:
+    """End the process with this `pid`, and all that it has started. Any of them may end by itself meanwhile."""
+    with suppress(psutil.NoSuchProcess):
+        parent = psutil.Process(pid)
+        for process in [parent, *parent.children(recursive=True)]:
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
 
 
 class Forked(psutil.Process):

@@ -8,6 +8,7 @@ from ..detector import make_detector
 from ..display.text import csv_text, heading
 from ..io.decision_files import write_decisions
 from ..io.loading import load_corpus
+from ..io.options import parse_ids
 from ..papers import paper_systems
 from ..policies import FirstAlert, describe
 from ..prediction import predict, train_for_use
@@ -18,12 +19,8 @@ from ..support.writing import write_atomically
 from ..systems import fitted_copy
 from .commands import reading_options
 
-FOR_BOTH = (
-    "exclude",
-    "columns",
-    "date_order",
-    "encoding",
-)  # the other options are about labels, which only one side has
+# The other options are about labels, which only one side has.
+FOR_BOTH = ("exclude", "columns", "date_order", "encoding")
 
 
 def predict_command(args: Namespace) -> None:
@@ -38,7 +35,7 @@ def predict_command(args: Namespace) -> None:
     for_new = {name: reading[name] for name in FOR_BOTH if name in reading}
     new = load_corpus(args.new, labelled=False, absent_ok=True, **for_new)
     corpus = load_corpus(args.corpus, absent_ok=True, **reading)
-    for subject in filter(None, map(str.strip, reading.get("exclude", "").split(","))):
+    for subject in sorted(parse_ids(reading.get("exclude"))):
         if subject not in (*new.about.excluded, *corpus.about.excluded):
             raise InputError(f"There is no subject {subject} to leave out, in either corpus. Correct --exclude.")
     by = args.by or ("chunk" if new.about.chunks_so_far < CHUNKS else "writing")

@@ -9,7 +9,6 @@ import joblib
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from ..corpus import Corpus
 from ..support.cores import our_share
@@ -33,7 +32,7 @@ class Layout(NamedTuple):
 def lay_out(corpus: Corpus) -> Layout:
     """Return the subjects of a `corpus` cut into blocks of about BLOCK bytes."""
     writings = bounds_of(corpus.sizes)
-    text = bounds_of(pc.binary_length(pa.array(corpus.writings["text"])).to_numpy())
+    text = bounds_of(corpus.text_bytes())
     size = BLOCK if text[-1] > 16 * BLOCK else BLOCK / 2
     _, starts, block = np.unique(text[writings[:-1]] // size, return_index=True, return_inverse=True)
     firsts = [writings[start : stop + 1] - writings[start] for start, stop in pairwise([*starts, len(corpus)])]

@@ -13,7 +13,7 @@ from .board import as_shown
 from .shown import Shown
 from .text import csv_text, heading, html_text, latex_text, without_maths
 
-LOWEST_WINS = {*LOWER_IS_BETTER, "excess", "ratio"}
+LOWEST_WINS = {*LOWER_IS_BETTER, "excess", "ratio"}  # these two are columns in run folders of format 1
 HIGHEST_WINS = {*MEASURES, *TIMELINESS, "auc", "p@10", "ndcg@10", "ndcg@100"} - LOWEST_WINS
 NOT_CONTENDERS = ["Oracle", "Bayes"]  # they are told the answer
 LINES_TO_A_PAGE = 44

@@ -1,5 +1,6 @@
 """Read a file within the limits, and decode it."""
 
+import codecs
 import io
 import json
 from collections.abc import Iterator
@@ -28,7 +29,8 @@ def read_bytes(path: Path, limit: int | None = None) -> bytes:
 def decoding(where: Path | str, data: bytes, encoding: str | None = None) -> Iterator[io.TextIOWrapper]:
     """Open `data` as text, in Unicode or in `encoding`. Anything else is refused, naming `where` and the line."""
     try:
-        text = io.TextIOWrapper(io.BytesIO(data), encoding or json.detect_encoding(data))
+        is_open = codecs.lookup(encoding or "utf-16").name in ("utf-16", "utf-32")  # these say nothing of byte order
+        text = io.TextIOWrapper(io.BytesIO(data), json.detect_encoding(data) if is_open else encoding)
     except LookupError:
         raise InputError(f"{encoding!r} is not an encoding. Set {option('encoding')} to one, as cp1252.") from None
     try:
@@ -39,7 +41,7 @@ def decoding(where: Path | str, data: bytes, encoding: str | None = None) -> Ite
         # The error holds only the last piece that was read.
         place = text.buffer.tell() - len(getattr(error, "object", b"")) + getattr(error, "start", 0)
         line = data.count(b"\n", 0, place) + 1
-        fix = f"Save it as UTF-8, or name a table's encoding with {option('encoding')}, as cp1252."
+        fix = f"Save it as UTF-8, or name a corpus table's encoding with {option('encoding')}, as cp1252."
         raise InputError(f"{where}, line {line}: the text is not in {encoding or 'Unicode'}. {fix}") from None
 
 

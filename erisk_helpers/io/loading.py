@@ -1,7 +1,6 @@
 """Load a corpus from whatever the user has."""
 
 import os
-import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -15,7 +14,7 @@ from ..support.paths import NAMED_CORPORA, corpus_name, find, on_disk
 from .decision_files import read_truth
 from .notes import notes_on
 from .open_corpora import load_named
-from .options import Options, keyword, parse_columns
+from .options import Options, keyword, parse_columns, parse_ids
 from .overlap import check_overlap
 from .problems import listed, option, reading
 from .release.histories import read_release
@@ -60,9 +59,8 @@ def load_corpus(
         raise InputError(f"Name a labelled corpus to train on, or leave out {option('test_corpus')} and the labels.")
     if (order := keyword(date_order or "")) not in ("", "day-first", "month-first"):
         raise InputError(f"Set {option('date_order')} to day-first or month-first, not {date_order!r}.")
-    ids = exclude.split(",") if isinstance(exclude, str) else () if exclude is None else exclude
     options = Options(
-        exclude={unicodedata.normalize("NFC", str(subject)).strip() for subject in ids} - {""},
+        exclude=parse_ids(exclude),
         positive=str(positive) if _given(positive) else None,
         columns=parse_columns(columns or ""),
         date_order=order,

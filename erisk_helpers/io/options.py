@@ -34,6 +34,12 @@ def keyword(cell: object) -> str:
     return unicodedata.normalize("NFKC", str(cell)).strip().casefold()
 
 
+def parse_ids(ids: str | Iterable[str] | None) -> set[str]:
+    """Return subjects' `ids`, from a list or from "ID,ID", spelt as the readers spell them."""
+    given = ids.split(",") if isinstance(ids, str) else () if ids is None else ids
+    return {unicodedata.normalize("NFC", str(subject)).strip() for subject in given} - {""}
+
+
 def parse_columns(columns: Mapping[str, str] | str) -> dict[str, str]:
     """Return the user's heading for each of our columns, from a dict or from "subject=user,text=body"."""
     if isinstance(columns, str):

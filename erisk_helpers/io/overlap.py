@@ -4,8 +4,6 @@ from itertools import chain
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from ..corpus import Corpus
 from ..support.errors import InputError
@@ -22,14 +20,18 @@ def check_overlap(corpus: Corpus, places: pd.Series) -> None:
         raise InputError(f"{places[shared.idxmax()]}: this subject is of a group in both train and test.")
     texts = corpus.writings["text"]
     rows = pd.DataFrame({"owner": np.repeat(np.arange(len(corpus)), corpus.sizes), "date": corpus.writings["date"]})
-    rows["bytes"] = pc.binary_length(pa.array(texts)).to_numpy()
+    rows["bytes"] = corpus.text_bytes()
     batches = (texts.iloc[start : start + 10_000].to_numpy() for start in range(0, len(texts), 10_000))
     rows["text"] = pd.factorize(np.fromiter(map(hash, chain.from_iterable(batches)), np.int64))[0]  # with no copy kept
     sizes = np.bincount(rows["owner"], rows["bytes"])
     rows = rows[np.bincount(rows["text"])[rows["text"]] > 1]
     if (repeats := rows[rows["bytes"] > 0].duplicated().sum()) > MANY_REPEATS * len(texts):
         corpus.about.notes.append(f"Rows that repeat another's subject, date and text ({repeats:,}) are kept.")
+    _refuse_one_history_on_both_sides(corpus, places, rows, sizes)
 
+
+def _refuse_one_history_on_both_sides(corpus: Corpus, places: pd.Series, rows: pd.DataFrame, sizes: np.ndarray) -> None:
+    """`rows` are the writings whose text comes twice or more, and `sizes` the bytes of each subject's history."""
     rows = rows.groupby(["owner", "text"], as_index=False)["bytes"].sum()
     rows = rows[rows.groupby("text")["owner"].transform("size") <= COMMON]
     tested = (corpus.subjects["split"] == "test").to_numpy()

@@ -7,8 +7,9 @@ from typing import Any
 import pandas as pd
 
 from ..support.errors import InputError
+from .dates import parse_dates
 from .release.subject_files import MALFORMED, json_cells, own_words, writings_of
-from .text import BREAKS
+from .text import BREAKS, as_text
 
 
 def read_round(items: list[dict[str, Any]]) -> tuple[int | None, pd.DataFrame]:
@@ -25,8 +26,7 @@ def read_round(items: list[dict[str, Any]]) -> tuple[int | None, pd.DataFrame]:
         raise InputError("Every item of a round must have the same `number`: that of the round, counted from 0.")
     if (repeated := writings["subject"].duplicated()).any():
         raise InputError(f"Item {repeated.idxmax() + 1} of the round is a second one for its subject.")
-    dates = pd.to_datetime(writings["date"].str.removesuffix(" UTC"), format="ISO8601", errors="coerce", utc=True)
-    writings = writings[["subject", "text"]].assign(date=dates.dt.tz_localize(None).dt.as_unit("us"))
+    writings = writings[["subject", "text"]].assign(date=parse_dates(writings["date"], "Item"))
     return numbers[0], writings.sort_values("subject", ignore_index=True)
 
 
@@ -34,9 +34,10 @@ def _read_item(item: dict[str, Any], number: int) -> tuple[str, list[str]]:
     try:
         is_thread = "targetSubject" in item
         subject = item["targetSubject" if is_thread else "nick"]
-        if not subject.strip() or re.search(BREAKS, subject):
+        if not subject.strip() or re.search(BREAKS, subject) or subject != as_text(subject):
             raise KeyError
-        return subject, own_words(item, subject) if is_thread else json_cells(item, item["content"])
+        title, _, text = own_words(item, subject) if is_thread else json_cells(item, item["content"])
+        return subject, [title, as_text(str(item.get("date"))), text]
     except MALFORMED:
         expected = "a writing with nick and content, or a thread with targetSubject, author and body, all as text"
         raise InputError(f"Item {number} of the round: expected {expected}.") from None

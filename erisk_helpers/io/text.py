@@ -19,7 +19,7 @@ def as_text(cell: object) -> str:
     if isinstance(cell, float) and cell.is_integer():
         return str(int(cell))  # a spreadsheet holds the id 7 as 7.0
     text = cell.decode() if isinstance(cell, bytes) else str(cell)
-    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 def tidy(cells: pd.Series) -> pd.Series:

@@ -12,9 +12,10 @@ from ..policies import AtChunk, FirstAlert, decide
 from ..results import headline
 from ..scoring import Scored
 from ..support.errors import InputError, known, one_of
+from ..support.forms import require
 from . import standings
 from .gallery import set_aside_outdated
-from .ledger import Ledger
+from .ledger import Ledger, protocol_of
 from .run import Run
 from .stored_decisions import read_decisions, withdraw_decisions, write_decisions
 from .stored_scores import check_name_is_free, protocols_of, write_scores
@@ -127,6 +128,7 @@ def import_scores(run: Run, scores: pd.DataFrame, name: str, aim: str = "erde50"
 
 def checked_scores(run: Run, table: pd.DataFrame, name: str) -> pd.DataFrame:
     """Return a `table` of scores with its numbers as numbers, if it covers every step of both stages of the `run`."""
+    require(table, "scores", SCORE_COLUMNS)
     scores = table[SCORE_COLUMNS].astype("str").apply(lambda cells: cells.str.strip())
     scores[["stage", "by"]] = scores[["stage", "by"]].apply(lambda cells: cells.str.lower())
     numbers = scores[["fold", "step", "score"]].apply(pd.to_numeric, errors="coerce")
@@ -150,7 +152,7 @@ def replace_import(run: Run, name: str, protocols: list[str]) -> None:
     """Clear the way for an import by some `protocols`, which may replace an earlier one of that `name`, and no more."""
     with run.folder.locked():
         check_name_is_free(run.provenance.ledger(), name, "user", imported=True)
-        earlier = {part.split("|")[2] for part in Ledger(run.folder).parts(f"decisions/imported {name}")}
+        earlier = set(map(protocol_of, Ledger(run.folder).parts(f"decisions/imported {name}")))
         for by in earlier - set(protocols):
             raise InputError(
                 f"{name} has been imported by {by}, and this would replace it. Put both protocols in one table of "

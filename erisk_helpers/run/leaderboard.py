@@ -19,7 +19,7 @@ from ..support.errors import InputError, known
 from ..support.forms import IDENTITY
 from . import standings
 from .gallery import Gallery, set_aside_outdated
-from .ledger import Ledger, notebook_list
+from .ledger import Ledger, notebook_list, system_of
 from .provenance import Provenance
 from .run import LEADERBOARD_AIMS, Run
 from .stored_decisions import read_decisions, withdraw_decisions, write_decisions
@@ -118,7 +118,7 @@ def board_by_writing(decisions: pd.DataFrame) -> pd.DataFrame:
 def left_out_notice(ledger: Ledger, by: str) -> str:
     """Return a sentence on the systems that are off the leaderboard until they are decided again, if there are any."""
     parts = standings.left_out(ledger, by)
-    systems = ", ".join(sorted(set(map(standings.system_of, parts))))
+    systems = ", ".join(sorted(set(map(system_of, parts))))
     rerun = notebook_list(ledger.outdated(*parts).notebooks, "what made them")
     return f" Out of date and left out: some decisions of {systems}. Rerun {rerun}." if parts else ""
 

@@ -84,6 +84,16 @@ def file_of(part: str) -> str:
     return part.partition("|")[0]
 
 
+def system_of(part: str) -> str:
+    """Return the name of the system whose decisions a `part` holds."""
+    return part.split("|")[1]
+
+
+def protocol_of(part: str) -> str:
+    """Return the protocol of the decisions that a `part` holds."""
+    return part.split("|")[2]
+
+
 def version_of(table: pd.DataFrame) -> str:
     """Return a digest of a `table`'s content."""
     return hashlib.sha256(pd.util.hash_pandas_object(table, index=False).to_numpy().tobytes()).hexdigest()[:16]

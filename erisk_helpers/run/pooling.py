@@ -7,9 +7,8 @@ import pandas as pd
 from ..results import summarise
 from ..support.errors import InputError
 from ..uncertainty import compare
-from .ledger import Ledger
+from .ledger import Ledger, system_of
 from .run import Run
-from .standings import system_of
 from .start import is_same_corpus
 from .stored_decisions import by_protocol
 

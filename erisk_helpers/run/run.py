@@ -16,11 +16,12 @@ from ..folds import Folds
 from ..measures import AIMS
 from ..policies import check_policy, decide, paper_policies, policy_name, threshold_of
 from ..results import headline, summarise
-from ..scoring import check_jobs, origin_of, score_stages
+from ..scoring import origin_of, score_stages
 from ..selection import Search, candidate_policies, choose_policy, choose_system
 from ..splits import check_seed, make_splits, stages
 from ..support.errors import InputError, one_of
 from ..support.forms import IDENTITY, check_decisions
+from ..support.tasks import check_jobs
 from . import location, source, standings
 from .folder import RunFolder, check_name
 from .gallery import Gallery, set_aside_outdated

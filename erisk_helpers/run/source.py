@@ -13,7 +13,6 @@ from typing import Any
 
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from ..corpus import About, Corpus
 from ..support import paths
@@ -35,26 +34,27 @@ def load(source: str, reading: dict[str, str]) -> tuple[Corpus, dict[str, Any]]:
     try:
         corpus = load_corpus(path, **reading)  # type: ignore[arg-type]
     except InputError as error:
-        raise fit_for_a_notebook(error, path) from None
+        raise fit_for_a_notebook(error, path, reading.get("test", "")) from None
     entry = {
         "source": paths.corpus_name(source),
         "path": path,
         "reading": reading,
         "files": state_of_files(path, reading),
     }
-    size = int(pc.sum(pc.binary_length(pa.array(corpus.writings["text"]))).as_py())
+    size = int(corpus.text_bytes().sum())
     return corpus, entry | identity(corpus) | {"about": asdict(corpus.about), "bytes": size}
 
 
-def fit_for_a_notebook(error: InputError, path: str) -> InputError:
-    """Return an `error` in reading `path`, but without subjects' ids if a notebook is going to keep it."""
+def fit_for_a_notebook(error: InputError, path: str, test: str) -> InputError:
+    """Return an `error` in reading `path` and `test`, but without subjects' ids if a notebook is going to keep it."""
     is_kept = "ipykernel" in sys.modules and HANDOVER not in os.environ  # `erisk run` keeps no notebook that fails
-    is_release = Path(path).is_dir() or ".zip" in path.lower()
+    is_release = any(Path(given).is_dir() or ".zip" in given.lower() for given in (path, test) if given)
     if not (is_kept and is_release and re.search(r"\.xml|\.json|--exclude", str(error), re.IGNORECASE)):
         return error
+    command = shlex.join(["erisk", "check", path, *(["--test-corpus", test] if test else [])])
     return InputError(
         "Some subjects of this release cannot be read. A notebook should store no one's id, so to see who and why, run "
-        f"`erisk check {shlex.quote(path)}` in a terminal. Then mend them, or name them in `exclude`."
+        f"`{command}` in a terminal. Then mend them, or name them in `exclude`."
     )
 
 

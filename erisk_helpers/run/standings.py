@@ -5,14 +5,9 @@ from collections.abc import Sequence
 from ..baselines import TRIVIAL
 from ..support.errors import known
 from .folder import check_name
-from .ledger import Ledger, Record
+from .ledger import Ledger, Record, protocol_of, system_of
 from .provenance import Provenance
 from .stored_decisions import by_protocol, without_superseded
-
-
-def system_of(part: str) -> str:
-    """Return the name of the system whose decisions a `part` holds."""
-    return part.split("|")[1]
 
 
 def is_yardstick(part: str, record: Record) -> bool:
@@ -31,7 +26,7 @@ def of_batches(provenance: Provenance, ledger: Ledger, batches: Sequence[str], b
     found: list[str] = []
     for batch in batches:
         parts = ledger.parts(f"decisions/{check_name(batch)}")
-        own = without_superseded(ledger, {part: parts[part] for part in parts if part.split("|")[2] == by})
+        own = without_superseded(ledger, {part: parts[part] for part in parts if protocol_of(part) == by})
         if not own:
             raise provenance.missing(f"decisions called '{batch}' by {by}")
         found += list(own)

@@ -6,7 +6,7 @@ import pandas as pd
 
 from ..support.forms import IDENTITY
 from .folder import check_name
-from .ledger import Ledger, Record, file_of, version_of
+from .ledger import Ledger, Record, file_of, protocol_of, system_of, version_of
 from .provenance import Provenance
 
 DERIVED = ["label", "group", "delay", "stage_size"]  # added on reading
@@ -60,14 +60,14 @@ def read_decisions(provenance: Provenance, choose: Callable[[Ledger], Sequence[s
 def by_protocol(ledger: Ledger, by: str) -> dict[str, Record]:
     """Return the record of every part of decisions `by` one protocol, but for those that are superseded."""
     parts = ledger.all_parts("decisions")
-    return without_superseded(ledger, {part: record for part, record in parts.items() if part.split("|")[2] == by})
+    return without_superseded(ledger, {part: record for part, record in parts.items() if protocol_of(part) == by})
 
 
 def without_superseded(ledger: Ledger, parts: dict[str, Record]) -> dict[str, Record]:
     """Return the `parts`, less the outdated ones whose system has been decided again, for whatever aim."""
 
     def row(part: str) -> tuple:
-        return part.split("|")[1], parts[part]["selected_on"]
+        return system_of(part), parts[part]["selected_on"]
 
     current = {row(part) for part in parts if not ledger.outdated(part).changed}
     return {part: parts[part] for part in parts if not ledger.outdated(part).changed or row(part) not in current}
@@ -76,8 +76,8 @@ def without_superseded(ledger: Ledger, parts: dict[str, Record]) -> dict[str, Re
 def withdraw_decisions(provenance: Provenance, system: str) -> None:
     """Take a `system`'s rows out of every batch."""
     folder, ledger = provenance.folder, Ledger(provenance.folder)
-    for file in {file_of(part) for part in ledger.all_parts("decisions") if part.split("|")[1] == system}:
-        kept = {part: record for part, record in ledger.parts(file).items() if part.split("|")[1] != system}
+    for file in {file_of(part) for part in ledger.all_parts("decisions") if system_of(part) == system}:
+        kept = {part: record for part, record in ledger.parts(file).items() if system_of(part) != system}
         for part in ledger.parts(file).keys() - kept.keys():
             provenance.seen.pop(part, None)
         if kept:

@@ -13,7 +13,7 @@ from ..scoring import Scored, check_are_systems, origin_of
 from ..support.errors import InputError
 from ..support.sharing import settings
 from .folder import RunFolder, check_name
-from .ledger import Ledger, version_of
+from .ledger import Ledger, system_of, version_of
 from .provenance import Provenance
 
 
@@ -57,13 +57,9 @@ def check_name_is_free(ledger: Ledger, name: str, origin: str, imported: bool = 
         raise InputError(f"{name} is the name of a system. Use another.")
     for system, owner in owners(ledger).items():
         if system.casefold() == check_name(name).casefold() and (system, *owner) != (name, origin, imported):
-            whose = (
-                "an import"
-                if owner[1]
-                else "one of your systems"
-                if owner[0] == "user"
-                else "one of the workbook's systems"
-            )
+            its_origin, was_imported = owner
+            whose = "one of your systems" if its_origin == "user" else "one of the workbook's systems"
+            whose = "an import" if was_imported else whose
             raise InputError(f"{system} is the name of {whose}. Use another{' (--name)' * imported}.")
 
 
@@ -71,7 +67,7 @@ def owners(ledger: Ledger) -> dict[str, tuple[str, bool]]:
     """Return the origin of each system that a `ledger` knows or reserves, and whether it was imported."""
     found = dict.fromkeys(TRIVIAL, ("baseline", False))
     for part, record in ledger.all_parts("decisions").items():
-        found[part.split("|")[1]] = record["origin"], part.startswith("decisions/imported ")
+        found[system_of(part)] = record["origin"], part.startswith("decisions/imported ")
     for system in ledger.folder.names("scores"):
         note = ledger.note(f"scores/{system}")
         found[system] = note["origin"], note.get("imported", False)

@@ -71,6 +71,16 @@ def check_decisions(decisions: pd.DataFrame, key: list[str]) -> None:
         )
 
 
+def check_no_one_is_missing(scores: pd.DataFrame) -> None:
+    """Refuse `scores`, with a row or more for each subject, in which some system lacks part of a stage."""
+    if "stage_size" in scores:
+        cases = scores.drop_duplicates(CASE)
+        if (cases.groupby(["system", "by", "stage"])["subject"].transform("size") != cases["stage_size"]).any():
+            raise InputError(
+                "Some subjects are missing from these scores. To use only a part, drop the column stage_size."
+            )
+
+
 def require(table: pd.DataFrame, kind: str, columns: list[str]) -> None:
     """Refuse a `table` that lacks one of the `columns` of its `kind`."""
     if absent := [column for column in columns if column not in getattr(table, "columns", [])]:

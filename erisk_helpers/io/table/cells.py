@@ -18,7 +18,7 @@ from ...support.errors import InputError
 from ...support.paths import PACKED
 from .. import limits
 from ..files import decoding, read_bytes
-from ..options import Headings
+from ..options import Headings, keyword
 from ..problems import listed, reading
 from ..text import as_text, tidy
 
@@ -28,10 +28,10 @@ FORMS = "A release is a folder or .zip, and a table .csv, .tsv, .jsonl, .json, .
 QUOTING = "Put each text in double quotes, and double the quotes inside it."
 
 
-def read_columns(path: str | Path, columns: Sequence[str], encoding: str | None = None) -> pd.DataFrame:
+def read_columns(path: str | Path, columns: Sequence[str]) -> pd.DataFrame:
     """Return these `columns` of any table file as stripped text, indexed by "line" or "row", with no empty row."""
     with reading(path):
-        return read_cells(Path(path).expanduser(), Headings(str(path), columns, (), {}), encoding)
+        return read_cells(Path(path).expanduser(), Headings(str(path), columns, (), {}), None)
 
 
 def read_cells(source: Path | pd.DataFrame, headings: Headings, encoding: str | None) -> pd.DataFrame:
@@ -39,10 +39,11 @@ def read_cells(source: Path | pd.DataFrame, headings: Headings, encoding: str | 
     header, batches = set(), []
     for batch in _read_file(source, headings, encoding) if isinstance(source, Path) else [_numbered(source)]:
         header.update(batch.columns)
-        columns = {name: batch.iloc[:, at] for name, at in headings.find(batch.columns).items()}
+        columns = {keyword(batch.columns[at]): batch.iloc[:, at] for at in headings.find(batch.columns).values()}
         batches.append(pd.DataFrame({name: tidy(_as_text(own, headings.where)) for name, own in columns.items()}))
     headings.check(list(header))
-    cells = pd.concat(batches).fillna("")
+    whole = pd.concat(batches).fillna("")  # in JSON, each batch may have other headings
+    cells = pd.DataFrame({name: whole.iloc[:, at] for name, at in headings.find(whole.columns).items()})
     filled = (cells != "").any(axis=1)
     if not filled.any():
         raise InputError(f"{headings.where} has no rows below its header.")
@@ -105,17 +106,17 @@ def _swallows_rows(row: list[str], delimiter: str, subject_at: int) -> bool:
     return whole and (delimiter == "\t" or lines[0][subject_at] == lines[1][subject_at] == row[subject_at])
 
 
-def _read_json(lines: Iterator[str], headings: Headings) -> Iterator[pd.DataFrame]:
+def _read_json(lines: io.TextIOWrapper, headings: Headings) -> Iterator[pd.DataFrame]:
     """pandas would round a long id, and drop half an emoji."""
     parse = json.JSONDecoder(parse_int=str, parse_constant=lambda _: None).decode
-    top = list(islice(lines, HEADER_ROWS))
-    is_array = "".join(line[:1000] for line in top).lstrip().startswith("[")
+    start, is_array = lines.tell(), lines.read(100_000).lstrip().startswith("[")
+    lines.seek(start)
     unit = "row" if is_array else "line"
 
     def records() -> Iterator[tuple[int, dict]]:
         keys, number = None, 1
         try:
-            for number, item in enumerate(parse("".join(chain(top, lines))) if is_array else chain(top, lines), 1):
+            for number, item in enumerate(parse(lines.read()) if is_array else lines, 1):
                 if not is_array and item.isspace():
                     continue
                 record: Any = item if is_array else parse(item.rstrip())
@@ -165,7 +166,7 @@ def _numbered(frame: pd.DataFrame, before: int = 0) -> pd.DataFrame:
 
 
 def _as_text(column: pd.Series, where: str) -> pd.Series:
-    if column.dtype.kind in "iubM" or pd.api.types.infer_dtype(column) in ("string", "empty", "integer", "datetime"):
+    if column.dtype.kind in "iubM" or pd.api.types.infer_dtype(column) in ("string", "empty", "integer"):
         with suppress(
             UnicodeError, OverflowError, pa.ArrowException
         ):  # Arrow is much faster, but refuses half an emoji
