@@ -1,6 +1,8 @@
 import csv
 import gzip
 import json
+import subprocess
+import sys
 from pathlib import Path
 
 import pandas as pd
@@ -345,6 +347,16 @@ def test_a_bomb_and_a_table_too_large_for_memory(load, monkeypatch):
     monkeypatch.setattr(limits, "memory", lambda kind: len(TEXT))
     with pytest.raises(InputError, match="too large for .* memory"):
         load(TEXT)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux keeps to such a cap")
+def test_a_cap_on_the_process_refuses_a_table_by_its_size(tmp_path):
+    with (tmp_path / "a.csv").open("wb") as file:
+        file.truncate(2**31)
+    capped = ["sh", "-c", 'ulimit -v 6291456 && exec "$@"', "sh", sys.executable, "-m", "erisk_helpers"]
+    done = subprocess.run([*capped, "check", tmp_path / "a.csv"], capture_output=True, text=True)
+    room = min(6144, limits.memory("total") / 2**20)
+    assert done.returncode == 2 and f"too large for {room:,.0f} MB of memory" in done.stderr
 
 
 def test_any_columns_can_be_read_as_text(tmp_path):

@@ -28,9 +28,10 @@ def check_size(name: Path | str, size: int, packed: int, limit: int | None = Non
 
 
 def memory(kind: str) -> int:
-    """Return the "total" or "available" bytes of memory, within any container's cap, past which we would be killed."""
+    """Return the "total" or "available" bytes of memory, within any cap on the container or the process."""
     size = getattr(psutil.virtual_memory(), kind)
-    for cap in ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"):
+    for file in ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"):
         with suppress(OSError, ValueError):
-            size = min(size, int(Path(cap).read_text()))
-    return size
+            size = min(size, int(Path(file).read_text()))
+    cap = psutil.Process().rlimit(psutil.RLIMIT_AS)[0] if psutil.LINUX else 0  # what `ulimit -v` sets
+    return min(size, cap) if cap > 0 else size
