@@ -3,6 +3,7 @@ import gzip
 import json
 import subprocess
 import sys
+from datetime import datetime
 from pathlib import Path
 
 import pandas as pd
@@ -111,6 +112,13 @@ def test_one_heading_names_the_subjects_in_every_batch(load, monkeypatch):
 @pytest.mark.parametrize("saved_as", ["utf-16-le", "utf-16-be", "utf-32-le"])
 def test_a_named_encoding_need_not_say_its_byte_order(saved_as, load):
     assert_same(load(TEXT.encode(saved_as), encoding=saved_as[:6]), EXPECTED)
+
+
+def test_dates_as_objects_keep_their_zone_and_their_fraction_of_a_second():
+    for late in ("2020-05-01T09:00:00+00:00", "2020-05-01T08:00:00.5+00:00"):
+        table = dated(*map(datetime.fromisoformat, [late, "2020-05-01T10:00:00+02:00"]))
+        dates = load_corpus(table).writings["date"]
+        assert dates[:2].tolist() == [pd.Timestamp("2020-05-01 08:00"), pd.Timestamp(late).tz_localize(None)]
 
 
 def test_ids_that_a_spreadsheet_holds_as_dates(tmp_path):

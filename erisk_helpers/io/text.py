@@ -25,8 +25,10 @@ def as_text(cell: object) -> str:
 def tidy(cells: pd.Series) -> pd.Series:
     """Return a column of text stripped, with composed accents and Unix line ends."""
     cells = cells.str.strip()
-    if (rare := ~cells.str.isascii() | cells.str.contains("\r")).any():
-        cells[rare] = [_normalise(cell) for cell in cells[rare].tolist()]
+    rare = ~cells.str.isascii() | cells.str.contains("\r")
+    as_given = cells[rare].tolist()
+    if (normal := list(map(_normalise, as_given))) != as_given:
+        cells[rare] = normal
     return cells
 
 

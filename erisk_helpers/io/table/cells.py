@@ -166,12 +166,13 @@ def _numbered(frame: pd.DataFrame, before: int = 0) -> pd.DataFrame:
 
 
 def _as_text(column: pd.Series, where: str) -> pd.Series:
-    if column.dtype.kind in "iubM" or pd.api.types.infer_dtype(column) in ("string", "empty", "integer"):
-        with suppress(
-            UnicodeError, OverflowError, pa.ArrowException
-        ):  # Arrow is much faster, but refuses half an emoji
-            texts = pa.array(column, from_pandas=True).cast(pa.large_string())
-            return pd.Series(texts.fill_null(""), column.index, dtype="str")
+    kind = pd.api.types.infer_dtype(column)
+    if column.dtype.kind in "iubM" or kind in ("string", "empty", "integer", "datetime"):
+        # Arrow is much faster, but refuses half an emoji, a huge number, and here a fraction of a second.
+        with suppress(UnicodeError, OverflowError, pa.ArrowException):
+            values = pa.array(column, from_pandas=True)
+            values = values.cast(pa.timestamp("s")) if kind == "datetime" else values
+            return pd.Series(values.cast(pa.large_string()).fill_null(""), column.index, dtype="str")
     cells = column.astype(object)
     if (nested := cells.map(pd.api.types.is_list_like)).any():
         rows = listed(column.index.name, column.index[nested])
