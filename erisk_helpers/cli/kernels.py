@@ -36,7 +36,7 @@ class Kernels:
 
     def __init__(self, run_dir: Path) -> None:
         self._handover = tempfile.TemporaryFile()  # noqa: SIM115 - `close` does
-        self._connections = tempfile.TemporaryDirectory()
+        self._connections = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
         inherited = (self._handover.fileno(),) if os.name == "posix" else ()
         handover = "".join(f"{descriptor} {os.fstat(descriptor).st_ino}" for descriptor in inherited)
         ours = {"ERISK_RUN_DIR": str(run_dir), "TQDM_DISABLE": "1", HANDOVER: handover or "none"}

@@ -38,7 +38,7 @@ class Schedule:
         """Run them all in some `kernels`, or stop them all at the first failure."""
         waiting, finished = list(self.needs), set[Path]()
         running: dict[Future, Path] = {}
-        with ThreadPoolExecutor(self.jobs) as pool, closing(kernels):
+        with ThreadPoolExecutor(self.jobs) as pool, closing(kernels):  # or the pool would wait for them
             while waiting or running:
                 ready = [path for path in waiting if self.needs[path] <= finished]
                 for path in ready[: max(self._room() - len(running), 0)]:

@@ -46,16 +46,18 @@ class File(NamedTuple):
 
 
 def read_files(root: Path, entries: list[Entry]) -> tuple[list[File], pd.DataFrame]:
-    """Return the subjects' files among some XML and JSON `entries` under `root`, and their writings as they stand."""
+    """Return the subjects' files among some XML and JSON `entries` under `root`, and their writings in that order."""
     files, batches, rows = [], [], 0
     for start in range(0, len(entries) + 1, AT_ONCE):
         batch, cells = entries[start : start + AT_ONCE], []
         for entry in batch:
             entry.read_ahead()
-        for file, own in filter(None, (_read_file(root, entry, rows) for entry in batch)):
-            files.append(file)
-            cells += own
-            rows += len(file.rows)
+        for entry in batch:
+            if found := _read_file(root, entry, rows):
+                file, own = found
+                files.append(file)
+                cells += own
+                rows += len(file.rows)
         batches.append(writings_of(cells))
     return files, pa.concat_tables(batches).combine_chunks().to_pandas()
 
