@@ -111,6 +111,11 @@ def with_values(matrix: sparse.csr_array, values: np.ndarray) -> sparse.csr_arra
     return sparse.csr_array((values, matrix.indices, matrix.indptr), matrix.shape)
 
 
+def column_means(matrix: sparse.csr_array) -> np.ndarray:
+    """Return the mean of each column of a `matrix`. Newer SciPy's own `mean` sorts the cells too."""
+    return np.ones(matrix.shape[0]) @ matrix / matrix.shape[0]
+
+
 def means_by(author: np.ndarray, vectors: sparse.csr_array) -> sparse.csr_array:
     """Return the mean of the `vectors` of each `author`, who are numbered from 0."""
     share = 1 / np.bincount(author)[author]
@@ -120,10 +125,10 @@ def means_by(author: np.ndarray, vectors: sparse.csr_array) -> sparse.csr_array:
 
 def telling_terms(rows: sparse.csr_array, labels: np.ndarray) -> np.ndarray:
     """Return how free each column's weight should be: its squared correlation with the `labels`, over its use."""
-    use = rows.mean(axis=0)
+    use = column_means(rows)
     # Roots, so that many subjects who say a word now and then outweigh one who never stops.
     roots = with_values(rows, np.sqrt(rows.data))
-    variance = use - roots.mean(axis=0) ** 2
+    variance = use - column_means(roots) ** 2
     covariance = (labels - labels.mean()) @ roots / len(labels)
     # The added means keep the rarest terms, whose variance and use are nearly 0, from looking the best.
     return ratio(covariance**2, (variance + variance.mean() / 10) * (use + use.mean()))
@@ -136,8 +141,8 @@ def ridge(
 
     A column's penalty is inverse to its `freedom`. A `group_share` of each row's error is common to its group.
     """
-    centre = rows.mean(axis=0)
-    variance = with_values(rows, rows.data**2).mean(axis=0) - centre**2
+    centre = column_means(rows)
+    variance = column_means(with_values(rows, rows.data**2)) - centre**2
     penalty = PENALTY * max(variance @ freedom, 1e-12)
 
     # There are far fewer subjects than terms, so solve for one number a subject: ridge's dual form.
