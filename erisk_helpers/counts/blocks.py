@@ -17,7 +17,7 @@ from .arrays import bounds_of
 S = TypeVar("S")
 T = TypeVar("T")
 BLOCK = 500_000  # bytes of text, or half that in a corpus too small to keep the threads evenly busy
-_threads = joblib.cpu_count()
+_threads = joblib.cpu_count()  # which, unlike the operating system's count, respects a container's limit
 
 
 class Layout(NamedTuple):

@@ -139,7 +139,8 @@ def _in_batches(rows: Iterator[tuple[int, Any]], unit: str, header: list | None 
 def _read_parquet(data: bytes, headings: Headings) -> Iterator[pd.DataFrame]:
     file, rows, size = pq.ParquetFile(pa.BufferReader(data)), 0, 0
     headings.check(names := file.schema_arrow.names)
-    for batch in file.iter_batches(5 * BATCH_ROWS, columns=[names[at] for at in headings.find(names).values()]):
+    wanted = [names[at] for at in headings.find(names).values()]
+    for batch in file.iter_batches(BATCH_ROWS, columns=wanted, use_threads=False):
         size += batch.nbytes
         limits.check_size(headings.where, size, size)
         batch.validate(full=True)
