@@ -28,6 +28,7 @@ from erisk_helpers import (
     make_detector,
 )
 from erisk_helpers.baselines import trivial_scores
+from erisk_helpers.checks import of_stage
 from erisk_helpers.choices import Choices
 from erisk_helpers.claims import check_claims
 from erisk_helpers.claims.verdicts import RULE
@@ -39,7 +40,6 @@ from erisk_helpers.policies import paper_policies
 from erisk_helpers.scoring import score_stages
 from erisk_helpers.selection import candidate_policies
 from erisk_helpers.support import caveats
-from erisk_helpers.support.forms import of_stage
 from tests.test_uncertainty import coverage, grouped, independent
 
 PAGE = Path(__file__).parent.with_name("docs") / "results.md"

@@ -16,7 +16,7 @@ from pathlib import Path
 import pandas as pd
 
 from erisk_helpers import Corpus, GraphFeatures, load_corpus, toy_corpus
-from erisk_helpers.support.paths import NAMED_CORPORA
+from erisk_helpers.io.paths import NAMED_CORPORA
 from tests import oracles
 from tests.made_up import write_release
 

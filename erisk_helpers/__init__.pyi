@@ -2,6 +2,7 @@ from .baselines import DateOnly as DateOnly
 from .baselines import LengthOnly as LengthOnly
 from .bow import BagOfWords as BagOfWords
 from .calibration import Calibrated as Calibrated
+from .checks import InputError as InputError
 from .concepts import CSA as CSA
 from .concepts import TVT as TVT
 from .corpus import Corpus as Corpus
@@ -47,7 +48,6 @@ from .simulation import simulate as simulate
 from .stopping import ExpectedCost as ExpectedCost
 from .stream import Stream as Stream
 from .stream import replay as replay
-from .support.errors import InputError as InputError
 from .systems import System as System
 from .systems import Vote as Vote
 from .uncertainty import Bootstrap as Bootstrap

@@ -5,9 +5,8 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from .chunks import CHUNKS
-from .corpus import Corpus
-from .support.errors import InputError
+from .checks import InputError
+from .corpus import CHUNKS, Corpus
 
 TRIVIAL = ("Ran", "Min", "Never", "Oracle")
 

@@ -8,11 +8,11 @@ import pandas as pd
 from scipy import sparse
 from scipy.special import expit
 
+from .checks import one_of
 from .corpus import Corpus
 from .counts import Terms, term_counts
 from .counts.classifier_parts import columns_used, linear_form
 from .representation import Representation, training_terms
-from .support.errors import one_of
 
 CELLS_AT_ONCE = 30_000_000
 OF_COUNT: dict[str, Callable] = {

@@ -11,10 +11,10 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from .arithmetic import log_odds, ratio
+from .checks import OTHER_PROTOCOL_ONLY, InputError
 from .corpus import Corpus
 from .splits import inner_folds
-from .support.arithmetic import log_odds, ratio
-from .support.errors import OTHER_PROTOCOL_ONLY, InputError
 from .systems import fitted_copy, is_memoryless, scores_at, scores_of
 
 EARLY = 50  # later than this only every 50th writing counts, or the longest histories would decide it all

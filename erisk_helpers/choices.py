@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from .chunks import CHUNKS
-from .support.errors import InputError, one_of
+from .checks import InputError, one_of
+from .corpus import CHUNKS
 
 ALTERNATIVES = {
     "vocabulary": 3000,

@@ -9,12 +9,11 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
 
-from .chunks import CHUNKS
-from .corpus import Corpus
+from .arithmetic import ratio
+from .checks import one_of
+from .corpus import CHUNKS, Corpus
 from .counts import Terms, term_counts
 from .representation import FEWEST_TO_SHOW, Representation, training_terms
-from .support.arithmetic import ratio
-from .support.errors import one_of
 
 
 class CSA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):

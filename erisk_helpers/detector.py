@@ -8,13 +8,12 @@ from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, cg
 from scipy.special import expit
 
+from .arithmetic import ratio
 from .calibration import Calibrated, Evidence
-from .chunks import CHUNKS
-from .corpus import Corpus
+from .checks import InputError
+from .corpus import CHUNKS, Corpus
 from .counts import Terms, term_counts
 from .representation import FEWEST_TO_SHOW
-from .support.arithmetic import ratio
-from .support.errors import InputError
 
 MIN_SHARE = 0.02  # of the training subjects must use a term, and at least two
 PENALTY = 20  # in units of a subject's mean squared distance from the centre

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .arithmetic import ratio
+from .checks import InputError
 from .corpus import Corpus
 from .counts.counting import once
+from .io import paths
+from .io.vector_cache import cached_vectors
 from .representation import Representation
-from .support import paths
-from .support.arithmetic import ratio
-from .support.errors import InputError
-from .support.vector_cache import cached_vectors
 
 
 class Embeddings(Representation):

@@ -3,10 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from .chunks import CHUNKS, PROTOCOLS, official_delay, positions
-from .corpus import Corpus
+from .checks import InputError, one_of
+from .corpus import CHUNKS, PROTOCOLS, Corpus, official_delay, positions
 from .splits import make_splits, stages, validation_splits
-from .support.errors import InputError, one_of
 
 READ = [f"read_{chunk}" for chunk in range(1, CHUNKS + 1)]
 

@@ -9,12 +9,11 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from .chunks import CHUNKS
-from .corpus import Corpus
+from .arithmetic import ratio
+from .checks import one_of
+from .corpus import CHUNKS, Corpus
 from .counts import Terms, edge_counts, term_counts
 from .representation import FEWEST_TO_SHOW, Representation, training_terms
-from .support.arithmetic import ratio
-from .support.errors import one_of
 
 SIDES = {"pos": 1, "neg": 0}
 COLUMNS = [f"{measure}_{side}" for side in SIDES for measure in ("cs", "vs", "nvs", "dice")]

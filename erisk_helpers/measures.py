@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from .support.arithmetic import ratio
+from .arithmetic import ratio
 
 MEASURES = ["erde5", "erde50", "f1", "precision", "recall"]
 TIMELINESS = ["latency", "speed", "f_latency"]

@@ -8,13 +8,12 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from .chunks import CHUNKS
-from .corpus import Corpus
+from .checks import InputError
+from .corpus import CHUNKS, Corpus
+from .counts.sharing import shared
 from .graphs import GraphFeatures
 from .representation import Representation, shared_features
 from .splits import inner_folds
-from .support.errors import InputError
-from .support.sharing import shared
 from .systems import System
 
 

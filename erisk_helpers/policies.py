@@ -12,10 +12,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .checks import InputError, in_order, of_stage, one_of
 from .choices import Choices
-from .chunks import CHUNKS
-from .support.errors import InputError, one_of
-from .support.forms import in_order, of_stage
+from .corpus import CHUNKS
 
 THRESHOLDS = (0.6, 0.7, 0.8, 0.9, 1.0)
 

@@ -4,14 +4,13 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from .checks import in_order, one_of
 from .corpus import Corpus
 from .folds import Folds
 from .measures import AIMS, all_measures
 from .policies import check_policy, decisions_of, ready, stops
 from .scoring import score_stages
 from .selection import Search, best_policies, candidate_policies
-from .support.errors import one_of
-from .support.forms import in_order
 from .systems import fitted_copy, scores_of
 
 

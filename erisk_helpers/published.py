@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
+from .io import paths
+from .io.editions import with_these_subjects
 from .measures import MEASURES
 from .results import with_intervals
-from .support import paths
-from .support.editions import with_these_subjects
 
 ROW = ["stage", "system", "policy", "chunk", "threshold"]
 

@@ -8,11 +8,10 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, clone
 from sklearn.utils.validation import check_is_fitted
 
-from .chunks import CHUNKS
-from .corpus import Corpus
+from .checks import InputError
+from .corpus import CHUNKS, Corpus
 from .counts import Counts
-from .support.errors import InputError
-from .support.sharing import settings, shared
+from .counts.sharing import settings, shared
 
 FEWEST_TO_SHOW = 5  # a term that fewer training subjects use might identify one of them
 

@@ -5,9 +5,18 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from .checks import (
+    IDENTITY,
+    SETTING,
+    InputError,
+    check_decisions,
+    check_no_one_is_missing,
+    in_order,
+    of_stage,
+    one_of,
+    one_protocol,
+)
 from .measures import MEASURES, TIMELINESS, all_measures, erde_parts, outcomes, ranking
-from .support.errors import InputError, one_of
-from .support.forms import IDENTITY, SETTING, check_decisions, check_no_one_is_missing, in_order, of_stage, one_protocol
 from .uncertainty import Bootstrap
 
 

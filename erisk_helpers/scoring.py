@@ -7,12 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from .chunks import PROTOCOLS
-from .corpus import Corpus
+from .checks import OTHER_PROTOCOL_ONLY, InputError, one_of
+from .corpus import PROTOCOLS, Corpus
+from .counts.sharing import settings, sharing
 from .folds import Folds
 from .splits import stages
-from .support.errors import OTHER_PROTOCOL_ONLY, InputError, one_of
-from .support.sharing import settings, sharing
 from .support.tasks import run_tasks
 
 

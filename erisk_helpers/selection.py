@@ -9,10 +9,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .checks import (
+    IDENTITY,
+    InputError,
+    check_decisions,
+    check_no_one_is_missing,
+    in_order,
+    of_stage,
+    one_of,
+    one_protocol,
+)
 from .measures import AIMS, LOWER_IS_BETTER, all_measures
 from .policies import FirstAlert, blind, check_policy, decide_in_order, lessons_for, ready, stops
-from .support.errors import InputError, one_of
-from .support.forms import IDENTITY, check_decisions, check_no_one_is_missing, in_order, of_stage, one_protocol
 
 QUANTILES = np.linspace(0.02, 1, 50)
 EARLIEST = (1, 2, 3, 5, 10, 20)

@@ -16,12 +16,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy.special import betaln, expit
 
-from .chunks import CHUNKS, positions
-from .corpus import About, Corpus
+from .checks import InputError, one_of
+from .corpus import CHUNKS, About, Corpus, positions
 from .folds import Folds
+from .io.editions import ERISK_2017
 from .splits import STAGES, stages
-from .support.editions import ERISK_2017
-from .support.errors import InputError, one_of
 
 SHORTEST, LONGEST = 10, 2000  # eRisk's histories, in writings
 WORDS_IN_A_WRITING = 16

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from .checks import InputError
 from .corpus import Corpus
-from .support.errors import InputError
-from .support.sharing import shared
+from .counts.sharing import shared
 
 FOLDS = 5
 VALIDATION_SHARE = 0.3

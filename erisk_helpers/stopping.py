@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, softmax
 
-from .chunks import CHUNKS
+from .arithmetic import log_odds, ratio
+from .checks import InputError, one_of
+from .corpus import CHUNKS
 from .measures import lateness
-from .support.arithmetic import log_odds, ratio
-from .support.errors import InputError, one_of
 
 GRID = np.linspace(-12, 12, 481)  # the log-odds at which the rule is solved
 PATIENCE = 1e-3  # waiting must be expected to save at least this share of a miss

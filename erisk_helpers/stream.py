@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .checks import InputError
 from .corpus import Corpus
+from .counts.sharing import sharing
+from .io.round_log import RoundLog
 from .io.rounds import read_round
 from .policies import check_policy, describe, stops
-from .support.errors import InputError
-from .support.round_log import RoundLog
-from .support.sharing import sharing
 from .systems import scores_at
 
 

@@ -10,10 +10,10 @@ from scipy import sparse
 from sklearn.base import clone
 from sklearn.dummy import DummyClassifier
 
+from .checks import InputError, one_of
 from .corpus import Corpus
+from .counts.sharing import settings, shared
 from .representation import Representation
-from .support.errors import InputError, one_of
-from .support.sharing import settings, shared
 
 
 class AnySystem(Protocol):

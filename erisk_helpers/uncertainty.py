@@ -7,9 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr, stdtrit
 
+from .checks import check_decisions, known, of_stage, one_of
 from .measures import LOWER_IS_BETTER, MEASURES, TIMELINESS, all_measures, erde_parts, from_sums, outcomes
-from .support.errors import known, one_of
-from .support.forms import check_decisions, of_stage
 
 RESAMPLES = 2_000
 SIGN_FLIPS = 9_999

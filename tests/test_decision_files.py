@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from erisk_helpers.checks import InputError
 from erisk_helpers.io.decision_files import read_counts, read_decisions, read_truth, write_decisions
-from erisk_helpers.support.errors import InputError
 
 SCORER = Path(__file__).parent.parent / "data/reference/scorer"
 DECISIONS = {"007": (True, 1), "Ana María 2": (False, 3), "late": (True, 10), "never": (False, 10)}

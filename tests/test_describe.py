@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from erisk_helpers.cli.check import describe
+from erisk_helpers.io.editions import recognise
 from erisk_helpers.io.loading import load_corpus
-from erisk_helpers.support.editions import recognise
 
 from .made_up import make_table
 

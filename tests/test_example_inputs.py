@@ -7,9 +7,9 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
+from erisk_helpers.checks import InputError
 from erisk_helpers.counts.terms import words
 from erisk_helpers.io.loading import load_corpus
-from erisk_helpers.support.errors import InputError
 
 from .test_releases import INPUTS, assert_same
 

@@ -24,8 +24,8 @@ from erisk_helpers import (
     toy_corpus,
 )
 from erisk_helpers.choices import Choices
+from erisk_helpers.counts.sharing import sharing
 from erisk_helpers.papers import paper_systems
-from erisk_helpers.support.sharing import sharing
 
 from .runs import Plain, tvt
 

@@ -4,10 +4,10 @@ from itertools import permutations
 import numpy as np
 import pytest
 
-from erisk_helpers.chunks import official_delay
 from erisk_helpers.cli.main import main
+from erisk_helpers.corpus import official_delay
+from erisk_helpers.io.paths import shipped
 from erisk_helpers.measures import TIMELINESS, all_measures, erde_parts, measure, outcomes, ranking
-from erisk_helpers.support.paths import shipped
 
 SCORER = shipped("data") / "reference/scorer"
 

@@ -8,11 +8,11 @@ import pandas as pd
 import pytest
 
 from erisk_helpers import FirstAlert, Run, add_baselines, compare
+from erisk_helpers.checks import InputError
 from erisk_helpers.cli.paper_table import parse_systems
 from erisk_helpers.results import summarise
 from erisk_helpers.run.exchange import import_scores
 from erisk_helpers.support import caveats
-from erisk_helpers.support.errors import InputError
 
 from .made_up import make_table
 from .runs import erisk, files

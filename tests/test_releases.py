@@ -6,9 +6,9 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from erisk_helpers.checks import InputError
 from erisk_helpers.io import limits
 from erisk_helpers.io.loading import load_corpus
-from erisk_helpers.support.errors import InputError
 
 from .made_up import make_table, release_files, write_files, write_release
 

@@ -9,11 +9,11 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from erisk_helpers.checks import InputError
 from erisk_helpers.io import limits
 from erisk_helpers.io.loading import load_corpus
 from erisk_helpers.io.table import cells
 from erisk_helpers.io.table.cells import read_columns
-from erisk_helpers.support.errors import InputError
 
 from .test_releases import SECRET, assert_same
 

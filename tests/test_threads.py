@@ -2,9 +2,9 @@ import json
 
 import pytest
 
+from erisk_helpers.checks import InputError
 from erisk_helpers.io.loading import load_corpus
 from erisk_helpers.io.rounds import read_round
-from erisk_helpers.support.errors import InputError
 
 from .made_up import write_files
 from .test_releases import SECRET

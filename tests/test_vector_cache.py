@@ -2,7 +2,7 @@ import os
 
 import numpy as np
 
-from erisk_helpers.support import vector_cache
+from erisk_helpers.io import vector_cache
 
 
 def test_vectors_are_made_once_for_each_model_and_kept_private(tmp_path, monkeypatch, capsys):

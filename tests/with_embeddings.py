@@ -17,7 +17,7 @@ def model():
 
 @pytest.fixture(autouse=True)
 def own_cache(tmp_path, monkeypatch):
-    monkeypatch.setattr("erisk_helpers.support.vector_cache.embeddings_folder", lambda: tmp_path / "cache")
+    monkeypatch.setattr("erisk_helpers.io.vector_cache.embeddings_folder", lambda: tmp_path / "cache")
 
 
 def features(name, subjects):

@@ -10,12 +10,11 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from ..checks import InputError, one_of, one_protocol, require
 from ..choices import Choices
-from ..chunks import CHUNKS
+from ..corpus import CHUNKS
 from ..measures import LOWER_IS_BETTER
 from ..policies import THRESHOLDS, AtChunk, FirstAlert
-from ..support.errors import InputError, one_of
-from ..support.forms import one_protocol, require
 from .resampled import Resampled
 from .verdicts import Part, judge, part
 

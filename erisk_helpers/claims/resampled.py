@@ -5,10 +5,9 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import pandas as pd
 
+from ..checks import InputError, in_order, of_stage
 from ..measures import from_sums, outcomes
 from ..policies import FirstAlert, decide, stops
-from ..support.errors import InputError
-from ..support.forms import in_order, of_stage
 from ..uncertainty import Bootstrap
 
 

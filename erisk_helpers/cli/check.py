@@ -4,11 +4,11 @@ import json
 from argparse import Namespace
 from typing import Any
 
+from ..checks import InputError
 from ..corpus import Corpus
+from ..io.editions import recognise
 from ..io.loading import load_corpus
 from ..splits import make_splits
-from ..support.editions import recognise
-from ..support.errors import InputError
 from .commands import reading_options
 
 

@@ -5,8 +5,8 @@ import sys
 from argparse import Namespace
 from typing import Any
 
-from ..support import paths
-from ..support.errors import InputError
+from ..checks import InputError
+from ..io import paths
 
 READING = ["test_corpus", "labels", "exclude", "positive", "columns", "date_order", "encoding"]
 
@@ -34,7 +34,7 @@ def score(args: Namespace) -> None:
     """Score official decision files as eRisk does."""
     import numpy as np
 
-    from ..chunks import official_delay
+    from ..corpus import official_delay
     from ..io.decision_files import read_counts, read_decisions, read_truth
     from ..measures import all_measures
 
@@ -97,7 +97,7 @@ def predict(args: Namespace) -> None:
 
 def init(args: Namespace) -> None:
     """Copy the notebooks to a folder."""
-    from ..support.writing import write_atomically
+    from ..io.writing import write_atomically
     from .notebooks import find_notebooks
 
     for source in find_notebooks(paths.shipped("notebooks")):

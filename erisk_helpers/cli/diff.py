@@ -6,9 +6,9 @@ from pathlib import Path
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
+from ..checks import InputError
 from ..run.folder import RunFolder
 from ..run.report import outdated_notice
-from ..support.errors import InputError
 
 MOST_LISTED = 8
 KEYS = ["scenario", "system", "by", "aim", "policy", "chunk", "threshold", "writings"]

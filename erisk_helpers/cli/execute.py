@@ -14,8 +14,8 @@ from papermill.clientwrap import PapermillNotebookClient
 from papermill.engines import Engine, papermill_engines
 from papermill.iorw import load_notebook_node
 
+from ..checks import InputError
 from ..run.location import BESIDE
-from ..support.errors import InputError
 from .kernels import LOG, Kernels
 
 

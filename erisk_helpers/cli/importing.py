@@ -2,10 +2,10 @@
 
 from argparse import Namespace
 
+from ..checks import InputError
 from ..run.exchange import SCORE_COLUMNS, import_decisions, import_scores
 from ..run.leaderboard import publish
 from ..run.run import Run
-from ..support.errors import InputError
 from ..uncertainty import compare
 from .running import report
 

@@ -6,10 +6,10 @@ from collections.abc import Callable, Sequence
 from io import TextIOWrapper
 from pathlib import Path
 
-from ..chunks import PROTOCOLS
+from ..checks import InputError
+from ..corpus import PROTOCOLS
+from ..io import paths
 from ..measures import AIMS
-from ..support import paths
-from ..support.errors import InputError
 from . import commands
 
 CORPUS = f"an eRisk release, a table, or one of {', '.join(paths.NAMED_CORPORA)}"

@@ -8,8 +8,8 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
+from ..checks import InputError
 from ..choices import Choices
-from ..support.errors import InputError
 
 BOOLEANS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 NEEDS = re.compile(r"\bneeds=\[([^]]*)]")

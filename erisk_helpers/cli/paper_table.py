@@ -6,15 +6,15 @@ from pathlib import Path
 
 import pandas as pd
 
+from ..checks import InputError, known
 from ..display.paper_table import MARKS, WHOLE_FILE, PaperTable
 from ..display.table import NOT_CONTENDERS
 from ..display.text import heading
+from ..io.writing import write_atomically
 from ..measures import MEASURES, TIMELINESS
 from ..run.pooling import check_poolable, decisions_of, measure_run, over_seeds, systems_in
 from ..run.run import Run
 from ..support import caveats
-from ..support.errors import InputError, known
-from ..support.writing import write_atomically
 
 
 def write_table(args: Namespace) -> None:

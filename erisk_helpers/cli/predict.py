@@ -2,20 +2,20 @@
 
 from argparse import Namespace
 
+from ..checks import InputError, known
 from ..choices import Choices
-from ..chunks import CHUNKS
+from ..corpus import CHUNKS
 from ..detector import make_detector
 from ..display.text import csv_text, heading
 from ..io.decision_files import write_decisions
 from ..io.loading import load_corpus
 from ..io.options import parse_ids
+from ..io.writing import write_atomically
 from ..papers import paper_systems
 from ..policies import FirstAlert, describe
 from ..prediction import predict, train_for_use
 from ..splits import check_seed
 from ..support.caveats import NO_DIAGNOSIS
-from ..support.errors import InputError, known
-from ..support.writing import write_atomically
 from ..systems import fitted_copy
 from .commands import reading_options
 

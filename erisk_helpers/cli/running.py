@@ -8,10 +8,10 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
+from ..checks import InputError
+from ..io import paths
 from ..run import location
 from ..run.folder import RunFolder
-from ..support import paths
-from ..support.errors import InputError
 from .commands import READING
 from .kernels import Kernels
 from .notebooks import check_parameters, declared, find_notebooks, needs, starts_run
@@ -87,7 +87,7 @@ def alone_in(folder: RunFolder) -> Iterator[None]:
 
 def redraw(folder: RunFolder, style: Path | None) -> None:
     """Rebuild the tables, figures and report of the run in a `folder`, in another `style` if one is given."""
-    from ..chunks import PROTOCOLS
+    from ..corpus import PROTOCOLS
     from ..run import gallery
     from ..run.leaderboard import LEADERBOARDS, publish
     from ..run.ledger import Ledger

@@ -10,8 +10,8 @@ from typing import Any
 import joblib
 
 from ..io.limits import memory
+from ..io.writing import write_atomically
 from ..run.folder import RunFolder
-from ..support.writing import write_atomically
 from .execute import execute
 from .kernels import Kernels
 from .notebooks import choices_of, declared

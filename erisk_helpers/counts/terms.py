@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import regex
 
-from ..support.errors import InputError
+from ..checks import InputError
 from . import loops
 from .arrays import Ragged, bounds_of, join_slices, looked_up, narrowed
 from .blocks import in_threads

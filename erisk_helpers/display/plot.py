@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable
 from typing import Any
 
-from ..support.errors import InputError, known
+from ..checks import InputError, known
 
 OURS = ["lines", "dots", "bars", "scatter", "histogram", "graph", "guides"]
 SEABORN = "lineplot scatterplot barplot pointplot stripplot boxplot violinplot histplot kdeplot ecdfplot rugplot"

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ..support.errors import InputError
+from ..checks import InputError
 from .text import html_text, without_maths
 
 

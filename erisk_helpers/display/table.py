@@ -7,8 +7,8 @@ from typing import Any
 import pandas as pd
 from pandas.api.types import is_bool_dtype, is_float_dtype, is_numeric_dtype, is_object_dtype
 
+from ..checks import InputError
 from ..measures import LOWER_IS_BETTER, MEASURES, TIMELINESS
-from ..support.errors import InputError
 from .board import as_shown
 from .shown import Shown
 from .text import csv_text, heading, html_text, latex_text, without_maths

@@ -4,7 +4,7 @@ import warnings
 
 import pandas as pd
 
-from ..support.errors import InputError
+from ..checks import InputError
 from .problems import option
 
 COMPACT = r"(?:19|20)\d\d(?:0[1-9]|1[0-2])[0-3]\d(?:\d\d){0,3}"  # 20240131, perhaps with the time

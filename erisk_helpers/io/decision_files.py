@@ -5,12 +5,12 @@ import unicodedata
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from ..chunks import CHUNKS
-from ..support.errors import InputError
-from ..support.writing import write_atomically
+from ..checks import InputError
+from ..corpus import CHUNKS
 from . import limits
 from .files import decode, read_bytes
 from .problems import listed, raise_any, reading
+from .writing import write_atomically
 
 WAIT, RISK, NO_RISK = 0, 1, 2
 TRUTH, COUNTS, CODES = "a label, 0 or 1", "a number of writings, at least 1", "0 (wait), 1 (risk) or 2 (no risk)"

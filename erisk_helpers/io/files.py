@@ -9,7 +9,7 @@ from pathlib import Path
 
 from xopen import xopen
 
-from ..support.errors import InputError
+from ..checks import InputError
 from .limits import check_size
 from .problems import option, reading
 

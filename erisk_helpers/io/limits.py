@@ -5,7 +5,7 @@ from pathlib import Path
 
 import psutil
 
-from ..support.errors import InputError
+from ..checks import InputError
 
 MAX_BYTES = 8 * 2**30
 MAX_FILE_BYTES = 256 * 2**20

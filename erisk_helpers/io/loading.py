@@ -8,14 +8,14 @@ from typing import TypeAlias
 
 import pandas as pd
 
+from ..checks import InputError
 from ..corpus import About, Corpus
-from ..support.errors import InputError
-from ..support.paths import NAMED_CORPORA, corpus_name, find, on_disk
 from .decision_files import read_truth
 from .notes import notes_on
 from .open_corpora import load_named
 from .options import Options, keyword, parse_columns, parse_ids
 from .overlap import check_overlap
+from .paths import NAMED_CORPORA, corpus_name, find, on_disk
 from .problems import listed, option, reading
 from .release.histories import read_release
 from .table.rows import read_table

@@ -1,8 +1,7 @@
 """What the loader tells the user of a corpus, in numbers alone."""
 
-from ..chunks import CHUNKS
-from ..corpus import Corpus
-from ..support.editions import WRITINGS_2017, recognise, with_these_subjects
+from ..corpus import CHUNKS, Corpus
+from .editions import WRITINGS_2017, recognise, with_these_subjects
 
 
 def notes_on(corpus: Corpus) -> list[str]:

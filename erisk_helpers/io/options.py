@@ -4,8 +4,8 @@ import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
+from ..checks import InputError
 from ..corpus import About
-from ..support.errors import InputError
 from .problems import listed, option
 
 COLUMNS = ("subject", "text", "label", "date", "title", "split", "group")

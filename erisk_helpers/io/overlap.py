@@ -5,8 +5,8 @@ from itertools import chain
 import numpy as np
 import pandas as pd
 
+from ..checks import InputError
 from ..corpus import Corpus
-from ..support.errors import InputError
 from .problems import option
 
 COMMON = 3  # a text that more subjects wrote, such as "thanks", says nothing of who they are

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from ..support.errors import InputError
+from ..checks import InputError
 
 SHOWN = 5
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from ..support.errors import InputError
+from ..checks import InputError
 from .dates import parse_dates
 from .release.subject_files import MALFORMED, json_cells, own_words, writings_of
 from .text import BREAKS, as_text

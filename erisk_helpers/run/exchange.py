@@ -5,14 +5,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ..chunks import PROTOCOLS
+from ..checks import InputError, known, one_of, require
+from ..corpus import PROTOCOLS
 from ..io import decision_files
 from ..measures import AIMS
 from ..policies import AtChunk, FirstAlert, decide
 from ..results import headline
 from ..scoring import Scored
-from ..support.errors import InputError, known, one_of
-from ..support.forms import require
 from . import standings
 from .gallery import set_aside_outdated
 from .ledger import Ledger, protocol_of

@@ -14,8 +14,8 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from filelock import FileLock
 
-from ..support.errors import InputError
-from ..support.writing import write_atomically
+from ..checks import InputError
+from ..io.writing import write_atomically
 from . import format_1
 
 FORMAT = 2

@@ -10,8 +10,8 @@ from ..display.picture import Picture
 from ..display.plot import Plot
 from ..display.shown import Shown, Statement, say
 from ..display.table import Table
+from ..io.writing import write_atomically
 from ..support import caveats
-from ..support.writing import write_atomically
 from . import location
 from .folder import RunFolder, check_name
 from .ledger import Ledger

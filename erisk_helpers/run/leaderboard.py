@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ..baselines import trivial_scores
+from ..checks import IDENTITY, InputError, known
 from ..display.board import fold_silent
 from ..display.picture import Picture
 from ..display.plot import Plot
@@ -15,8 +16,6 @@ from ..measures import MEASURES, TIMELINESS
 from ..policies import FirstAlert, decide
 from ..results import causes, headline, summarise, with_intervals
 from ..support.caveats import DETECTOR, shows_detector
-from ..support.errors import InputError, known
-from ..support.forms import IDENTITY
 from . import standings
 from .gallery import Gallery, set_aside_outdated
 from .ledger import Ledger, notebook_list, system_of

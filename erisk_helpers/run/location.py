@@ -4,9 +4,9 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from ..support import paths
-from ..support.errors import InputError
-from ..support.writing import write_atomically
+from ..checks import InputError
+from ..io import paths
+from ..io.writing import write_atomically
 from .folder import RunFolder
 
 BESIDE = ".."  # the run_dir of a notebook that is kept inside its run, so that a copy works on the copy

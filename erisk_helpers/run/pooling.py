@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from ..checks import InputError
 from ..results import summarise
-from ..support.errors import InputError
 from ..uncertainty import compare
 from .ledger import Ledger, system_of
 from .run import Run

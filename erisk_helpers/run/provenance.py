@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import fields
 from typing import Any
 
+from ..checks import InputError
 from ..choices import Choices
-from ..support.errors import InputError
 from . import location
 from .folder import RunFolder
 from .ledger import Ledger, Record, notebook_list, what_changed

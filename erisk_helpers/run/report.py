@@ -7,9 +7,9 @@ from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from ..display.report import Exhibit, report_page
-from ..support import paths
-from ..support.editions import recognise
-from ..support.writing import write_atomically
+from ..io import paths
+from ..io.editions import recognise
+from ..io.writing import write_atomically
 from .folder import RunFolder
 from .gallery import DRAWN, set_aside_outdated, table_of
 from .ledger import Ledger, notebook_list

@@ -8,9 +8,9 @@ from typing import Any
 
 import pandas as pd
 
+from ..checks import IDENTITY, InputError, check_decisions, one_of
 from ..choices import Choices
-from ..chunks import PROTOCOLS
-from ..corpus import Corpus
+from ..corpus import PROTOCOLS, Corpus
 from ..display.shown import keep_errors_in_sight
 from ..folds import Folds
 from ..measures import AIMS
@@ -19,8 +19,6 @@ from ..results import headline, summarise
 from ..scoring import origin_of, score_stages
 from ..selection import Search, candidate_policies, choose_policy, choose_system
 from ..splits import check_seed, make_splits, stages
-from ..support.errors import InputError, one_of
-from ..support.forms import IDENTITY, check_decisions
 from ..support.tasks import check_jobs
 from . import location, source, standings
 from .folder import RunFolder, check_name

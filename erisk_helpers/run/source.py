@@ -14,9 +14,9 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
+from ..checks import InputError
 from ..corpus import About, Corpus
-from ..support import paths
-from ..support.errors import InputError
+from ..io import paths
 from .folder import RunFolder
 from .location import HANDOVER
 from .start import another_run, identity, is_same_corpus

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ..baselines import TRIVIAL
-from ..support.errors import known
+from ..checks import known
 from .folder import check_name
 from .ledger import Ledger, Record, protocol_of, system_of
 from .provenance import Provenance

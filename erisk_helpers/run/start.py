@@ -6,10 +6,10 @@ from dataclasses import asdict
 from importlib.metadata import version
 from typing import Any
 
+from ..checks import InputError
 from ..choices import Choices
 from ..corpus import Corpus
 from ..folds import Folds
-from ..support.errors import InputError
 from .folder import RunFolder
 
 LIBRARIES = ["erisk-workbook", "matplotlib", "numba", "numpy", "pandas", "pyarrow", "scikit-learn", "scipy"]

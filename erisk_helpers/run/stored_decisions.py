@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 
 import pandas as pd
 
-from ..support.forms import IDENTITY
+from ..checks import IDENTITY
 from .folder import check_name
 from .ledger import Ledger, Record, file_of, protocol_of, system_of, version_of
 from .provenance import Provenance

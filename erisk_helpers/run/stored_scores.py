@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from ..baselines import TRIVIAL
+from ..checks import InputError
 from ..choices import Choices, choices_behind
-from ..chunks import PROTOCOLS
+from ..corpus import PROTOCOLS
+from ..counts.sharing import settings
 from ..scoring import Scored, check_are_systems, origin_of
-from ..support.errors import InputError
-from ..support.sharing import settings
 from .folder import RunFolder, check_name
 from .ledger import Ledger, system_of, version_of
 from .provenance import Provenance

@@ -9,9 +9,9 @@ from typing import Any
 import joblib
 from threadpoolctl import threadpool_limits
 
+from ..checks import InputError, Stopped
+from ..io.progress import progress
 from .cores import Turns
-from .errors import InputError, Stopped
-from .progress import progress
 
 
 def check_jobs(jobs: object) -> None:

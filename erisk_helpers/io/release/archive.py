@@ -11,9 +11,9 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ...support.errors import InputError
-from ...support.paths import on_disk
+from ...checks import InputError
 from .. import limits
+from ..paths import on_disk
 from ..problems import reading
 
 WANTED = (".xml", ".json", ".txt", ".zip")

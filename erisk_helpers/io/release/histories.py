@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ...chunks import CHUNKS, official_chunks, positions
-from ...support.errors import InputError
+from ...checks import InputError
+from ...corpus import CHUNKS, official_chunks, positions
 from ..dates import parse_dates
 from ..decision_files import COUNTS, ENTRY, FILE_NAME, TRUTH, parse_list
 from ..options import Options

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from ...support.errors import InputError
+from ...checks import InputError
 from ..problems import option
 
 CHUNK = r"(?<![a-z])chunk[ _-]*(\d+)(?:\.zip)?$"

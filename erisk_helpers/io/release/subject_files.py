@@ -11,8 +11,8 @@ import pandas as pd
 import pyarrow as pa
 from lxml import etree
 
-from ...chunks import CHUNKS
-from ...support.errors import InputError
+from ...checks import InputError
+from ...corpus import CHUNKS
 from ..files import decode
 from ..text import BREAKS, as_text, erisk_text
 from .archive import Entry

@@ -14,11 +14,11 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from ...support.errors import InputError
-from ...support.paths import PACKED
+from ...checks import InputError
 from .. import limits
 from ..files import decoding, read_bytes
 from ..options import Headings, keyword
+from ..paths import PACKED
 from ..problems import listed, reading
 from ..text import as_text, tidy
 

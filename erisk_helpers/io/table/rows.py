@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ...support.errors import InputError
+from ...checks import InputError
 from ..dates import parse_dates
 from ..options import REDDIT_TEXTS, Headings, Options, keyword
 from ..problems import listed, option, raise_any

@@ -4,7 +4,7 @@ import os
 import threading
 from pathlib import Path
 
-from .errors import InputError
+from ..checks import InputError
 
 
 def write_atomically(path: Path, content: bytes | str, private: bool = False) -> None:
