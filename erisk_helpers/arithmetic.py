@@ -1,4 +1,4 @@
-"""Two small pieces of arithmetic that features, scores and measures all need. Needs only NumPy."""
+"""Two small pieces of arithmetic that features, scores and measures all need."""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -8,7 +8,7 @@ SURE = 1e-9
 
 def ratio(top: ArrayLike, bottom: ArrayLike) -> np.ndarray:
     """Return `top / bottom`, and 0 where that is undefined."""
-    return np.divide(top, bottom, out=np.zeros(np.broadcast(top, bottom).shape), where=np.not_equal(bottom, 0))
+    return np.divide(top, bottom, out=np.zeros(np.broadcast(top, bottom).shape), where=np.not_equal(bottom, 0))[()]
 
 
 def log_odds(probabilities: ArrayLike) -> np.ndarray:

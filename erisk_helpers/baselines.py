@@ -1,34 +1,25 @@
 """Baselines that read no text. A system that cannot beat them has gained nothing by reading."""
 
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 from .checks import InputError
 from .corpus import CHUNKS, Corpus
 
-TRIVIAL = ("Ran", "Min", "Never", "Oracle")
-
-
-def trivial_scores(labels: np.ndarray, seed: int) -> dict[str, np.ndarray]:
-    """Return what each baseline that decides at the first step says of subjects with these `labels`.
-
-    `Ran` tosses a coin, from the `seed`. `Min` alerts on everyone, and `Never` on no one. `Oracle` knows the
-    labels, and marks the floor.
-    """
-    coin = np.random.default_rng(seed).integers(2, size=len(labels))
-    return dict(zip(TRIVIAL, [coin, np.ones(len(labels)), np.zeros(len(labels)), labels], strict=True))
-
 
 class LengthOnly:
-    """A system that sees only how many writings have been read. A chunk's size gives away the total."""
+    """A system that knows only how many writings have been read. A chunk's size gives away the total."""
 
     name, origin = "Length", "baseline"
 
     def fit(self, train: Corpus) -> Self:
         """Fit a logistic curve for each chunk to `train`, and return this system."""
-        self.models_ = [logistic(scaled=False).fit(column, train.labels) for column in self._columns(train)]
+        self.models_ = [LogisticRegression().fit(column, train.labels) for column in self._columns(train)]
         return self
 
     def score(self, corpus: Corpus, by: str = "chunk") -> pd.Series:
@@ -43,7 +34,7 @@ class LengthOnly:
 
 
 class DateOnly:
-    """A system that sees only the date of a subject's first writing. With no dates, it scores everyone alike."""
+    """A system that knows only the date of a subject's first writing. With no dates, it scores everyone alike."""
 
     name, origin = "Date", "baseline"
 
@@ -51,7 +42,7 @@ class DateOnly:
         """Fit a logistic curve to the first dates in `train`, and return this system."""
         days = first_days(train)
         self.usual_ = days.median() if days.notna().any() else 0.0
-        self.model_ = logistic(scaled=True)
+        self.model_ = make_pipeline(StandardScaler(), LogisticRegression())
         self.model_.fit(days.fillna(self.usual_).to_frame(), train.labels)
         return self
 
@@ -61,15 +52,6 @@ class DateOnly:
         # A release may leave a first chunk empty, and then no date has been read yet.
         known = days.loc[read.index.get_level_values("subject")].where(read.to_numpy() > 0).fillna(self.usual_)
         return pd.Series(self.model_.predict_proba(known.to_frame())[:, 1], read.index, name="score")
-
-
-def logistic(scaled: bool) -> Any:
-    """Return a logistic regression, on `scaled` features or raw ones. scikit-learn is slow to import, so it waits."""
-    from sklearn.linear_model import LogisticRegression
-    from sklearn.pipeline import make_pipeline
-    from sklearn.preprocessing import StandardScaler
-
-    return make_pipeline(StandardScaler(), LogisticRegression()) if scaled else LogisticRegression()
 
 
 def first_days(corpus: Corpus) -> pd.Series:

@@ -12,7 +12,7 @@ from .checks import one_of
 from .corpus import Corpus
 from .counts import Terms, term_counts
 from .counts.classifier_parts import columns_used, linear_form
-from .representation import Representation, training_terms
+from .representation import Representation, effects_table, training_terms
 
 CELLS_AT_ONCE = 30_000_000
 OF_COUNT: dict[str, Callable] = {
@@ -31,6 +31,11 @@ class BagOfWords(Representation):
         terms: "word", "word2", "char3" and so on, or a function from a writing to a list of strings.
         vocabulary: Keep only this many of the commonest training terms. 0 keeps all.
         min_subjects: Keep only terms that this many training subjects use.
+
+    >>> toy = toy_corpus(positives=[["so so tired"]], negatives=[["so good"]])
+    >>> BagOfWords("tf").fit(toy).features(toy, toy.prefixes(10)).toarray()  # good, so, tired
+    array([[1., 1., 0.],
+           [0., 2., 1.]])
     """
 
     def __init__(
@@ -43,9 +48,9 @@ class BagOfWords(Representation):
 
     def fit(self, train: Corpus) -> Self:
         one_of("weights", self.weights, *OF_COUNT)
-        counts = term_counts(train, self.terms)
-        wanted, users = training_terms(counts, train, self.vocabulary, self.min_subjects)
-        self.vocabulary_ = counts.only(wanted)
+        _, self.vocabulary_, _, users, self.showable_ = training_terms(
+            train, self.terms, self.vocabulary, self.min_subjects
+        )
         self.idf_ = 1 + np.log((1 + len(train)) / (1 + users)) if "idf" in self.weights else np.ones(len(users))
         return self
 
@@ -55,6 +60,8 @@ class BagOfWords(Representation):
 
     def probabilities(self, classifier: Any, corpus: Corpus, read: pd.Series) -> np.ndarray:
         """The matrix of every prefix is huge, so linear models skip it and others see it in slices."""
+        if type(self) is not BagOfWords:  # a subclass may have features of its own
+            return super().probabilities(classifier, corpus, read)
         counts, norms = term_counts(corpus, self.terms), self._norms(corpus, read)
         if linear := linear_form(classifier):
             dot = counts.sums(read, self.vocabulary_, linear.coefficients * self.idf_, OF_COUNT[self.weights])
@@ -67,6 +74,13 @@ class BagOfWords(Representation):
             matrix = counts.matrix(read.iloc[start : start + rows], vocabulary)
             found.append(predict(self._weighted(matrix, idf, norms[start : start + rows])))
         return np.concatenate(found)
+
+    def term_effects(self, classifier: Any, corpus: Corpus, read: pd.Series) -> pd.Series | None:
+        """Return what each term of one prefix adds to the log-odds, if the `classifier` is linear."""
+        if type(self) is not BagOfWords or not (linear := linear_form(classifier)):
+            return None
+        row = self.features(corpus, read)
+        return effects_table(self.vocabulary_, self.showable_, row.indices, row.data * linear.coefficients[row.indices])
 
     def _weighted(self, matrix: sparse.csr_array, idf: np.ndarray, norms: np.ndarray) -> sparse.csr_array:
         matrix.data = OF_COUNT[self.weights](matrix.data)

@@ -1,4 +1,4 @@
-"""Turn any system's scores into honest probabilities, learnt from subjects that it did not train on."""
+"""Turn any system's scores into calibrated probabilities, learnt from subjects that it did not train on."""
 
 from contextlib import suppress
 from copy import copy
@@ -12,8 +12,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from .arithmetic import log_odds, ratio
-from .checks import OTHER_PROTOCOL_ONLY, InputError
+from .checks import InputError
 from .corpus import Corpus
+from .representation import training_words
 from .splits import inner_folds
 from .systems import fitted_copy, is_memoryless, scores_at, scores_of
 
@@ -27,7 +28,7 @@ class Calibrated:
     Args:
         name: What tables and files call it.
         system: Anything with `fit` and `score`.
-        seed: Deals the training subjects into folds.
+        seed: For splitting the training subjects into folds.
         origin: As for `System`.
         curve: How a score becomes a probability: `Curve()`, which suits any system and is the default, or
             `Evidence()` for one whose log-odds are a mean over the writings read.
@@ -48,10 +49,11 @@ class Calibrated:
 
     def fit(self, train: Corpus) -> Self:
         """Fit the system to `train`, and a curve for each protocol. Returns this system."""
-        self.system_ = fitted_copy(self.system, train)
+        self.words_ = training_words(train)
         folds = [(fitted_copy(self.system, rest), held.unlabelled()) for rest, held in inner_folds(train, self.seed)]
+        self.system_ = fitted_copy(self.system, train)
         scores = {"chunk": pd.concat(scores_of(system, held) for system, held in folds)}
-        with suppress(*OTHER_PROTOCOL_ONLY):  # some systems only read by chunk, and say so when asked to score
+        with suppress(InputError):  # some systems only read by chunk, and say so when asked to score
             scores["writing"] = pd.concat(scores_at(system, held, sampled_writings(held)) for system, held in folds)
 
         self.curves_, self.held_out_ = {}, {}
@@ -71,6 +73,10 @@ class Calibrated:
                 f"{self.name} is not calibrated by {by}: its system could not score the training subjects so."
             )
         return self.curves_[by].apply(raw, corpus.steps(by))
+
+    def term_effects(self, corpus: Corpus, read: pd.Series) -> pd.Series | None:
+        """Return how much each term raises the uncalibrated score of the one prefix in `read`, if it can tell."""
+        return self.system_.term_effects(corpus, read) if hasattr(self.system_, "term_effects") else None
 
 
 def sampled_writings(corpus: Corpus) -> pd.Series:

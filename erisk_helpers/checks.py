@@ -1,18 +1,24 @@
 """The error that a user can put right, and the checks on settings and on tables of scores and decisions.
 
 Both tables say whose rows they hold (`system`, `origin`), under which protocol (`by`), of whom (`fold`, `stage`,
-`subject`, `label`, `group`) and when (`step`, the writings `read`, and the `delay` that is charged). `stage_size` is how
-many subjects that stage has, over all folds. Scores add `score`. Decisions add `alert` and the columns of `SETTING`.
+`subject`, `label`, `group`) and when (`step`, the writings `read`, and the `delay` that is charged). `stage_size` is
+the number of subjects in that stage, over all folds. Scores add `score`, and decisions `alert` and the `SETTING`.
 """
 
+import hashlib
+import sysconfig
+import traceback
 from collections.abc import Iterable
 from difflib import get_close_matches
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-# What a system that reads by one protocol alone may raise when it is asked for the other.
-OTHER_PROTOCOL_ONLY = (ValueError, LookupError, NotImplementedError, AssertionError)
+LIBRARIES = (str(Path(__file__).parent), *map(sysconfig.get_path, ["stdlib", "purelib", "platlib"]))
+CASE = ["system", "by", "fold", "stage", "subject"]
+IDENTITY = ["system", "by", "policy", "chunk", "threshold"]  # `policy` spells out every other setting
+SETTING = [*IDENTITY, "origin", "selected_on"]
 
 
 class InputError(ValueError):
@@ -28,35 +34,36 @@ class InputError(ValueError):
         return "\n- ".join([f"{len(self.problems)} problems:", *self.problems])
 
     def _render_traceback_(self) -> list[str]:
-        """Jupyter shows the message alone, since the traceback would only hide it."""
-        return [f"InputError: {self}"]
+        """Jupyter shows the user's own line and the message, which a whole traceback would bury."""
+        return [users_line(self), f"InputError: {self}"]
 
 
-class Stopped(KeyboardInterrupt):
-    """The user asked to stop."""
-
-    def _render_traceback_(self) -> list[str]:
-        return [str(self)]
+def users_line(error: BaseException) -> str:
+    """Return the last line of the user's own code that an `error` passed through, or "" if there is none."""
+    frames = traceback.extract_tb(error.__traceback__)
+    own = [frame for frame in frames if frame.line and not frame.filename.startswith(LIBRARIES)]
+    return f"----> {own[-1].lineno} {own[-1].line}" if own else ""
 
 
 def one_of(name: str, value: object, *allowed: object) -> None:
-    """Refuse a `value` of the setting `name` that is not one of those `allowed`."""
+    """Check that the setting `name` has one of the `allowed` values."""
     if value not in allowed:
         raise InputError(f"{name} must be {' or '.join(map(repr, allowed))}, not {value!r}.")
 
 
+def whole_number(name: str, value: object, lowest: int = 0, highest: int = 2**31 - 1) -> None:
+    """Check that the setting `name` is an integer from `lowest` to `highest`."""
+    if not isinstance(value, int | np.integer) or not lowest <= value <= highest:
+        raise InputError(f"{name} must be a whole number from {lowest} to {highest}, not {value!r}.")
+
+
 def known(what: str, name: str, names: Iterable[str]) -> None:
-    """Refuse a `name` that is not among the `names` of `what`, and suggest the nearest."""
-    if name not in (names := sorted(set(names))):
-        folded = {other.casefold(): other for other in names}
+    """Check that `name` is among the `names` of `what`, and suggest the nearest if not."""
+    if name not in (names := set(names)):
+        folded = {other.casefold(): other for other in sorted(names)}
         matches = get_close_matches(str(name).casefold(), folded, n=1, cutoff=0)
         nearest = "".join(f" Did you mean {folded[match]}?" for match in matches)
         raise InputError(f"There is no {what} {name}.{nearest}")
-
-
-CASE = ["system", "by", "fold", "stage", "subject"]
-IDENTITY = ["system", "by", "policy", "chunk", "threshold"]  # `policy` spells out every other setting
-SETTING = [*IDENTITY, "origin", "selected_on"]
 
 
 def in_order(scores: pd.DataFrame) -> pd.DataFrame:
@@ -90,7 +97,7 @@ def one_protocol(table: pd.DataFrame) -> str:
 
 
 def check_decisions(decisions: pd.DataFrame, key: list[str]) -> None:
-    """Refuse `decisions` of one stage unless each value of the `key` columns decides every subject exactly once."""
+    """Check that, in one stage's `decisions`, each value of the `key` columns decides every subject exactly once."""
     require(decisions, "decisions", [*key, "subject", "label", "alert", "delay"])
     if decisions[["label", "alert", "delay"]].isna().any(axis=None):
         raise InputError("Some of these decisions lack a label, an alert or a delay.")
@@ -116,7 +123,7 @@ def check_decisions(decisions: pd.DataFrame, key: list[str]) -> None:
 
 
 def check_no_one_is_missing(scores: pd.DataFrame) -> None:
-    """Refuse `scores`, with a row or more for each subject, in which some system lacks part of a stage."""
+    """Check that each system in `scores` has every subject of the stages that it has."""
     if "stage_size" in scores:
         cases = scores.drop_duplicates(CASE)
         if (cases.groupby(["system", "by", "stage"])["subject"].transform("size") != cases["stage_size"]).any():
@@ -125,7 +132,12 @@ def check_no_one_is_missing(scores: pd.DataFrame) -> None:
             )
 
 
+def digest(table: pd.DataFrame) -> str:
+    """Return a short text that changes whenever a `table`'s content does."""
+    return hashlib.sha256(pd.util.hash_pandas_object(table, index=False).to_numpy().tobytes()).hexdigest()[:16]
+
+
 def require(table: pd.DataFrame, kind: str, columns: list[str]) -> None:
-    """Refuse a `table` that lacks one of the `columns` of its `kind`."""
+    """Check that a `table` has all the `columns` of its `kind`."""
     if absent := [column for column in columns if column not in getattr(table, "columns", [])]:
         raise InputError(f"This is not a table of {kind}: it has no column {absent[0]}.")

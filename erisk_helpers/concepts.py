@@ -9,22 +9,26 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
 
-from .arithmetic import ratio
-from .checks import one_of
+from .arithmetic import log_odds, ratio
+from .checks import one_of, whole_number
 from .corpus import CHUNKS, Corpus
 from .counts import Terms, term_counts
-from .representation import FEWEST_TO_SHOW, Representation, training_terms
+from .representation import Representation, effects_table, training_terms
 
 
 class CSA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     """Turn a document-term count matrix into one column for each concept, that is, each distinct label.
 
     Args:
-        eq3: Eq. 3 divides by the row sum of the Eq. 2 values ("normalised"), as López-Monroy's code does, or of
-            the raw weights ("raw"), as the paper prints it.
+        eq3: Eq. 3 divides by the row sum of the raw weights ("raw"), as the paper prints it, or of the Eq. 2 values
+            ("normalised"), as López-Monroy's code does.
+
+    >>> counts = [[2, 0], [0, 2]]  # two documents with no term in common
+    >>> CSA().fit(counts, ["neg", "pos"]).transform([[3, 1]])
+    array([[0.75, 0.25]])
     """
 
-    def __init__(self, eq3: str = "normalised") -> None:
+    def __init__(self, eq3: str = "raw") -> None:
         self.eq3 = eq3
 
     def fit(self, X: Any, y: Any, lengths: np.ndarray | None = None) -> Self:
@@ -32,7 +36,7 @@ class CSA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
 
         Give the documents' `lengths` if the matrix leaves some of their terms out. Returns this transformer.
         """
-        one_of("eq3", self.eq3, "normalised", "raw")
+        one_of("eq3", self.eq3, "raw", "normalised")
         X, y = validate_data(self, X, y, accept_sparse="csr", dtype=float)
         self.concepts_, concept = np.unique(y, return_inverse=True)
         members = sparse.csr_array((np.ones(len(y)), (concept, np.arange(len(y)))))
@@ -76,15 +80,14 @@ class TVT(Representation):
         partial_examples: Whether the partial documents also train the classifier, as extra positives.
         terms: "word", "word2", "char3" and so on, or a function from a writing to a list of strings.
         vocabulary: Keep only this many of the commonest training terms. 0 keeps all.
+
+    >>> toy = toy_corpus(positives=[["tired", "alone"]], negatives=[["good game"]])
+    >>> list(TVT(f=1).fit(toy).transform(toy).columns)
+    ['neg', 'pos_1_to_1', 'pos_all']
     """
 
     def __init__(
-        self,
-        f: int = 4,
-        eq3: str = "normalised",
-        partial_examples: bool = True,
-        terms: Terms = "word",
-        vocabulary: int = 0,
+        self, f: int = 4, eq3: str = "raw", partial_examples: bool = True, terms: Terms = "word", vocabulary: int = 0
     ) -> None:
         self.f = f
         self.eq3 = eq3
@@ -110,11 +113,9 @@ class TVT(Representation):
 
     def fit(self, train: Corpus) -> Self:
         """Learn a vector for each term of `train` (Eq. 1 to 3), and return this representation."""
-        one_of("f", self.f, *range(CHUNKS))
+        whole_number("f", self.f, 0, CHUNKS - 1)
+        _, self.vocabulary_, _, _, self.showable_ = training_terms(train, self.terms, self.vocabulary)
         counts = term_counts(train, self.terms)
-        wanted, self.users_ = training_terms(counts, train, self.vocabulary)  # users_: subjects for each term
-        self.vocabulary_ = counts.only(wanted)
-
         documents = self.documents(train)
         matrix = counts.matrix(documents, self.vocabulary_)  # a row for each document, a column for each term
         self.csa_ = CSA(self.eq3).fit(matrix, self.concepts(train, documents, matrix), counts.lengths(documents))
@@ -126,12 +127,24 @@ class TVT(Representation):
         sums = counts.sums(read, self.vocabulary_, self.csa_.term_vectors_)
         return pd.DataFrame(ratio(sums, counts.lengths(read)[:, None]), read.index, self.csa_.concepts_)
 
+    def term_effects(self, classifier: Any, corpus: Corpus, read: pd.Series) -> pd.Series | None:
+        """Return how far the log-odds of one prefix would fall without each of its terms."""
+        counts, whole = term_counts(corpus, self.terms), self.features(corpus, read)
+        row, length = counts.matrix(read, self.vocabulary_), counts.lengths(read)
+        sums = whole.to_numpy() * length - row.data[:, None] * self.csa_.term_vectors_[row.indices]
+        rows = pd.DataFrame(np.vstack([whole, ratio(sums, length - row.data[:, None])]), columns=whole.columns)
+        if hasattr(classifier, "predict_joint_log_proba"):  # naive Bayes's probabilities are often exactly 1
+            odds = classifier.predict_joint_log_proba(rows) @ [-1, 1]
+        else:
+            odds = log_odds(classifier.predict_proba(rows)[:, 1])
+        return effects_table(self.vocabulary_, self.showable_, row.indices, odds[0] - odds[1:])
+
     def inspect(self, top: int = 8) -> pd.DataFrame:
         """Return a column for each concept, with the `top` terms whose share of it most exceeds that of the rest.
 
-        Only terms that five or more training subjects use are named.
+        Only terms that five or more training subjects use are named, and none that holds a subject's id.
         """
-        common = np.flatnonzero(self.users_ >= FEWEST_TO_SHOW)
+        common = np.flatnonzero(self.showable_)
         shares = ratio(self.csa_.weights_, self.csa_.weights_.sum(axis=0))[common]  # Eq. 2
         # Weighing the share by the log of its excess passes over words that everyone uses.
         excess = shares * np.log(ratio(shares, shares.mean(axis=1, keepdims=True)).clip(min=1))

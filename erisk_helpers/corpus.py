@@ -172,6 +172,9 @@ class Corpus:
 
         Returns:
             The sums, indexed by (subject, step): a Series, or a DataFrame if each writing has a row.
+
+        >>> toy_corpus([["a", "b", "c"]]).running_sum([1, 0, 2], by="writing").tolist()
+        [1.0, 1.0, 3.0]
         """
         table = pd.DataFrame(values).reset_index(drop=True).astype(float)
         if len(table) != self.sizes.sum():
@@ -209,6 +212,12 @@ class Corpus:
         return f"Corpus {self.name}: {len(self):,} subjects, {self.sizes.sum():,} writings"
 
 
+def check_corpus(corpus: object) -> None:
+    """Check that `corpus` is a `Corpus`. A DataFrame is the usual slip."""
+    if not isinstance(corpus, Corpus):
+        raise InputError(f"Expected a corpus, not a {type(corpus).__name__}. Make one with load_corpus(table).")
+
+
 def toy_corpus(positives: Sequence[Sequence[str]] = (), negatives: Sequence[Sequence[str]] = ()) -> Corpus:
     """Make a corpus by hand, for worked examples.
 
@@ -218,6 +227,9 @@ def toy_corpus(positives: Sequence[Sequence[str]] = (), negatives: Sequence[Sequ
 
     Returns:
         A corpus of "negative 1", "negative 2", ..., then "positive 1", ..., each class in the order given.
+
+    >>> toy_corpus(positives=[["so tired", "alone"]], negatives=[["good game"]])
+    Corpus toy: 2 subjects, 3 writings
     """
     labels, writings = {}, []
     for label, side, members in ((1, "positive", positives), (0, "negative", negatives)):

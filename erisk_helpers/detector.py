@@ -11,16 +11,16 @@ from scipy.special import expit
 from .arithmetic import ratio
 from .calibration import Calibrated, Evidence
 from .checks import InputError
-from .corpus import CHUNKS, Corpus
+from .corpus import Corpus, check_corpus
 from .counts import Terms, term_counts
-from .representation import FEWEST_TO_SHOW
+from .representation import effects_table, training_terms, training_words
 
 MIN_SHARE = 0.02  # of the training subjects must use a term, and at least two
 PENALTY = 20  # in units of a subject's mean squared distance from the centre
 
 
 def make_detector(seed: int = 0) -> Calibrated:
-    """Return the workbook's own system, "Detector". The `seed` deals the folds on which it is calibrated."""
+    """Return the workbook's own system, "Detector". The `seed` sets the folds on which it is calibrated."""
     return Calibrated("Detector", ChunkRidge(), seed, origin="workbook", curve=Evidence())
 
 
@@ -62,35 +62,32 @@ class ChunkRidge:
 
     def score(self, corpus: Corpus, by: str = "chunk") -> pd.Series:
         """Return a score from 0 to 1, not yet calibrated, at each (subject, step) `by` "chunk" or "writing"."""
+        check_corpus(corpus)
         read = corpus.steps(by)
-        by_kind = np.split(self.weights_, np.cumsum([len(known) for known in self.vocabularies_[:-1]], dtype=int))
+        by_kind = self._weights_by_kind()
         each_writing = self.bias_ + sum(own @ w for own, w in zip(self._vectors(corpus), by_kind, strict=True))
         mean = ratio(corpus.running_sum(each_writing, read).to_numpy(), read.to_numpy())
         return pd.Series(expit(mean), read.index, name="score")
 
-    def explain(self, corpus: Corpus, subject: str, chunk: int) -> pd.DataFrame:
-        """Return how much each term `moved` a `subject`'s raw score at a `chunk`. Rare terms share a nameless row."""
-        own = corpus.select([subject])
-        vectors = sparse.hstack(self._vectors(own), format="csr")
-        means = [vectors[:read].sum(axis=0) / max(read, 1) for read in own.steps()]
-        moves = np.diff(means, axis=0, prepend=0)[chunk - 1] * self.weights_
-
-        names = pd.Index([name for known in self.vocabularies_ for name in known.names(np.arange(len(known)))])
-        shown = names.where(self.users_ >= FEWEST_TO_SHOW, "(rarer terms)").rename("term")
-        by_term = pd.Series(moves, name="moved").groupby(shown).sum()
-        return by_term[by_term != 0].round(12).sort_values(ascending=False, kind="stable").reset_index()
+    def term_effects(self, corpus: Corpus, read: pd.Series) -> pd.Series:
+        """Return each term's part in the mean score of the one prefix in `read`. `corpus` is that subject alone."""
+        effects, k = [], read.item()
+        for kind, vectors, weights in zip(self.terms_, self._vectors(corpus), self._weights_by_kind(), strict=True):
+            mean = vectors[:k].sum(axis=0) / max(k, 1)
+            ids = np.flatnonzero(mean)
+            effects.append(effects_table(*kind, ids, mean[ids] * weights[ids]))
+        return pd.concat(effects)
 
     def _choose_terms(self, train: Corpus) -> None:
-        self.vocabularies_, users = [], []
-        for kind in self.terms:
-            counts = term_counts(train, kind)
-            used_by = counts.usage(train.prefixes(CHUNKS)).users
-            kept = used_by >= max(2, MIN_SHARE * len(train))
-            self.vocabularies_.append(counts.only(kept))
-            users.append(used_by[kept])
-        self.users_ = np.concatenate(users)
-        if not len(self.users_):
+        self.words_ = training_words(train)
+        fewest = max(2, MIN_SHARE * len(train))
+        kinds = [training_terms(train, kind, min_subjects=fewest, needed=False) for kind in self.terms]
+        self.terms_ = [(kind.vocabulary, kind.showable) for kind in kinds]
+        if not any(len(kind.vocabulary) for kind in kinds):
             raise InputError("The training subjects share no terms to learn from.")
+
+    def _weights_by_kind(self) -> list[np.ndarray]:
+        return np.split(self.weights_, np.cumsum([len(known) for known, _ in self.terms_[:-1]], dtype=int))
 
     def _vectors(self, corpus: Corpus) -> list[sparse.csr_array]:
         """A row of length 1 for each writing, which says which known terms it holds, and not how often.
@@ -98,8 +95,10 @@ class ChunkRidge:
         Each kind of term has a matrix of its own, since joining them would be the slowest step of all.
         """
         every_writing = corpus.unlabelled().steps("writing")  # even if `corpus` stops at only some
-        kinds = zip(self.terms, self.vocabularies_, strict=True)
-        blocks = [term_counts(corpus, kind).matrix(every_writing, known, cumulative=False) for kind, known in kinds]
+        kinds = zip(self.terms, self.terms_, strict=True)
+        blocks = [
+            term_counts(corpus, kind).matrix(every_writing, known, cumulative=False) for kind, (known, _) in kinds
+        ]
         held = [np.diff(block.indptr) for block in blocks]
         value = ratio(1, np.sqrt(sum(held)))
         return [with_values(block, np.repeat(value, own)) for block, own in zip(blocks, held, strict=True)]

@@ -51,6 +51,8 @@ def load_model(name: str) -> Any:
 
 def embed_whole(model: Any, texts: list[str]) -> np.ndarray:
     """Return a vector for each of the `texts`. One too long for the `model` gets the mean of its pieces, by length."""
+    if not 0 < (model.max_seq_length or 0) < np.inf:  # a static model, which reads a text of any length
+        return model.encode(texts).astype(np.float32)
     room = model.max_seq_length - 8  # for special tokens, and for a word that is cut in two
     tokens = model.tokenizer(texts, add_special_tokens=False, return_offsets_mapping=True, verbose=False)
     pieces = []

@@ -10,10 +10,11 @@ import numpy as np
 import pandas as pd
 
 from .arithmetic import ratio
-from .checks import one_of
+from .checks import one_of, whole_number
 from .corpus import CHUNKS, Corpus
 from .counts import Terms, edge_counts, term_counts
-from .representation import FEWEST_TO_SHOW, Representation, training_terms
+from .counts.sharing import FUNCTION_COUNTS, keeping
+from .representation import FEWEST_TO_SHOW, Representation, may_be_named, training_terms
 
 SIDES = {"pos": 1, "neg": 0}
 COLUMNS = [f"{measure}_{side}" for side in SIDES for measure in ("cs", "vs", "nvs", "dice")]
@@ -40,6 +41,10 @@ class GraphFeatures(Representation):
         prototype_mean: An edge's weight is its mean over the subjects that have it ("present"), or over "all".
         vocabulary: Keep only this many of the commonest training terms in the prototypes. 0 keeps all.
         chunk: The prototypes hold the writings up to this chunk.
+
+    >>> toy = toy_corpus(positives=[["so tired again"]], negatives=[["home again"]])
+    >>> GraphFeatures("word").fit(toy).transform(toy_corpus([["so tired", "at home"]]), "writing")["cs_pos"].tolist()
+    [1.0, 0.5]
     """
 
     def __init__(
@@ -58,15 +63,16 @@ class GraphFeatures(Representation):
         nodes = term_counts(train, self.terms).usages(classes)
         return Union(edges.totals, edges.users, nodes.users, np.array([[len(members)] for members in classes]))
 
+    @keeping(FUNCTION_COUNTS)
     def fit(self, train: Corpus, union: Union | None = None) -> Self:
         """Build the two prototypes from `train`, or from its `union` if you have that already. Returns itself."""
         one_of("prototype_mean", self.prototype_mean, "present", "all")
-        one_of("chunk", self.chunk, *range(1, CHUNKS + 1))
+        whole_number("chunk", self.chunk, 1, CHUNKS)
         union = union or self.union(train)
         nodes, edges = term_counts(train, self.terms), edge_counts(train, self.terms)
         has_node, has_edge = np.logical_or(*union.node_users), np.logical_or(*union.edge_users)  # in either class
         if self.vocabulary:
-            has_node &= training_terms(nodes, train, self.vocabulary)[0]
+            has_node &= training_terms(train, self.terms, self.vocabulary).mask
             has_edge &= edges.vocabulary.joining(has_node)  # both ends must be kept
 
         self.nodes_, self.edges_ = nodes.only(has_node), edges.only(has_edge)
@@ -80,6 +86,9 @@ class GraphFeatures(Representation):
         self.edge_weights_ = union.edge_totals.take(edge_ids, axis=1) / np.maximum(divisor, 1)
         self.node_count_ = np.array([np.count_nonzero(users) for users in self.node_users_])
         self.edge_count_ = np.array([np.count_nonzero(users) for users in self.edge_users_])
+        self.showable_ = nodes.vocabulary.only(
+            may_be_named(train, self.terms) & (union.node_users.sum(axis=0) >= FEWEST_TO_SHOW)
+        )
         return self
 
     def features(self, corpus: Corpus, read: pd.Series) -> pd.DataFrame:
@@ -101,9 +110,10 @@ class GraphFeatures(Representation):
     def inspect(self, top: int = 8) -> pd.DataFrame:
         """Return the `top` edges that most favour each class, with the share of each class that has them.
 
-        Only edges that five or more training subjects have are named.
+        Only edges that five or more training subjects have are named, and none that holds a subject's id.
         """
-        common = np.flatnonzero(self.edge_users_.sum(axis=0) >= FEWEST_TO_SHOW)
+        ends = self.edges_.terms.is_in(self.showable_.terms).to_numpy(zero_copy_only=False)
+        common = np.flatnonzero((self.edge_users_.sum(axis=0) >= FEWEST_TO_SHOW) & self.edges_.joining(ends))
         by_class = self.edge_users_[:, common] / self.subjects_
         shares = pd.DataFrame(by_class.T, common, ["of positives", "of negatives"])
         gap = (shares["of positives"] - shares["of negatives"]).round(12)

@@ -1,14 +1,17 @@
-"""ERDE, precision, recall and F1, and the measures that eRisk added in 2019. Needs only NumPy.
+"""ERDE, precision, recall and F1, the measures that eRisk added in 2019, and the AUC.
 
-`label`, `alert` and `delay` hold one value for each subject: whether it is positive, whether it was alerted,
-and how many writings had been read by then.
+`label`, `alert` and `delay` hold one value for each subject: whether it is positive, whether it was alerted, and how
+many writings had been read by then. To measure many sets of decisions at once, give `alert` and `delay` a row for each.
+Each row of `weights` says how many times each subject counts, and gets a result of its own: that is how we resample.
 """
 
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from .arithmetic import ratio
+from .checks import IDENTITY, InputError, check_decisions, check_no_one_is_missing, of_stage, one_protocol
 
 MEASURES = ["erde5", "erde50", "f1", "precision", "recall"]
 TIMELINESS = ["latency", "speed", "f_latency"]
@@ -16,48 +19,45 @@ LOWER_IS_BETTER = ["erde5", "erde50", "latency"]
 AIMS = ("erde5", "erde50", "f1", "f_latency")  # those by which a policy can be chosen
 
 
+def total(values: np.ndarray, weights: Any) -> Any:
+    """Add up `values` over the subjects."""
+    return values.sum(axis=-1) if weights is None else values @ weights.T
+
+
 def lateness(delay: Any, o: int) -> np.ndarray:
     """Return ERDE's cost of a correct alert after `delay` writings: the logistic function of `delay - o`."""
     return np.exp(-np.logaddexp(0, o - np.asarray(delay, dtype=float)))
 
 
-def outcomes(label: Any, alert: Any, delay: Any) -> np.ndarray:
-    """Return a row for each subject: 1, positive, hit, false alarm, and a hit's cost at o = 5 and o = 50.
+def erde(label: Any, alert: Any, delay: Any, o: int, weights: Any = None) -> Any:
+    """Return Losada and Crestani's early risk detection error with the deadline `o`, in percent.
 
-    The five `MEASURES` follow from the sums of these rows, so resampling subjects is only summing again.
+    >>> float(erde(label=[1, 1, 0, 0], alert=[1, 0, 1, 0], delay=[5, 9, 9, 9], o=5))  # (0.5 + 1 + 0.5 + 0) / 4
+    50.0
     """
     label, alert = np.asarray(label, dtype=bool), np.asarray(alert, dtype=bool)
-    hit = label & alert
-    columns = [1, label, hit, alert & ~label, hit * lateness(delay, 5), hit * lateness(delay, 50)]
-    return np.stack(np.broadcast_arrays(*columns), axis=-1)
+    subjects = total(np.ones(len(label)), weights)
+    misses = total(label & ~alert, weights)
+    false_alarms = total(alert & ~label, weights) * total(label, weights) / subjects  # each costs the positives' share
+    late_hits = total((label & alert) * lateness(delay, o), weights)
+    return 100 * (misses + false_alarms + late_hits) / subjects
 
 
-def erde_parts(sums: np.ndarray, o: int, prevalence: Any = None) -> dict[str, Any]:
-    """Return ERDE_o in percent, by cause, from the `sums` of `outcomes`.
+def measure(label: Any, alert: Any, delay: Any, weights: Any = None) -> dict[str, Any]:
+    """Return ERDE5, ERDE50, F1, precision and recall. The last three are 0 where they are undefined.
 
-    A false alarm costs the share of positives in the set being scored, unless another `prevalence` is given.
+    >>> float(measure(label=[1, 1, 0, 0], alert=[1, 0, 0, 0], delay=1)["recall"])
+    0.5
     """
-    subjects, positives, hits, false_alarms, late5, late50 = sums.T
-    prevalence = positives / subjects if prevalence is None else prevalence
-    costs = {"misses": positives - hits, "false alarms": false_alarms * prevalence, "delay": {5: late5, 50: late50}[o]}
-    return {cause: 100 * cost / subjects for cause, cost in costs.items()}
-
-
-def from_sums(sums: np.ndarray) -> dict[str, Any]:
-    """Return the five `MEASURES` from the `sums` of `outcomes`. Several rows of sums give several values of each."""
-    _, positives, hits, false_alarms = sums.T[:4]
+    label, alert = np.asarray(label, dtype=bool), np.asarray(alert, dtype=bool)
+    hits, false_alarms, positives = (total(flags, weights) for flags in (label & alert, alert & ~label, label))
     return {
-        "erde5": sum(erde_parts(sums, 5).values()),
-        "erde50": sum(erde_parts(sums, 50).values()),
+        "erde5": erde(label, alert, delay, 5, weights),
+        "erde50": erde(label, alert, delay, 50, weights),
         "f1": ratio(2 * hits, positives + hits + false_alarms),
         "precision": ratio(hits, hits + false_alarms),
         "recall": ratio(hits, positives),
     }
-
-
-def measure(label: Any, alert: Any, delay: Any) -> dict[str, float]:
-    """Return ERDE5, ERDE50, F1, precision and recall, for one decision on each subject."""
-    return {name: float(value) for name, value in from_sums(outcomes(label, alert, delay).sum(axis=0)).items()}
 
 
 def penalty(delay: Any) -> np.ndarray:
@@ -65,18 +65,14 @@ def penalty(delay: Any) -> np.ndarray:
     return -1 + 2 / (1 + np.exp(-0.0078 * (delay - 1)))
 
 
-def all_measures(label: Any, alert: Any, delay: Any, weights: Any = None) -> dict[str, np.ndarray]:
-    """Return the `MEASURES`, and latency, speed and F-latency, for many sets of decisions at once.
+def all_measures(label: Any, alert: Any, delay: Any, weights: Any = None) -> dict[str, Any]:
+    """Return what `measure` does, with latency, speed and F-latency (Sadeque, Xu and Bethard, 2018).
 
-    Either `alert` and `delay` have a row for each set, or `weights` has, and says how often each subject counts.
-    With no correct alert, latency and speed are NaN and F-latency is 0.
+    Either `alert` and `delay` may have several rows, or `weights`. With no correct alert, latency and speed are NaN.
     """
-    label, alert, delay = np.asarray(label, dtype=bool), np.atleast_2d(alert), np.atleast_2d(delay)
-    rows = outcomes(label, alert, delay)
-    found = from_sums(rows.sum(axis=1) if weights is None else weights @ rows[0])
-
-    hits = alert[:, label].astype(int) * (1 if weights is None else weights[:, label])
-    middle = middle_values(delay[:, label], hits)
+    found, label = measure(label, alert, delay, weights), np.asarray(label, dtype=bool)
+    hits = np.atleast_2d(alert)[:, label].astype(int) * (1 if weights is None else weights[:, label])
+    middle = middle_values(np.atleast_2d(delay)[:, label], hits).reshape(2, *np.shape(found["f1"]))
     speed = 1 - penalty(middle).mean(axis=0)
     return found | {"latency": middle.mean(axis=0), "speed": speed, "f_latency": np.nan_to_num(found["f1"] * speed)}
 
@@ -98,7 +94,7 @@ def ranking(label: Any, score: Any, weights: Any = None) -> dict[str, np.ndarray
     """
     weights = np.ones((1, len(label)), dtype=int) if weights is None else weights
     order = np.argsort(-np.asarray(score))
-    ties = np.flatnonzero(np.diff(np.asarray(score)[order], prepend=np.inf))
+    ties = np.flatnonzero(np.diff(np.asarray(score, dtype=float)[order], prepend=np.inf))
     sizes = np.add.reduceat(weights[:, order], ties, axis=1, dtype=int)
     positives = np.add.reduceat(weights[:, order] * np.asarray(label, dtype=bool)[order], ties, axis=1, dtype=int)
     ends, gains = sizes.cumsum(axis=1), ratio(positives, sizes)
@@ -113,3 +109,43 @@ def ranking(label: Any, score: Any, weights: Any = None) -> dict[str, np.ndarray
         ideal = np.append(np.nan, worth.cumsum()).take(positives.sum(axis=1), mode="clip")
         found[f"ndcg@{k}"] = gain(worth) / ideal
     return found
+
+
+def headline(decisions: pd.DataFrame, aim: str = "erde50") -> pd.DataFrame:
+    """Return the test `decisions` of one setting for each system and protocol, none picked on the test set.
+
+    That is the policy chosen on validation for the `aim`, or else a fixed one, or else one chosen for another aim.
+    """
+    fair = of_stage(decisions, "test").query("selected_on != 'test'")
+    chosen, aimed = fair["selected_on"] == "validation", fair.get("aim", aim) == aim
+    settings = fair[IDENTITY].assign(preference=np.select([chosen & aimed, ~chosen], [0, 1], 2)).drop_duplicates()
+    first = settings.sort_values(["preference", *IDENTITY]).drop_duplicates(["system", "by"])
+    return fair.merge(first[IDENTITY])
+
+
+def causes(decisions: pd.DataFrame, o: int = 50) -> pd.DataFrame:
+    """Return each system's test ERDE_o split into misses, false alarms and delay, given one setting's `decisions`."""
+    tested, rows = of_stage(decisions, "test"), []
+    check_decisions(tested, ["system"])
+    for system, own in tested.groupby("system", sort=False):
+        label, alert = own["label"] == 1, own["alert"]
+        misses, if_in_time = 100 * (label & ~alert).mean(), erde(label, alert, -np.inf, o)
+        rows.append((system, misses, if_in_time - misses, erde(label, alert, own["delay"], o) - if_in_time))
+    return pd.DataFrame(rows, columns=["system", "misses", "false alarms", "delay"])
+
+
+def auc(scores: pd.DataFrame, stage: str = "validation") -> pd.DataFrame:
+    """Return the chance that a positive outscores a negative in one `stage`, averaged over the folds.
+
+    There is a row for each system and step of the `scores`, whose column is called `chunk` or `writing`.
+    """
+    scores, cell = of_stage(scores, stage).reset_index(drop=True), ["system", "step", "fold"]
+    if scores.duplicated([*cell, "by", "subject"]).any():
+        raise InputError("A subject is repeated in these scores.")
+    check_no_one_is_missing(scores)
+    ranks = scores.groupby(cell)["score"].rank()
+    sums = scores.assign(rank=ranks * scores["label"], negative=1 - scores["label"])
+    sums = sums.groupby(cell, sort=False)[["rank", "label", "negative"]].sum()
+    by_fold = (sums["rank"] - sums["label"] * (sums["label"] + 1) / 2) / (sums["label"] * sums["negative"])
+    step = one_protocol(scores)
+    return by_fold.groupby(cell[:2], sort=False).mean().rename_axis(["system", step]).reset_index(name="auc")

@@ -1,4 +1,4 @@
-"""The graph systems, mended so that they train on rows like those that they score."""
+"""Graph systems that train on rows like those that they score."""
 
 from typing import Any, Self
 
@@ -12,7 +12,7 @@ from .checks import InputError
 from .corpus import CHUNKS, Corpus
 from .counts.sharing import shared
 from .graphs import GraphFeatures
-from .representation import Representation, shared_features
+from .representation import Representation, shared_features, training_words
 from .splits import inner_folds
 from .systems import System
 
@@ -20,12 +20,12 @@ from .systems import System
 class OutOfFold(Representation):
     """Similarities to prototypes that never hold the subject whom they describe.
 
-    The training subjects are dealt into five parts, and each part is described by prototypes of the other four.
+    The training subjects are split into five parts, and each part is described by prototypes of the other four.
     A new subject gets the mean of its five descriptions.
 
     Args:
         graphs: The similarities to compute.
-        seed: For the dealing.
+        seed: For that split.
     """
 
     def __init__(self, graphs: GraphFeatures, seed: int = 0) -> None:
@@ -64,11 +64,12 @@ class PerChunk(System):
 
     def fit(self, train: Corpus) -> Self:
         """Fit the prototypes and each chunk's classifier to `train`, and return this system."""
+        self.words_ = training_words(train)
         graphs = self.graphs_ = self.representation.fitted_to(train)
         rows = shared(("held out", graphs), lambda: graphs.held_out(train, *range(1, CHUNKS + 1)))
         self.classifiers_ = {}
         for chunk, features in rows.groupby("step"):
-            self.classifiers_[chunk] = clone(self.classifier).fit(features.to_numpy(), train.labels)
+            self.classifiers_[chunk] = clone(self.classifier).fit(features.to_numpy(copy=True), train.labels)
         return self
 
     def score(self, corpus: Corpus, by: str = "chunk") -> pd.Series:
@@ -77,16 +78,12 @@ class PerChunk(System):
             raise InputError(f"{self.name} has a classifier for each chunk, so it cannot read by writing.")
         scores = []
         for chunk, features in shared_features(self.graphs_, corpus, corpus.steps()).groupby("step"):
-            probabilities = self.classifiers_[chunk].predict_proba(features.to_numpy())[:, 1]
+            probabilities = self.classifiers_[chunk].predict_proba(features.to_numpy(copy=True))[:, 1]
             scores.append(pd.Series(probabilities, features.index, name="score"))
         return pd.concat(scores).sort_index()
 
 
-def balanced_logistic() -> Any:
-    """Return the mended systems' classifier: a logistic regression in which the two classes weigh the same."""
-    return make_pipeline(StandardScaler(), LogisticRegression(class_weight="balanced"))
-
-
 def mended(name: str, graphs: GraphFeatures, seed: int = 0) -> PerChunk:
-    """Return the mended system with this `name`, on some `graphs` such as `GraphFeatures("word")`, dealt by `seed`."""
-    return PerChunk(name, OutOfFold(graphs, seed), balanced_logistic())
+    """Return a system with out-of-fold prototypes of some `graphs`, and a logistic regression for each chunk."""
+    logistic = make_pipeline(StandardScaler(), LogisticRegression(class_weight="balanced"))
+    return PerChunk(name, OutOfFold(graphs, seed), logistic)

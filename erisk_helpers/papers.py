@@ -1,6 +1,9 @@
-"""The two papers' systems."""
+"""The two papers' systems, and what we chose where the papers are silent."""
 
-from typing import Any
+import threading
+from contextlib import ExitStack
+from dataclasses import dataclass
+from typing import Any, Self
 
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.ensemble import RandomForestClassifier
@@ -8,14 +11,86 @@ from sklearn.naive_bayes import BernoulliNB, GaussianNB, MultinomialNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler
+from sklearn.svm import LinearSVC
 
 from .bow import BagOfWords
-from .choices import Choices
+from .checks import InputError, one_of, whole_number
 from .concepts import TVT
+from .corpus import CHUNKS
 from .graphs import GraphFeatures
+from .policies import CERTAIN
 from .representation import SideBySide
-from .support.svm import LinearSVM
 from .systems import System, Vote
+
+ALTERNATIVES = {
+    "vocabulary": 3000,
+    "eq3": "normalised",
+    "partial_examples": False,
+    "prototype_mean": "all",
+    "scaling": "raw",
+    "votes": "so far",
+    "certain": 1.0,
+    "delay": "read",
+}
+
+# The papers' systems whose scores depend on a choice, by how their names begin.
+SCORES_TOUCHED = {
+    "vocabulary": ("BoW", "CSA", "TVT", "LyRA", "LyRC", "LyRD", "LyRE"),
+    "eq3": ("CSA", "TVT"),
+    "partial_examples": ("TVT",),
+    "prototype_mean": ("LyR",),
+    "scaling": ("LyR",),
+    "votes": ("LyRD", "LyRE"),
+    "f": ("TVT",),
+}
+
+
+@dataclass(frozen=True)
+class Choices:
+    """One value for each choice. The defaults are the workbook's, and `ALTERNATIVES` has the other interpretations."""
+
+    vocabulary: int = 0  # keep only this many of the commonest training words; 0 keeps all
+    eq3: str = "raw"  # Eq. 3 divides by the row sum of the raw weights, as printed, or of the Eq. 2 values
+    partial_examples: bool = True  # TVT's partial documents also train the classifier
+    prototype_mean: str = "present"  # an edge's mean is over the subjects that have it, or over all
+    scaling: str = "minmax"  # graph features are scaled for the nearest neighbour, or raw
+    votes: str = "now"  # LyRD and LyRE count the votes at this chunk, or the alerts so far
+    certain: float = CERTAIN  # the lowest probability that counts as "p = 1"
+    delay: str = "official"  # ERDE charges the official scorer's delay, or the writings really read
+    f: int = 4  # TVT's number of partial concepts, which the paper does state
+
+    def __post_init__(self) -> None:
+        for name in ("eq3", "partial_examples", "prototype_mean", "scaling", "votes", "delay"):
+            one_of(name, getattr(self, name), getattr(Choices, name), ALTERNATIVES[name])
+        whole_number("vocabulary", self.vocabulary)
+        whole_number("f", self.f, 0, CHUNKS - 1)
+        if not isinstance(self.certain, int | float) or not 0.9 < self.certain <= 1:
+            raise InputError(f"certain must be a number above 0.9 and at most 1, not {self.certain!r}.")
+
+
+def choices_behind(system: str) -> list[str]:
+    """Return the names of the choices on which the scores of one of the papers' systems depend."""
+    return [choice for choice, families in SCORES_TOUCHED.items() if system.startswith(families)]
+
+
+SEATS = 64
+_seats, _queue = threading.Semaphore(SEATS), threading.Lock()
+
+
+class LinearSVM(LinearSVC):
+    """An SVM that gives the same fit whatever other threads do.
+
+    All threads share liblinear's random numbers, and every fit reseeds them. So a solver that draws any takes
+    all the seats, and runs alone. The primal solver draws none, and takes one.
+    """
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        seats = 1 if self.dual is False and self.penalty == "l2" else SEATS
+        with ExitStack() as taken:
+            with _queue:
+                for _ in range(seats):
+                    taken.enter_context(_seats)
+            return super().fit(X, y, sample_weight)
 
 
 def term_systems(choices: Choices, seed: int) -> dict[str, System]:
@@ -36,7 +111,7 @@ def term_systems(choices: Choices, seed: int) -> dict[str, System]:
         svm = CalibratedClassifierCV(LinearSVM(dual=name == "BoW", random_state=seed), cv=3, ensemble=False)
         for kind, classifier in {"NB": bayes, "RF": forest, "SVM": svm}.items():
             systems[f"{name}-{kind}"] = System(f"{name}-{kind}", representation, classifier, "paper")
-    return systems
+    return built_with(choices, list(systems.values()))
 
 
 def graph_systems(choices: Choices) -> dict[str, Any]:
@@ -54,10 +129,21 @@ def graph_systems(choices: Choices) -> dict[str, Any]:
         Vote("LyRD", members, needed=3, votes=choices.votes, origin="paper"),
         Vote("LyRE", members, needed=2, votes=choices.votes, from_chunk=9, origin="paper"),
     ]
-    everyone: list[Any] = [*members, *votes]
-    return {system.name: system for system in everyone}
+    return built_with(choices, [*members, *votes])
 
 
-def paper_systems(choices: Choices, seed: int) -> dict[str, Any]:
-    """Return all twenty systems by name, under some `choices`. The `seed` is for the forests and the SVMs."""
+def built_with(choices: Choices, systems: list[Any]) -> dict[str, Any]:
+    """Return the `systems` by name, each knowing the `choices` that it depends on, so that a run can check them."""
+    for system in systems:
+        system.choices = {name: getattr(choices, name) for name in choices_behind(system.name)}
+    return {system.name: system for system in systems}
+
+
+def paper_systems(choices: Choices | None = None, seed: int = 0) -> dict[str, Any]:
+    """Return all twenty systems by name, under some `choices`. The `seed` is for the forests and the SVMs.
+
+    >>> paper_systems()["TVT-NB"]
+    TVT-NB: TVT() + GaussianNB()
+    """
+    choices = choices or Choices()
     return term_systems(choices, seed) | graph_systems(choices)

@@ -12,11 +12,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .checks import InputError, in_order, of_stage, one_of
-from .choices import Choices
+from .checks import InputError, digest, in_order, of_stage, one_of, whole_number
 from .corpus import CHUNKS
 
-THRESHOLDS = (0.6, 0.7, 0.8, 0.9, 1.0)
+THRESHOLDS = (0.6, 0.7, 0.8, 0.9, 1.0)  # the TVT paper's
+CERTAIN = 0.9995  # the lowest score that prints as 1.000, which is how we read the paper's "p = 1"
+
+# A table of scores names its system's held-out scores in the column `held_out`, which survives any selection of rows.
+_held_out: dict[str, pd.DataFrame] = {}
 
 
 @dataclass(frozen=True)
@@ -30,11 +33,16 @@ class FirstAlert:
         earliest: Give no alert before this step.
         in_a_row: Alert only when this many scores in a row reach the threshold.
         latest: Give no alert after this step. That can suit an ERDE, and never suits a person.
+
+    >>> scores = pd.DataFrame({"subject": "A", "step": [1, 2, 3], "score": [0.2, 0.7, 0.4]})
+    >>> decide(scores, FirstAlert(0.6))[["step", "alert"]]
+       step  alert
+    0     2   True
     """
 
     threshold: float
     chunk: int | None = None
-    certain: float = Choices.certain
+    certain: float = CERTAIN
     earliest: int = 1
     in_a_row: int = 1
     latest: int | None = None
@@ -44,8 +52,8 @@ class FirstAlert:
         if not isinstance(self.threshold, int | float | np.number) or not 0 <= self.threshold <= 1:
             raise InputError(f"A threshold is a probability from 0 to 1, not {self.threshold!r}.")
         one_of("chunk", self.chunk, None, *range(1, CHUNKS + 1))
-        if not all(isinstance(count, int | np.integer) and count >= 1 for count in (self.earliest, self.in_a_row)):
-            raise InputError("earliest and in_a_row are whole numbers, from 1 up.")
+        whole_number("earliest", self.earliest, 1)
+        whole_number("in_a_row", self.in_a_row, 1)
 
     def alerts(self, scores: pd.DataFrame) -> np.ndarray:
         """Return whether the rule is met at each row of `scores`."""
@@ -66,18 +74,12 @@ class AtChunk(FirstAlert):
 
     name = "static"
 
-    def __init__(self, chunk: int, threshold: float, certain: float = Choices.certain) -> None:
+    def __init__(self, chunk: int, threshold: float, certain: float = CERTAIN) -> None:
         super().__init__(threshold, chunk, certain)
 
     def alerts(self, scores: pd.DataFrame) -> np.ndarray:
         """Return whether each row of `scores` is at our chunk, and reaches the threshold."""
         return super().alerts(scores) & (scores["step"].to_numpy() == self.chunk)
-
-
-def paper_policies(certain: float = Choices.certain) -> list[FirstAlert]:
-    """Return the 5 dynamic and 50 static policies of the TVT paper, in the order that breaks ties."""
-    dynamic = [FirstAlert(threshold, certain=certain) for threshold in THRESHOLDS]
-    return dynamic + [AtChunk(chunk, threshold, certain) for chunk in range(1, CHUNKS + 1) for threshold in THRESHOLDS]
 
 
 def threshold_of(policy: Any) -> float | None:
@@ -91,7 +93,7 @@ def deadline_of(policy: Any) -> int | None:
     return policy.chunk if isinstance(policy, FirstAlert) else None
 
 
-def policy_name(policy: Any, certain: float = Choices.certain) -> str:
+def policy_name(policy: Any, certain: float = CERTAIN) -> str:
     """Return a `policy`'s name, with each setting that is not at its default, but for its threshold and deadline.
 
     `certain` is the usual meaning of "p = 1", which goes without saying.
@@ -122,11 +124,15 @@ def describe(policy: Any) -> str:
     return ", ".join([name, *rule, *([f"chunk {chunk}"] if chunk else []), *others])
 
 
-def stops(scores: pd.DataFrame, policy: Any) -> tuple[np.ndarray, np.ndarray]:
-    """Return the row of ordered `scores` at which a `policy` stops for each subject, and whether that is an alert."""
+def stops(scores: pd.DataFrame, policy: Any, allowed: Any = True) -> tuple[np.ndarray, np.ndarray]:
+    """Return the row of ordered `scores` at which a `policy` stops for each subject, and whether that is an alert.
+
+    It may alert only at the rows that are `allowed`.
+    """
     step, alerts = np.asarray(scores["step"]), np.asarray(policy.alerts(scores), dtype=bool)
     if alerts.shape != step.shape:
         raise InputError(f"The policy {policy_name(policy)} must return True or False for each row of the scores.")
+    alerts = alerts & allowed
     last = np.append(step[1:] == 1, True) | (step == (deadline_of(policy) or 0))
     ends = np.flatnonzero(alerts | last)
     rows = ends[np.searchsorted(ends, np.flatnonzero(step == 1))]
@@ -134,83 +140,83 @@ def stops(scores: pd.DataFrame, policy: Any) -> tuple[np.ndarray, np.ndarray]:
 
 
 def check_policy(policy: Any, by: str) -> None:
-    """Refuse what is not a `policy`, or is one for the other protocol than `by`."""
+    """Check that `policy` is a policy, and that it can read `by` this protocol."""
     if isinstance(policy, type) or not hasattr(policy, "alerts"):
         raise InputError(f"A policy is an object with alerts(scores), such as FirstAlert(0.6), unlike {policy!r}.")
     if by == "writing" and deadline_of(policy):
         raise InputError(f"The policy '{describe(policy)}' counts chunks, but these scores are by writing.")
 
 
-def blind(scores: pd.DataFrame) -> pd.DataFrame:
-    """Return the `scores` without their labels, as a policy gets them for deciding."""
-    return scores.drop(columns="label", errors="ignore")
-
-
-def ready(policy: Any, lessons: pd.DataFrame) -> Any:
-    """Return a `policy` as it is or, if it learns, a copy fitted to the labelled scores in `lessons`."""
+def fit_policy(policy: Any, training_scores: pd.DataFrame) -> Any:
+    """Return a `policy` as it is or, if it learns, a copy fitted to some labelled `training_scores`."""
     if hasattr(policy, "fit"):
         policy = deepcopy(policy)
-        policy.fit(lessons)
+        policy.fit(training_scores)
     return policy
 
 
-def lessons_for(stage: str, fold_scores: pd.DataFrame, held_out: pd.DataFrame | None) -> pd.DataFrame:
-    """Return what a policy may learn from before it decides one `stage` of one system's `fold_scores`.
+def remember_held_out(held_out: pd.DataFrame | None) -> str:
+    """Keep a system's labelled `held_out` scores for the policies that learn, and return the key that finds them."""
+    if held_out is None or held_out.empty:
+        return ""
+    key = digest(held_out)
+    _held_out[key] = held_out
+    return key
 
-    That is the training subjects' `held_out` scores if the system has them, and otherwise the fold's validation scores.
+
+def policy_training_scores(fold: pd.DataFrame, stage: str) -> pd.DataFrame:
+    """Return what a policy may learn from before it decides one `stage` of one system's scores in a `fold`.
+
+    That is the training subjects' held-out scores if the system has them, and otherwise the fold's validation scores.
     """
-    if held_out is not None:
-        which = fold_scores.iloc[:1][["system", "by", "fold"]].assign(stage=stage)
-        if len(own := held_out.merge(which)):
-            return own
-    return of_stage(fold_scores, "validation")
+    first = fold.iloc[0]
+    key = first.get("held_out")
+    if pd.isna(key) or not key:
+        return of_stage(fold, "validation")
+    if key not in _held_out:
+        raise InputError("These scores were saved without their held-out scores. Get them from run.scores again.")
+    return of_stage(_held_out[key][_held_out[key]["fold"] == first["fold"]], stage)
 
 
-def decide(
-    scores: pd.DataFrame, policy: Any, stage: str | None = None, held_out: pd.DataFrame | None = None
-) -> pd.DataFrame:
+def decide(scores: pd.DataFrame, policy: Any, stage: str | None = None) -> pd.DataFrame:
     """Apply a policy to scores.
 
     Args:
         scores: A table of scores, in any order.
         policy: Such as `FirstAlert(0.6)`. One that learns does so anew for each system, fold and stage.
         stage: Decide only "validation" or "test", and not both.
-        held_out: Training subjects' held-out scores, for a policy that learns.
 
     Returns:
         A table of decisions: each subject's row at the step where reading stopped, with `alert`.
     """
+    scores = in_order(scores)
     for by in scores["by"].unique() if "by" in scores else ["chunk"]:
         check_policy(policy, by)
-    return decide_in_order(in_order(scores), policy, stage, held_out)
+    return decide_in_order(scores, policy, stage)
 
 
-def decide_in_order(
-    scores: pd.DataFrame, policy: Any, stage: str | None, held_out: pd.DataFrame | None
-) -> pd.DataFrame:
+def decide_in_order(scores: pd.DataFrame, policy: Any, stage: str | None = None) -> pd.DataFrame:
     """Return what `decide` does, for `scores` that are known to be in order."""
     if not hasattr(policy, "fit"):
         return decisions_of(of_stage(scores, stage) if stage else scores, policy, policy)
     parts = []
     for _, fold in scores.groupby(["system", "by", "fold"], sort=False):
         for name in [stage] if stage else fold["stage"].unique():
-            parts.append(decisions_of(of_stage(fold, name), ready(policy, lessons_for(name, fold, held_out)), policy))
+            fitted = fit_policy(policy, policy_training_scores(fold, name))
+            parts.append(decisions_of(of_stage(fold, name), fitted, policy))
     return pd.concat(parts, ignore_index=True)
 
 
 def decisions_of(scores: pd.DataFrame, fitted: Any, policy: Any) -> pd.DataFrame:
     """Return the decisions of a `fitted` policy on ordered `scores`, named after the `policy` as it was given."""
-    rows, alert = stops(blind(scores), fitted)
-    return (
-        scores.iloc[rows]
-        .drop(columns="score")
-        .assign(
-            alert=alert,
-            policy=policy_name(policy),
-            chunk=float(deadline_of(policy) or np.nan),
-            threshold=np.float64(threshold_of(policy)),
-            setting=describe(policy),
-            selected_on="fixed",
-        )
-        .reset_index(drop=True)
-    )
+    rows, alert = stops(scores.drop(columns="label", errors="ignore"), fitted)
+    setting = {
+        "alert": alert,
+        "policy": policy_name(policy),
+        "chunk": float(deadline_of(policy) or np.nan),
+        "threshold": np.float64(threshold_of(policy)),
+        "setting": describe(policy),
+        "selected_on": "fixed",
+    }
+    stopped = scores.iloc[rows].drop(columns=["score", "held_out"], errors="ignore").reset_index(drop=True)
+    return pd.concat([stopped.drop(columns=list(setting), errors="ignore"), pd.DataFrame(setting)], axis="columns")

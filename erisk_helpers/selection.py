@@ -3,7 +3,9 @@
 One fold's validation subjects are another's test subjects, so a choice pooled over the folds would leak.
 """
 
+import zlib
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -20,7 +22,17 @@ from .checks import (
     one_protocol,
 )
 from .measures import AIMS, LOWER_IS_BETTER, all_measures
-from .policies import FirstAlert, blind, check_policy, decide_in_order, lessons_for, ready, stops
+from .policies import (
+    FirstAlert,
+    check_policy,
+    deadline_of,
+    decide_in_order,
+    fit_policy,
+    policy_name,
+    policy_training_scores,
+    stops,
+    threshold_of,
+)
 
 QUANTILES = np.linspace(0.02, 1, 50)
 EARLIEST = (1, 2, 3, 5, 10, 20)
@@ -28,7 +40,7 @@ Search = Sequence[Any] | Callable[[pd.DataFrame, str], Sequence[Any]]
 
 
 def candidate_policies(scores: pd.DataFrame, aim: str) -> list[FirstAlert]:
-    """Return the policies that every system tries writing by writing, given a fold's validation `scores` and the `aim`.
+    """Return the default search, which every system gets, given a fold's validation `scores` and the `aim`.
 
     The thresholds are quantiles of the system's own scores, at the first 50 steps so that a few long histories do not
     set the scale. Each is tried with an earliest writing, and with three scores in a row.
@@ -49,12 +61,12 @@ def best_of(measures: dict[str, np.ndarray], aim: str) -> int:
     return np.lexsort(np.round([measures["erde5"], measures["erde50"], error], 6))[0]
 
 
-def best_policies(scores: pd.DataFrame, policies: Search, aims: Sequence[str], lessons: pd.DataFrame) -> list[Any]:
+def best_policies(scores: pd.DataFrame, policies: Search, aims: Sequence[str], fit: Callable) -> list[Any]:
     """Return the one of the `policies` that does best on ordered, labelled `scores`, for each of the `aims`.
 
-    A policy that learns does so from the scores in `lessons`.
+    `fit` trains a policy that learns.
     """
-    by, unlabelled, labels = scores["by"].iloc[0], blind(scores), scores["label"][scores["step"] == 1]
+    by, unlabelled, labels = scores["by"].iloc[0], scores.drop(columns="label"), scores["label"][scores["step"] == 1]
     arrays = {column: scores[column].to_numpy() for column in ("step", "score")}
     stopped: dict[Any, tuple] = {}  # the aims try mostly the same policies
 
@@ -63,7 +75,10 @@ def best_policies(scores: pd.DataFrame, policies: Search, aims: Sequence[str], l
         key = policy if plain else id(policy)
         if key not in stopped:
             check_policy(policy, by)
-            stopped[key] = policy, *stops(arrays if plain else unlabelled, ready(policy, lessons))
+            stopped[key] = (
+                policy,
+                *stops(arrays if plain else unlabelled, fit(policy) if hasattr(policy, "fit") else policy),
+            )
         return stopped[key]
 
     best = []
@@ -78,7 +93,7 @@ def best_policies(scores: pd.DataFrame, policies: Search, aims: Sequence[str], l
 
 
 def choose_policy(
-    scores: pd.DataFrame, policies: Search, aim: str | Sequence[str] = "erde50", held_out: pd.DataFrame | None = None
+    scores: pd.DataFrame, policies: Search = candidate_policies, aim: str | Sequence[str] = "erde50"
 ) -> pd.DataFrame:
     """Give each system, in each fold, the policy that does best on that fold's validation subjects.
 
@@ -86,20 +101,33 @@ def choose_policy(
         scores: A table of scores, with both stages.
         policies: The candidates, or a function that makes them from a fold's validation scores and the aim.
         aim: The measure to choose by: "erde5", "erde50", "f1" or "f_latency". Several give a choice for each.
-        held_out: Training subjects' held-out scores, for a policy that learns.
 
     Returns:
-        The decisions in both stages. `setting` says what each fold chose.
+        The decisions in both stages. `setting` says what each fold chose, and `search` among what.
     """
     aims = [aim] if isinstance(aim, str) else aim
     parts: dict[str, list[pd.DataFrame]] = {name: [] for name in aims}
     scores = in_order(scores)
     check_no_one_is_missing(scores[scores["step"] == 1])
     for _, fold in scores.groupby(["system", "by", "fold"], sort=False):
-        validation, lessons = of_stage(fold, "validation"), lessons_for("validation", fold, held_out)
-        for name, policy in zip(aims, best_policies(validation, policies, aims, lessons), strict=True):
-            parts[name].append(decide_in_order(fold, policy, None, held_out))
-    return pd.concat([as_chosen(pd.concat(own), name) for name, own in parts.items()], ignore_index=True)
+        best = best_policies(of_stage(fold, "validation"), policies, aims, partial(fit_within, fold))
+        for name, policy in zip(aims, best, strict=True):
+            parts[name].append(decide_in_order(fold, policy))
+    chosen = pd.concat([as_chosen(pd.concat(own), name) for name, own in parts.items()], ignore_index=True)
+    return chosen.assign(search=search_name(policies))
+
+
+def fit_within(fold: pd.DataFrame, policy: Any) -> Any:
+    """Return a `policy` that learns, fitted for the validation stage of one system's scores in a `fold`."""
+    return fit_policy(policy, policy_training_scores(fold, "validation"))
+
+
+def search_name(policies: Search) -> str:
+    """Return a name for a search, by which two results can be seen to have had the same one."""
+    if callable(policies):
+        return getattr(policies, "__name__", repr(policies))
+    settings = [(policy_name(policy), threshold_of(policy), deadline_of(policy)) for policy in policies]
+    return f"{len(policies)} policies, {zlib.crc32(repr(settings).encode()):08x}"
 
 
 def choose_system(decisions: pd.DataFrame, name: str, aim: str = "erde50") -> pd.DataFrame:

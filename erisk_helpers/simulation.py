@@ -5,7 +5,6 @@ distribution, at which it gives a sign: a marker word, or a writing in alphabeti
 so some negatives look positive. Only the signs and the length of a history can tell the classes apart.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby, product
 from typing import Any, Self
@@ -18,9 +17,7 @@ from scipy.special import betaln, expit
 
 from .checks import InputError, one_of
 from .corpus import CHUNKS, About, Corpus, positions
-from .folds import Folds
 from .io.editions import ERISK_2017
-from .splits import STAGES, stages
 
 SHORTEST, LONGEST = 10, 2000  # eRisk's histories, in writings
 WORDS_IN_A_WRITING = 16
@@ -37,7 +34,7 @@ MARKERS, COMMON, TOPICAL = np.split(
 
 @dataclass(frozen=True)
 class Scenario:
-    """The dials of a simulation. `simulate` and `Bayes` both take them by name.
+    """The parameters of a simulation. `simulate` and `Bayes` both take them by name.
 
     Args:
         signal: A positive's odds of giving a sign are 1 + `signal` times a negative's, so 0 is no signal.
@@ -62,9 +59,9 @@ class Scenario:
         one_of("when", self.when, "steady", "early", "late")
         one_of("carrier", self.carrier, *NEGATIVES_BETA)
         limits = {"signal": (0, 100), "shorter": (0, 5), "longest": (SHORTEST, LONGEST), "size": (0.1, 10)}
-        for dial, (lowest, highest) in limits.items():
-            if not lowest <= getattr(self, dial) <= highest:
-                raise InputError(f"{dial} must be from {lowest} to {highest:,}, not {getattr(self, dial)}.")
+        for name, (lowest, highest) in limits.items():
+            if not lowest <= getattr(self, name) <= highest:
+                raise InputError(f"{name} must be from {lowest} to {highest:,}, not {getattr(self, name)}.")
 
     def beta(self, label: int) -> tuple[float, float]:
         """Return the two parameters of the Beta distribution from which a subject with this `label` draws its rate."""
@@ -89,15 +86,18 @@ class Scenario:
         return {"steady": (0, LONGEST), "early": (0, 2 * chunk), "late": (8 * chunk, LONGEST)}[self.when]
 
 
-def simulate(signal: float = Scenario.signal, seed: int = 0, **dials: Any) -> Corpus:
+def simulate(signal: float = Scenario.signal, seed: int = 0, **parameters: Any) -> Corpus:
     """Return a corpus named "simulated", with eRisk 2017's class counts and split.
 
     Args:
         signal: The strength of the signal, where 0 is none.
-        seed: The same seed and dials always give the same corpus.
-        **dials: `when`, `carrier`, `shorter`, `longest` and `size`, as `Scenario` describes them.
+        seed: The same seed and parameters always give the same corpus.
+        **parameters: `when`, `carrier`, `shorter`, `longest` and `size`, as `Scenario` describes them.
+
+    >>> len(simulate(signal=2, when="early", longest=20))
+    887
     """
-    scenario, random = Scenario(signal, **dials), np.random.default_rng(seed)
+    scenario, random = Scenario(signal, **parameters), np.random.default_rng(seed)
     subjects = draw_subjects(scenario, random)
     lengths = subjects["length"].to_numpy()
     author = np.repeat(np.arange(len(subjects)), lengths)
@@ -117,46 +117,6 @@ def simulate(signal: float = Scenario.signal, seed: int = 0, **dials: Any) -> Co
     writings = pd.DataFrame({"subject": subjects.index[author], "text": texts.to_pandas()})
     about = About(f"Simulated subjects who write invented words, from {scenario} with seed {seed}.")
     return Corpus(subjects[["label", "split"]], writings, "simulated", about)
-
-
-def score_simulations(
-    systems: Sequence[Any], seeds: Sequence[int], validation: bool = False, jobs: int = -1, **dials: Any
-) -> pd.DataFrame:
-    """Simulate a corpus for each seed, and train and test some systems on it by chunk. Nothing is stored.
-
-    Args:
-        systems: Each is fitted anew to every simulation.
-        seeds: One or more, all different.
-        validation: Score the validation stage too, and not only the test stage.
-        jobs: Tasks at once, where -1 is one for each core.
-        **dials: As `Scenario` describes them.
-
-    Returns:
-        A table of scores with a `seed` column. Each simulation is a fold with subjects of its own, so `auc`
-        averages over the simulations, and `summarise` pools them.
-    """
-    from .scoring import check_are_systems, score_stage, table_of_scores
-    from .support.tasks import run_tasks
-
-    check_are_systems(systems)
-    if not seeds or len(set(seeds)) < len(seeds):
-        raise InputError("Give one or more simulations, each with a seed of its own.")
-    wanted = list(STAGES) if validation else ["test"]
-    tasks, steps = [], []
-    for fold, seed in enumerate(seeds, 1):
-        corpus = simulate(seed=seed, **dials)
-        folds = Folds.of(corpus, seed)
-        every_step = folds.labelled(folds.steps("chunk")).assign(fold=fold, seed=seed)
-        every_step["subject"] = every_step["group"] = f"{seed}-" + every_step["subject"]
-        every_step["stage_size"] *= len(seeds)
-        for stage in stages(folds.splits):
-            if stage[1] in wanted:
-                tasks.append((corpus, systems, "chunk", (), stage))
-                steps.append(every_step[every_step["stage"] == stage[1]])
-
-    by_system = zip(*run_tasks(score_stage, tasks, jobs), strict=True)
-    scores = [np.concatenate([part.scores["chunk"] for part in parts]) for parts in by_system]
-    return table_of_scores(pd.concat(steps), systems, scores)
 
 
 def draw_subjects(scenario: Scenario, random: np.random.Generator) -> pd.DataFrame:
@@ -186,13 +146,13 @@ def draw_words(author: np.ndarray, random: np.random.Generator) -> np.ndarray:
 class Bayes:
     """The exact chance that a simulated subject is positive, given what has been read: a ceiling for every system.
 
-    Give it the dials that `simulate` had, without the seed. It learns only the share of positives in training.
+    Give it the parameters that `simulate` had, without the seed. It learns only the share of positives in training.
     """
 
     name, origin = "Bayes", "baseline"
 
-    def __init__(self, signal: float = Scenario.signal, **dials: Any) -> None:
-        self.scenario = Scenario(signal, **dials)
+    def __init__(self, signal: float = Scenario.signal, **parameters: Any) -> None:
+        self.scenario = Scenario(signal, **parameters)
 
     def fit(self, train: Corpus) -> Self:
         """Learn the prior from the labels of `train`."""
@@ -242,7 +202,9 @@ def possible_lengths(steps: pd.Series, by: str, longest: int) -> tuple[np.ndarra
     """
     read, step = steps.to_numpy(), steps.index.get_level_values("step").to_numpy()
     if read.max() > longest:
-        raise InputError(f"A history here is over {longest} writings long. Give Bayes the dials that simulate had.")
+        raise InputError(
+            f"A history here is over {longest} writings long. Give Bayes the parameters that simulate had."
+        )
     if by == "writing":
         return read, np.full(len(read), longest)
     fewest = read // step * CHUNKS

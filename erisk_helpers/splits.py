@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from .checks import InputError
-from .corpus import Corpus
-from .counts.sharing import shared
+from .checks import InputError, one_of, whole_number
+from .corpus import CHUNKS, PROTOCOLS, Corpus, check_corpus, official_delay, positions
 
+READ = [f"read_{chunk}" for chunk in range(1, CHUNKS + 1)]
 FOLDS = 5
 VALIDATION_SHARE = 0.3
 FEWEST_TO_TRAIN = 3  # the SVM calibrates on three folds
@@ -16,9 +16,9 @@ PAPER_VALIDATION = {(403, 83): (115, 20)}  # eRisk 2017's negatives and positive
 STAGES = {"validation": (["train"], "validation"), "test": (["train", "validation"], "test")}
 
 
-def deal(subjects: pd.DataFrame, folds: int, seed: int) -> np.ndarray:
-    """Deal the `subjects` into `folds` by a `seed`, and return each one's fold, from 0."""
-    from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
+def assign_folds(subjects: pd.DataFrame, folds: int, seed: int) -> np.ndarray:
+    """Shuffle the `subjects` into `folds`, and return each one's fold, counted from 0."""
+    from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold  # slow, so only when splitting
 
     labels, groups = subjects["label"].to_numpy(), pd.factorize(subjects["group"])[0]
     for label, name in enumerate(["negative", "positive"]):
@@ -35,24 +35,19 @@ def deal(subjects: pd.DataFrame, folds: int, seed: int) -> np.ndarray:
     return fold
 
 
-def inner_folds(train: Corpus, seed: int = 0) -> list[tuple[Corpus, Corpus]]:
-    """Return up to five pairs of (the rest of `train`, a held-out part), for a system that cross-validates itself."""
-
-    def pairs() -> list[tuple[Corpus, Corpus]]:
-        subjects, ids = train.subjects, train.subjects.index
-        if subjects.groupby("label")["group"].nunique().min() < 2:
-            subjects = subjects.assign(group=ids)  # or some part would leave a class untaught
-        fold = deal(subjects, min(FOLDS, subjects.groupby("label")["group"].nunique().min()), seed)
-        return [(train.select(ids[fold != n]), train.select(ids[fold == n])) for n in np.unique(fold)]
-
-    return shared(("inner folds", train, seed), pairs)
+def inner_folds(train: Corpus, seed: int = 0, most: int = FOLDS) -> list[tuple[Corpus, Corpus]]:
+    """Return pairs of (the rest of `train`, a held-out part), for a system that cross-validates itself."""
+    subjects, ids = train.subjects, train.subjects.index
+    fewest = subjects.groupby("label")["group"].nunique().min()
+    fold = assign_folds(subjects, int(np.clip(fewest, 2, most)), seed)
+    return [(train.select(ids[fold != n]), train.select(ids[fold == n])) for n in np.unique(fold)]
 
 
 def pick_validation(subjects: pd.DataFrame, seed: int, fold: int) -> np.ndarray:
     """Return a mask of about 30% of a `fold`'s training `subjects`, or a third if whole groups must move together."""
     random = np.random.default_rng([seed, fold])
     if not subjects["group"].is_unique:
-        return deal(subjects, 3, seed) == random.integers(3)
+        return assign_folds(subjects, 3, seed) == random.integers(3)
     classes = [np.flatnonzero(subjects["label"] == label) for label in (0, 1)]
     sizes = len(classes[0]), len(classes[1])
     wanted = PAPER_VALIDATION.get(sizes, [round(VALIDATION_SHARE * size) for size in sizes])
@@ -66,15 +61,15 @@ def make_splits(subjects: pd.DataFrame, seed: int) -> pd.DataFrame:
     Returns:
         A row for each `fold` and `subject`, whose `role` is "train", "validation" or "test".
     """
-    check_seed(seed)
+    whole_number("seed", seed)
     if subjects["split"].notna().any():
         test_sets = [(subjects["split"] == "test").to_numpy()]
         straddles = test_sets[0] & subjects["group"].isin(subjects["group"][~test_sets[0]])
         if straddles.any():
             raise InputError(f"{straddles.sum()} test subjects are in groups that have training subjects too.")
     else:
-        dealt = deal(subjects, FOLDS, seed)
-        test_sets = [dealt == fold for fold in range(FOLDS)]
+        assigned = assign_folds(subjects, FOLDS, seed)
+        test_sets = [assigned == fold for fold in range(FOLDS)]
     tables = []
     for fold, tested in enumerate(test_sets, 1):
         role = np.full(len(subjects), "test", dtype=object)
@@ -86,22 +81,16 @@ def make_splits(subjects: pd.DataFrame, seed: int) -> pd.DataFrame:
 
 def validation_splits(subjects: pd.DataFrame, seed: int) -> pd.DataFrame:
     """Return folds like those of `make_splits`, but with no test set: each of the `subjects` validates once."""
-    check_seed(seed)
+    whole_number("seed", seed)
     fewest = subjects.groupby("label")["group"].nunique().min()
-    dealt = deal(subjects, int(np.clip(fewest, FEWEST_TO_TRAIN + 1, FOLDS)), seed)
-    roles = {fold + 1: np.where(dealt == fold, "validation", "train") for fold in np.unique(dealt)}
+    assigned = assign_folds(subjects, int(np.clip(fewest, FEWEST_TO_TRAIN + 1, FOLDS)), seed)
+    roles = {fold + 1: np.where(assigned == fold, "validation", "train") for fold in np.unique(assigned)}
     tables = (pd.DataFrame({"fold": fold, "subject": subjects.index, "role": role}) for fold, role in roles.items())
     return pd.concat(tables, ignore_index=True)
 
 
-def check_seed(seed: object) -> None:
-    """Refuse a `seed` that NumPy or scikit-learn would."""
-    if not isinstance(seed, int | np.integer) or not 0 <= seed < 2**31:
-        raise InputError(f"seed must be a whole number from 0 to {2**31 - 1}, not {seed!r}.")
-
-
 def check_roles(labels: np.ndarray, role: np.ndarray, fold: int) -> None:
-    """Refuse a `fold` in which some `role` has too few of either class."""
+    """Check that each `role` in a `fold` has enough subjects of both classes."""
     for name, needed in {"train": FEWEST_TO_TRAIN, "validation": 1, "test": 1}.items():
         for side, found in zip(["negatives", "positives"], np.bincount(labels[role == name], minlength=2), strict=True):
             if found < needed:
@@ -117,3 +106,73 @@ def stages(splits: pd.DataFrame) -> Iterator[tuple[int, str, pd.Series, pd.Serie
             ids, role = table["subject"], table["role"]
             if (role == scored).any():
                 yield fold, stage, ids[role.isin(fitted)], ids[role == scored]
+
+
+class Folds:
+    """Who is scored in which fold and stage, and what is known of them. It holds no text.
+
+    Args:
+        subjects: As `Corpus.subjects`, with each one's number of `writings` and those read by each chunk.
+        splits: As `make_splits` gives them.
+    """
+
+    def __init__(self, subjects: pd.DataFrame, splits: pd.DataFrame) -> None:
+        self.subjects, self.splits = subjects, splits
+
+    @classmethod
+    def of(cls, corpus: Corpus, seed: int) -> "Folds":
+        """Return the folds into which a `seed` splits a `corpus`."""
+        return cls(subjects_of(corpus), make_splits(corpus.subjects, seed))
+
+    def steps(self, by: str) -> pd.DataFrame:
+        """Return every fold, stage, subject and step that a system must score `by` "chunk" or "writing"."""
+        one_of("by", by, *PROTOCOLS)
+        parts = []
+        for fold, stage, _, ids in stages(self.splits):
+            own = self.subjects.loc[ids]
+            sizes = own["writings"].to_numpy() if by == "writing" else np.full(len(own), CHUNKS)
+            step = positions(sizes) + 1
+            read = step if by == "writing" else own[READ].to_numpy().ravel()
+            which = {"fold": fold, "stage": stage, "subject": own.index.repeat(sizes), "by": by}
+            parts.append(pd.DataFrame(which | {"step": step, "read": read}))
+        return pd.concat(parts, ignore_index=True)
+
+    def labelled(self, table: pd.DataFrame, delay: str = "official") -> pd.DataFrame:
+        """Return a `table` of scores or decisions with its `label`, `group`, `delay` and `stage_size`.
+
+        By chunk, the `delay` that is charged is the "official" scorer's, or the writings really "read".
+        """
+        codes, ids = pd.factorize(table["subject"])
+        places = self.subjects.index.get_indexer(ids)
+        if (places < 0).any() or (codes < 0).any():
+            raise InputError("This table has subjects that are not in the run's corpus.")
+        about = self.subjects[["label", "group", "writings"]].iloc[places[codes]]
+        official = (table["by"] == "chunk").to_numpy() & (delay == "official")
+        charged = np.where(official, official_delay(about["writings"].to_numpy(), table["step"]), table["read"])
+        sizes = self.splits["role"].value_counts()
+        stage_size = np.where(table["stage"] == "test", sizes.get("test", 0), sizes["validation"])
+        return table.assign(
+            label=about["label"].to_numpy(), group=about["group"].array, delay=charged, stage_size=stage_size
+        )
+
+    def check_complete(self, scores: pd.DataFrame, both_stages: bool = False) -> None:
+        """Check that `scores` has each step exactly once, in `both_stages` or else in the stages that it has."""
+        which = ["fold", "stage", "subject", "step"]
+        for (system, by), own in scores.groupby(["system", "by"], sort=False):
+            expected = self.steps(by)
+            expected = expected[expected["stage"].isin(own["stage"].unique()) | both_stages]
+            missing = expected[which].merge(own[which], how="left_anti")
+            extra = len(own) - (len(expected) - len(missing))
+            if len(missing) or extra:
+                gaps = (f" The first is in fold {r.fold}, {r.stage}, step {r.step}." for r in missing.itertuples())
+                raise InputError(
+                    f"The scores of {system} by {by} do not fit this run's folds: {extra:,} rows are repeated or "
+                    f"unknown, and {len(missing):,} of {len(expected):,} steps are missing.{next(gaps, '')}"
+                )
+
+
+def subjects_of(corpus: Corpus) -> pd.DataFrame:
+    """Return a `corpus`'s subjects, with each one's number of `writings` and those read by each chunk."""
+    check_corpus(corpus)
+    read = pd.DataFrame(corpus.steps().to_numpy().reshape(-1, CHUNKS), corpus.subjects.index, READ)
+    return corpus.subjects.assign(writings=corpus.sizes).join(read)

@@ -75,18 +75,9 @@ class ExpectedCost:
         sizes, size = np.unique(read[np.arange(len(step)) - step + 1], return_inverse=True)
         at = np.searchsorted((GRID[1:] + GRID[:-1]) / 2, log_odds(scores["score"]))
         waiting = self.waiting(sizes)[size, np.minimum(step - 1, len(self.variances_)), at]
-        return self.pays(expit(GRID[at]), read, waiting)
-
-    def pays(self, p: np.ndarray, delay: np.ndarray, waiting: np.ndarray) -> np.ndarray:
-        """Return whether to alert. A near tie with `waiting` goes to the alert, if that beats saying negative."""
-        return self.alerting(p, delay) < np.minimum(waiting + PATIENCE, p)
-
-    def boundaries(self, per_step: np.ndarray) -> np.ndarray:
-        """Return the lowest probability that alerts, or NaN if none does, by writings `per_step` and step."""
-        waiting = self.waiting(per_step)
-        delays = np.outer(per_step, np.arange(1, waiting.shape[1] + 1))[:, :, None]
-        pays = self.pays(expit(GRID), delays, waiting)
-        return np.where(pays.any(axis=2), expit(GRID[pays.argmax(axis=2)]), np.nan)
+        p = expit(GRID[at])
+        # A near tie with waiting goes to the alert, if that beats saying negative.
+        return self.alerting(p, read) < np.minimum(waiting + PATIENCE, p)
 
 
 def moves(variance: float) -> np.ndarray:

@@ -8,16 +8,18 @@ import numpy as np
 import pandas as pd
 
 from .checks import InputError
-from .corpus import Corpus
-from .counts.sharing import sharing
+from .corpus import Corpus, check_corpus
 from .io.round_log import RoundLog
 from .io.rounds import read_round
 from .policies import check_policy, describe, stops
-from .systems import scores_at
+from .prediction import has_known_word
+from .systems import scores_at, scores_of
 
 
 class Stream:
     """A fitted system and a policy, with all that they have read so far.
+
+    As in `predict`, no one is alerted on before they have written a word that the training corpus holds.
 
     Args:
         system: Any fitted system.
@@ -33,6 +35,8 @@ class Stream:
         self._log = RoundLog(Path(log).expanduser(), f"{system.name}; {describe(policy)}") if log else None
         if self._log:
             self._rounds = self._log.read()
+        if self._rounds:
+            self._check_same_model()
 
     def step(self, round_: list[dict[str, Any]]) -> list[dict[str, Any]]:
         """Read one round, and answer it. One that has been read before, or is refused, changes nothing.
@@ -75,12 +79,26 @@ class Stream:
         so_far = so_far.iloc[np.argsort(owner, kind="stable")[np.count_nonzero(owner < 0) :]]
         corpus = Corpus(new.set_index("subject")[[]], so_far, "stream")
         read, latest = corpus.steps("writing"), np.cumsum(corpus.sizes) - 1
-
         scores = so_far["score"].to_numpy().copy()
-        with sharing():
-            scores[latest] = scores_at(self.system, corpus, read.iloc[latest])
-        _, alerts = stops(read.reset_index().assign(score=scores, by="writing"), self.policy)
-        return new.assign(score=scores[latest], alert=alerts)
+        scores[latest] = scores_at(self.system, corpus, read.iloc[latest])
+        return new.assign(score=scores[latest], alert=self._alerts(corpus, scores))
+
+    def _alerts(self, corpus: Corpus, scores: np.ndarray) -> np.ndarray:
+        read = corpus.steps("writing")
+        table = read.reset_index().assign(score=scores, by="writing")
+        return stops(table, self.policy, has_known_word(self.system, corpus, read))[1]
+
+    def _check_same_model(self) -> None:
+        """A name says little, so the log is ours only if we would have given its scores and its alerts."""
+        logged = pd.concat(self._rounds).sort_values("subject", kind="stable")
+        alerts = logged.groupby("subject")[["alert"]].max()
+        corpus = Corpus(alerts, logged, "stream")
+        same_scores = np.allclose(scores_of(self.system, corpus, "writing"), logged["score"], rtol=1e-6, atol=0)
+        if not same_scores or (self._alerts(corpus, logged["score"].to_numpy()) != alerts["alert"]).any():
+            raise InputError(
+                "This log was written by another model: its scores or alerts are not this one's. Train as you did "
+                "before, with the same corpus and seed, or give this Stream a file of its own."
+            )
 
     def _answer(self, rounds: int) -> list[dict[str, Any]]:
         if not rounds:
@@ -91,6 +109,7 @@ class Stream:
 
 def replay(corpus: Corpus) -> Iterator[list[dict[str, Any]]]:
     """Yield the rounds in which the server would send a `corpus`, without its labels."""
+    check_corpus(corpus)
     items = corpus.writings[["subject", "text"]].set_axis(["nick", "content"], axis=1)
     items["number"] = items.groupby("nick").cumcount()
     items["date"] = corpus.writings["date"].astype("str").fillna("")

@@ -1,8 +1,9 @@
 """A system has a `name`, learns with `fit(train)`, and gives a probability at each step with `score(corpus, by)`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from copy import deepcopy
-from typing import Any, Protocol, Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -10,22 +11,11 @@ from scipy import sparse
 from sklearn.base import clone
 from sklearn.dummy import DummyClassifier
 
-from .checks import InputError, one_of
-from .corpus import Corpus
-from .counts.sharing import settings, shared
-from .representation import Representation
-
-
-class AnySystem(Protocol):
-    """All that a system needs. It need not inherit from anything."""
-
-    name: str
-
-    def fit(self, train: Corpus) -> Any:
-        """Learn from the labelled subjects in `train`."""
-
-    def score(self, corpus: Corpus, by: str) -> Any:
-        """Return a probability for each row of `corpus.steps(by)`, as a list, an array or a Series."""
+from .checks import InputError, one_of, users_line
+from .corpus import Corpus, check_corpus
+from .counts.sharing import FUNCTION_COUNTS, keeping
+from .representation import Representation, training_words
+from .splits import FEWEST_TO_TRAIN
 
 
 class System:
@@ -36,6 +26,11 @@ class System:
         representation: Such as `BagOfWords()`, `TVT()` or `RawText()`.
         classifier: An estimator or pipeline with `predict_proba`. Any `random_state` left unset becomes 0.
         origin: "user", or for the workbook's own systems "paper", "baseline" or "workbook".
+
+    >>> from sklearn.naive_bayes import MultinomialNB
+    >>> system = System("Mine", BagOfWords("tf"), MultinomialNB()).fit(toy_corpus([["tired"]], [["good"]]))
+    >>> system.score(toy_corpus([["tired", "tired"]]), by="writing").round(2).tolist()
+    [0.67, 0.8]
     """
 
     memoryless = True  # a step's score does not need the scores before it
@@ -55,22 +50,29 @@ class System:
         self.classifier = classifier
         self.origin = origin
 
+    @keeping(FUNCTION_COUNTS)
     def fit(self, train: Corpus) -> Self:
         """Fit copies of the representation and the classifier to `train`, and return this system."""
+        self.words_ = training_words(train)
         self.representation_ = self.representation.fitted_to(train)
-        key = ("classifier", settings(self.classifier), self.representation_)
-        self.classifier_ = shared(key, lambda: self._fit_classifier(train))
+        self.classifier_ = self._fit_classifier(train)
         return self
 
+    @keeping(FUNCTION_COUNTS)
     def score(self, corpus: Corpus, by: str = "chunk") -> pd.Series:
         """Return the probability of being positive at each (subject, step), `by` "chunk" or "writing"."""
+        check_corpus(corpus)
         read = corpus.steps(by)
-        key = ("scores", self.classifier_, corpus, by)
-        scores = shared(key, lambda: self.representation_.probabilities(self.classifier_, corpus, read))
-        return pd.Series(scores, read.index, name="score")
+        return pd.Series(self.representation_.probabilities(self.classifier_, corpus, read), read.index, name="score")
+
+    def term_effects(self, corpus: Corpus, read: pd.Series) -> pd.Series | None:
+        """Return how much each term raises the score of the one prefix in `read`, or None if we cannot tell."""
+        if type(self).score is not System.score:
+            return None
+        return self.representation_.term_effects(self.classifier_, corpus, read)
 
     def _fit_classifier(self, train: Corpus) -> Any:
-        rows, labels = shared(("rows", self.representation_), lambda: self.representation_.training_rows(train))
+        rows, labels = self.representation_.training_rows(train)
         if isinstance(rows, pd.DataFrame) and np.allclose(rows, rows.iloc[0], rtol=0, atol=1e-12):
             return DummyClassifier().fit(rows, labels)  # there is nothing to learn, and naive Bayes would divide by 0
         classifier = clone(self.classifier)
@@ -85,6 +87,10 @@ class System:
                     f"{self.name}: a bag of words is a sparse matrix, which this classifier cannot take. "
                     "Try MultinomialNB() or LogisticRegression(), or start a pipeline with TruncatedSVD()."
                 ) from None
+            if min(sizes := np.bincount(train.labels, minlength=2)) < FEWEST_TO_TRAIN:
+                raise InputError(
+                    f"{self.name} cannot learn from {sizes[1]} positives and {sizes[0]} negatives."
+                ) from error
             raise
 
     def __repr__(self) -> str:
@@ -106,7 +112,7 @@ class Vote:
     def __init__(
         self,
         name: str,
-        members: Sequence[AnySystem],
+        members: Sequence[Any],
         needed: int,
         votes: str = "now",
         from_chunk: int = 1,
@@ -123,6 +129,7 @@ class Vote:
 
     def fit(self, train: Corpus) -> Self:
         """Fit a copy of each member to `train`, and return this system."""
+        self.words_ = training_words(train)
         self.members_ = [fitted_copy(member, train) for member in self.members]
         return self
 
@@ -143,8 +150,23 @@ class Vote:
 def fitted_copy(system: Any, train: Corpus) -> Any:
     """Return a copy of any `system`, fitted to `train`."""
     copy = deepcopy(system)
-    copy.fit(train)
+    with naming_the_users_line(system):
+        copy.fit(train)
     return copy
+
+
+@contextmanager
+def naming_the_users_line(system: Any) -> Iterator[None]:
+    """Turn a mistake in the user's own `system` into a short message that shows their line."""
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:
+        name = system if isinstance(system, str) else getattr(system, "name", type(system).__name__)
+        if isinstance(error, AttributeError) and error.obj is system and str(error.name).endswith("_"):
+            raise InputError(f"{name} has not been fitted. Call its fit(train) first.") from None
+        raise InputError(f"{name} failed with {type(error).__name__}: {error}\n{users_line(error)}".strip()) from error
 
 
 def is_memoryless(system: Any) -> bool:
@@ -155,13 +177,10 @@ def is_memoryless(system: Any) -> bool:
 
 def scores_of(system: Any, corpus: Corpus, by: str = "chunk") -> pd.Series:
     """Return any fitted `system`'s scores for a `corpus`, checked, as a Series indexed like `corpus.steps(by)`."""
+    check_corpus(corpus)
     name, steps = getattr(system, "name", type(system).__name__), corpus.steps(by).index
-    try:
+    with naming_the_users_line(system):
         scores = system.score(corpus, by)
-    except AttributeError as error:
-        if error.obj is system and str(error.name).endswith("_"):
-            raise InputError(f"{name} has not been fitted. Call its fit(train) first.") from None
-        raise
     if np.shape(scores) != steps.shape:
         raise InputError(
             f"{name}.score returned shape {np.shape(scores)}, but one score for each row of corpus.steps(by) "

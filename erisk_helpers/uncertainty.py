@@ -1,17 +1,17 @@
-"""Intervals and paired tests. Both treat a group of subjects as one unit, since its members err together."""
+"""Results with intervals, and paired tests. Both take a group of subjects as one unit, since its members err together."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
 
 import numpy as np
 import pandas as pd
 from scipy.special import ndtr, stdtrit
 
-from .checks import check_decisions, known, of_stage, one_of
-from .measures import LOWER_IS_BETTER, MEASURES, TIMELINESS, all_measures, erde_parts, from_sums, outcomes
+from .checks import SETTING, InputError, check_decisions, in_order, known, of_stage, one_of, one_protocol
+from .measures import LOWER_IS_BETTER, MEASURES, TIMELINESS, all_measures, lateness, measure, ranking
 
 RESAMPLES = 2_000
-SIGN_FLIPS = 9_999
+SWAPS = 9_999
 AT_ONCE = 5_000_000
 
 
@@ -24,26 +24,28 @@ class Bootstrap:
     """
 
     def __init__(self, decisions: pd.DataFrame, key: str | list[str] = "system") -> None:
-        self.decisions = of_stage(decisions, "test")
-        check_decisions(self.decisions, [key] if isinstance(key, str) else key)
-        systems = self.decisions.groupby(key, sort=False, dropna=False)
-        self.keys, self._system = systems.size().index, systems.ngroup().to_numpy()
-        group, self.groups = pd.factorize(self.decisions["group"], sort=True)
+        tested = of_stage(decisions, "test")
+        check_decisions(tested, [key] if isinstance(key, str) else key)
+        systems = tested.groupby(key, sort=False, dropna=False)
+        self.keys = systems.size().index
 
-        self._by_group = np.zeros((len(self.groups), systems.ngroups, 6))
-        rows = outcomes(self.decisions["label"], self.decisions["alert"], self.decisions["delay"])
-        np.add.at(self._by_group, (group, self._system), rows)
+        # A row for each system, and a column for each subject.
+        subject = tested.groupby(list(tested.filter(["fold", "subject"]))).ngroup()
+        rows = np.lexsort((subject, systems.ngroup())).reshape(len(self.keys), -1)
+        self._alert, self._delay = tested["alert"].to_numpy(bool)[rows], tested["delay"].to_numpy()[rows]
+        self._label = tested["label"].to_numpy(bool)[rows[0]]
+        self._group, self.groups = pd.factorize(tested["group"].iloc[rows[0]], sort=True)
+
+        self._with_positives = np.unique(self._group[self._label])
         drawn = resamples(len(self.groups))
-        # With no positive there is nothing to detect, so such a resample says nothing about anyone.
-        usable = drawn[:, self._by_group[:, 0, 1] > 0].any(axis=1)
+        usable = drawn[:, self._with_positives].any(axis=1)  # with no positive, there is nothing to detect
         self._draws = np.vstack([np.ones_like(drawn[:1]), drawn[usable]])
 
     def values(self, measure: str) -> pd.DataFrame:
         """Return a `measure`, with a column for each system. Row 0 is the test set, and the rest are its resamples."""
         one_of("measure", measure, *MEASURES, *TIMELINESS)
-        if measure in MEASURES:
-            return pd.DataFrame(self._from_sums[measure].T, columns=self.keys)
-        return pd.DataFrame(np.column_stack([own[measure] for own in self._timeliness]), columns=self.keys)
+        by_system = self._measures[measure] if measure in MEASURES else [own[measure] for own in self._timeliness]
+        return pd.DataFrame(np.transpose(by_system), columns=self.keys)
 
     def interval(self, values: pd.DataFrame, name: str) -> pd.DataFrame:
         """Return each column's value as `name`, with its 95% interval, for `values` or any arithmetic on them.
@@ -51,14 +53,10 @@ class Bootstrap:
         Plain percentiles are too narrow when few groups hold positives, so these are Hesterberg's expanded
         ones, which widen as Student's t does.
         """
-        n = max(int(np.count_nonzero(self._by_group[:, 0, 1])), 2)
+        n = max(len(self._with_positives), 2)
         tail = ndtr(np.sqrt(n / (n - 1)) * stdtrit(n - 1, 0.025))
         low, high = values.iloc[1:].quantile([tail, 1 - tail], interpolation="nearest").to_numpy()
         return pd.DataFrame({name: values.iloc[0], f"{name}_low": low, f"{name}_high": high})
-
-    def row(self, values: pd.DataFrame) -> pd.Series:
-        """Return each column of resampled `values` with its interval, side by side."""
-        return pd.concat(self.interval(values[[name]], name).iloc[0] for name in values)
 
     def weights(self, rows: pd.DataFrame) -> np.ndarray:
         """Return how often the test set and each resample hold the subject of each of the `rows`."""
@@ -69,46 +67,43 @@ class Bootstrap:
 
         If two systems are alike, swapping their decisions within any group should make no difference.
         """
-        base = self.keys.get_loc(baseline)
-        if measure.startswith("erde"):
-            observed, swapped = self._erde_gaps(base, int(measure.removeprefix("erde")))
-        else:
-            gaps = np.column_stack([self._swapped_gaps(own, base, measure) for own in range(len(self.keys))])
-            observed, swapped = gaps[0], gaps[1:]
-        less_far = abs(swapped) < abs(observed) - (1e-4 if measure.startswith("erde") else 1e-9)
-        return pd.Series(((~less_far).sum(axis=0) + 1) / (SIGN_FLIPS + 1), self.keys)
+        base, is_erde = self.keys.get_loc(baseline), measure.startswith("erde")
+        gaps_after = self._erde_gaps if is_erde else self._gaps
+        gaps = np.concatenate([gaps_after(signs, base, measure) for signs in swaps(len(self.groups))])
+        smaller = abs(gaps) < abs(gaps[0]) - (1e-4 if is_erde else 1e-9)
+        return pd.Series((~smaller).mean(axis=0), self.keys)
 
-    def _erde_gaps(self, base: int, o: int) -> tuple[np.ndarray, np.ndarray]:
+    def _erde_gaps(self, signs: np.ndarray, base: int, name: str) -> np.ndarray:
         """ERDE is a sum over groups, so a swap only flips the sign of that group's share of the gap."""
-        subjects, positives, _, false_alarms = self._by_group.T[:4]
-        prevalence = positives[0].sum() / subjects[0].sum()
-        shares = sum(erde_parts(self._by_group, o, prevalence).values()) * subjects
-        # A group's positives also raise the price of everyone's false alarms. These terms add up to zero.
-        false_alarm_rate = false_alarms.sum(axis=1, keepdims=True) / subjects[0].sum()
-        shares += 100 * false_alarm_rate * (positives - prevalence * subjects)
-        gaps = (shares - shares[base]).round(6).T
-        return gaps.sum(axis=0), np.concatenate([signs @ gaps for signs in in_parts(sign_flips(len(gaps)))])
+        label, alert, price = self._label, self._alert, self._label.mean()
+        late = lateness(self._delay, int(name.removeprefix("erde")))
+        costs = np.select([alert & label, alert, label], [late, price, 1])
+        # A positive also raises the price of everyone's false alarms. These terms add up to zero.
+        costs += (alert & ~label).mean(axis=1, keepdims=True) * (label - price)
+        by_group = pd.DataFrame(100 * (costs - costs[base]).T).groupby(self._group).sum()
+        return signs @ by_group.to_numpy().round(6)
 
-    def _swapped_gaps(self, own: int, base: int, measure: str) -> np.ndarray:
-        """The gap as it is, and then after each random swap."""
-        both = self.decisions[np.isin(self._system, [own, base])]
-        side = np.where(self._system[np.isin(self._system, [own, base])] == own, 1, -1)
-        columns, group = (both["label"], both["alert"], both["delay"]), self.groups.get_indexer(both["group"])
-        flips = sign_flips(len(self.groups))
-        gaps = []
-        for signs in [np.ones((1, len(self.groups))), *in_parts(flips)] if own != base else []:
-            first = signs[:, group] == side
-            gaps.append(all_measures(*columns, first)[measure] - all_measures(*columns, ~first)[measure])
-        return np.concatenate(gaps or [np.zeros(len(flips) + 1)])
+    def _gaps(self, signs: np.ndarray, base: int, name: str) -> np.ndarray:
+        """Each system's gap to the baseline after each swap, from measuring both sides again."""
+        kept, gaps = signs[:, self._group] > 0, []
+        sides = np.hstack([kept, ~kept]).astype(float)
+        measured = measure if name in MEASURES else all_measures
+        for own in range(len(self.keys)):
+            both = np.tile(self._label, 2), self._alert[[own, base]].ravel(), self._delay[[own, base]].ravel()
+            gaps.append(measured(*both, sides)[name] - measured(*both, 1 - sides)[name])
+        return np.column_stack(gaps)
 
     @cached_property
-    def _from_sums(self) -> dict[str, np.ndarray]:
-        return from_sums(np.concatenate([np.tensordot(part, self._by_group, 1) for part in in_parts(self._draws)]))
+    def _weights(self) -> np.ndarray:
+        return self._draws[:, self._group].astype(float)
+
+    @cached_property
+    def _measures(self) -> dict[str, np.ndarray]:
+        return measure(self._label, self._alert, self._delay, self._weights)
 
     @cached_property
     def _timeliness(self) -> list[dict[str, np.ndarray]]:
-        systems = (self.decisions[self._system == own] for own in range(len(self.keys)))
-        return [all_measures(own["label"], own["alert"], own["delay"], self.weights(own)) for own in systems]
+        return [all_measures(self._label, *own, self._weights) for own in zip(self._alert, self._delay, strict=True)]
 
 
 @lru_cache(maxsize=1)
@@ -119,21 +114,50 @@ def resamples(groups: int) -> np.ndarray:
     return np.array([np.bincount(drawn, minlength=groups).astype(np.uint8) for drawn in draws])
 
 
-@lru_cache(maxsize=1)
-def sign_flips(groups: int) -> np.ndarray:
-    """Return 1 or -1 for each random swap and each of so many `groups`."""
-    return np.random.default_rng(0).integers(2, size=(SIGN_FLIPS, groups), dtype=np.int8) * 2 - 1
-
-
-def in_parts(weights: np.ndarray) -> Iterator[np.ndarray]:
-    """Yield a few rows of `weights` at a time as floats, since all of them at once may not fit in memory."""
-    return (part.astype(float) for part in np.array_split(weights, 1 + weights.size // AT_ONCE))
+def swaps(groups: int) -> Iterator[np.ndarray]:
+    """Yield rows of 1 (keep) or -1 (swap) for each of so many `groups`, a few at a time. The first row swaps none."""
+    signs = np.random.default_rng(0).integers(2, size=(SWAPS, groups), dtype=np.int8) * 2 - 1
+    for part in np.array_split(np.insert(signs, 0, 1, axis=0), 1 + signs.size // AT_ONCE):
+        yield part.astype(float)
 
 
 def holm(p: pd.Series) -> pd.Series:
     """Return some `p` values corrected by Holm's method: the smallest of n is multiplied by n, the next by n - 1."""
     ordered = p.sort_values()
     return (ordered * np.arange(len(p), 0, -1)).cummax().clip(upper=1).reindex(p.index)
+
+
+def with_intervals(*measures: str) -> list[str]:
+    """Return the columns that hold some `measures` and then their intervals."""
+    return [*measures, *(f"{name}_{end}" for name in measures for end in ("low", "high"))]
+
+
+def summarise(decisions: pd.DataFrame, stage: str = "test", measures: Sequence[str] = ()) -> pd.DataFrame:
+    """Measure decisions.
+
+    Args:
+        decisions: A table of decisions, of any number of systems and settings.
+        stage: "test" decisions are pooled over the folds, and get 95% intervals. "validation" ones are measured in
+            each fold, and the measures are averaged.
+        measures: By default ERDE5, ERDE50, F1, precision and recall, with latency, speed and F-latency by writing.
+
+    Returns:
+        A row for each system, protocol and setting.
+    """
+    decisions = of_stage(decisions, stage)
+    by_writing = (decisions["by"] == "writing").any()
+    names = list(measures) or (MEASURES + TIMELINESS if by_writing else MEASURES)
+    if stage == "test":
+        bootstrap = Bootstrap(decisions, SETTING)
+        columns = [bootstrap.interval(bootstrap.values(name), name).reset_index(drop=True) for name in names]
+        table = pd.concat([bootstrap.keys.to_frame(index=False), *columns], axis="columns")
+        return table[SETTING + with_intervals(*names)].astype({"chunk": "Int64"})
+    check_decisions(decisions, SETTING)
+    folds = decisions.groupby([*SETTING, "fold"], sort=False, dropna=False)
+    columns, number = decisions[["label", "alert", "delay"]].to_numpy(float), folds.ngroup().to_numpy()
+    by_fold = pd.DataFrame([all_measures(*columns[number == fold].T) for fold in range(folds.ngroups)])
+    means = by_fold[names].set_axis(folds.size().index).groupby(SETTING, sort=False, dropna=False).mean()
+    return means.reset_index().astype({"chunk": "Int64"})
 
 
 def compare(decisions: pd.DataFrame, baseline: str, measure: str = "erde50") -> pd.DataFrame:
@@ -146,7 +170,7 @@ def compare(decisions: pd.DataFrame, baseline: str, measure: str = "erde50") -> 
 
     Returns:
         For each system: its measure, the `difference` from the baseline's with a 95% interval, the paired test's `p`,
-        `p_holm` corrected for the number of systems, and a `verdict`: better, worse or not told apart.
+        `p_holm` corrected for the number of systems, and a `verdict`: better, worse or not significant.
     """
     bootstrap = Bootstrap(decisions)
     known("system", baseline, bootstrap.keys)
@@ -157,5 +181,32 @@ def compare(decisions: pd.DataFrame, baseline: str, measure: str = "erde50") -> 
     table["p"] = bootstrap.p_values(baseline, measure).where(others)
     table["p_holm"] = holm(table["p"][others])
     direction = np.where((table["difference"] < 0) == (measure in LOWER_IS_BETTER), "better", "worse")
-    table["verdict"] = np.select([~others, table["p_holm"] < 0.05], ["baseline", direction], "not told apart")
+    table["verdict"] = np.select([~others, table["p_holm"] < 0.05], ["baseline", direction], "not significant")
     return table.reset_index()
+
+
+def rankings(scores: pd.DataFrame, after: Sequence[int] = (1, 100, 500, 1000)) -> pd.DataFrame:
+    """Rank each fold's test subjects by their latest score, as eRisk has since 2019.
+
+    Args:
+        scores: A table of scores by writing.
+        after: The numbers of writings to rank after. Those that no history reaches are left out.
+
+    Returns:
+        P@10, NDCG@10 and NDCG@100 with 95% intervals, for each `system` and number of `writings`. Two folds' scores
+        come from two models, so each fold is ranked alone, and the measures are averaged.
+    """
+    scores = in_order(of_stage(scores, "test"))
+    if one_protocol(scores) != "writing":
+        raise InputError('Rankings count writings, so they need scores by="writing".')
+    rows = {}
+    for system, own in scores.groupby("system", sort=False):
+        bootstrap = Bootstrap(own[own["step"] == 1].assign(alert=False))
+        step = own["step"].to_numpy()
+        for writings in (count for count in after if count <= step.max()):
+            latest = own[(step == writings) | (np.append(step[1:] == 1, True) & (step < writings))]
+            folds = [fold for _, fold in latest.groupby("fold")]
+            ranked = [pd.DataFrame(ranking(f["label"], f["score"], bootstrap.weights(f))) for f in folds]
+            mean = pd.concat(ranked).groupby(level=0).mean()
+            rows[system, writings] = pd.concat(bootstrap.interval(mean[[name]], name).iloc[0] for name in mean)
+    return pd.DataFrame(rows).T.rename_axis(["system", "writings"]).reset_index()

@@ -1,7 +1,6 @@
 """`erisk check`: load a corpus, and say what it holds in numbers alone."""
 
 import json
-from argparse import Namespace
 from typing import Any
 
 from ..checks import InputError
@@ -9,18 +8,17 @@ from ..corpus import Corpus
 from ..io.editions import recognise
 from ..io.loading import load_corpus
 from ..splits import make_splits
-from .commands import reading_options
 
 
-def check(args: Namespace) -> None:
-    """Do what the `args` of `erisk check` say."""
-    corpus = load_corpus(args.path, **reading_options(args))
+def check(path: str, as_json: bool, test_corpus: str, **reading: Any) -> None:
+    """Print the counts of the corpus at `path`, and whatever the loader noticed."""
+    corpus = load_corpus(path, test=test_corpus, **reading)
     found = describe(corpus)
     try:
         make_splits(corpus.subjects, seed=0)
     except InputError as error:
         found["notes"].append(f"It loads, but `erisk run` will refuse it. {error}")
-    if args.json:
+    if as_json:
         print(json.dumps(found, indent=1))
         return
     print("{name}: {subjects:,} subjects, {positives:,} positive, {writings:,} writings".format(**found))

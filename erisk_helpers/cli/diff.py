@@ -1,4 +1,4 @@
-"""`erisk diff`: compare what went into two runs, and every number in their tables."""
+"""`erisk diff`: compare a run's numbers with another run's, or with a plain folder of CSV tables."""
 
 import sys
 from pathlib import Path
@@ -8,37 +8,53 @@ from pandas.api.types import is_numeric_dtype
 
 from ..checks import InputError
 from ..run.folder import RunFolder
-from ..run.report import outdated_notice
+from ..run.gallery import outdated_notice
 
 MOST_LISTED = 8
-KEYS = ["scenario", "system", "by", "aim", "policy", "chunk", "threshold", "writings"]
-NOT_INPUTS = ("seconds", "stamp", "format", "corpus.files", "corpus.path")
+KEYS = ["scenario", "system", "source", "by", "aim", "policy", "chunk", "threshold", "writings"]
+NOT_INPUTS = ("seconds", "commands", "stamp", "format", "corpus.files", "corpus.path")
 
 
-def input_differences(a: RunFolder, b: RunFolder) -> list[str]:
-    """Return a line for each entry in which the manifests of the runs `a` and `b` differ."""
-    both = pd.json_normalize([a.manifest, b.manifest]).T.sort_index().astype("str").fillna("not set")
-    changed = both[(both[0] != both[1]) & ~both.index.str.startswith(NOT_INPUTS)]
-    return [f"{name}: {first} -> {second}" for name, first, second in changed.itertuples()]
+def diff(first: str, second: str) -> int:
+    """Print what differs, and return 1 if a number does. What only one side has counts only between two runs."""
+    folders = RunFolder.existing(Path(first).expanduser()), RunFolder(Path(second).expanduser())
+    ours, theirs = map(tables_in, folders)
+    if not ours.keys() & theirs:
+        raise InputError(f"{first} and {second} have no table in common. Make them with `erisk run`, or its --redraw.")
+    changed, left_out = [], []
+    for where, alone in {first: ours.keys() - theirs, second: theirs.keys() - ours}.items():
+        left_out += [f"only in {where}: {', '.join(sorted(alone))}"] if alone else []
+    for name in sorted(ours.keys() & theirs):
+        cells, unmatched = table_differences(read_table(ours[name]), read_table(theirs[name]))
+        changed += listed(name, cells)
+        left_out += listed(name, unmatched)
+
+    if folders[1].stamp:
+        inputs = (
+            pd.json_normalize([folder.manifest for folder in folders]).T.sort_index().astype("str").fillna("not set")
+        )
+        inputs = inputs[(inputs[0] != inputs[1]) & ~inputs.index.str.startswith(NOT_INPUTS)]
+        lines = [f"{name}: {a} -> {b}" for name, a, b in inputs.itertuples()]
+        print("These inputs differ:" if lines else "The inputs are the same.", *lines, sep="\n  ")
+        changed += left_out
+    elif left_out:
+        print("Left out, since only one side has them:", *left_out, sep="\n  ")
+    same = f"The numbers are the same, in {len(ours.keys() & theirs)} tables."
+    print("These numbers differ:" if changed else same, *changed, sep="\n  ")
+    return int(bool(changed))
 
 
-def number_differences(a: RunFolder, b: RunFolder) -> list[str]:
-    """Return a line for each of the first few cells in which each table of the runs `a` and `b` differs."""
-    for folder in (a, b):
-        if notice := outdated_notice(folder):
-            print(f"In {folder.path}, {notice}", file=sys.stderr)
-    first, second = ({path.name: path for path in (folder.path / "tables").glob("*.csv")} for folder in (a, b))
-    if not first and not second:
-        raise InputError("Neither run has tables to compare. Make them with `erisk run`, or its --redraw.")
-    lines = []
-    for name in sorted(first | second):
-        if name not in first or name not in second:
-            lines.append(f"{name}: only in {a.path if name in first else b.path}")
-        else:
-            found = table_differences(read_table(first[name]), read_table(second[name]))
-            lines += [f"{name}: {line}" for line in found[:MOST_LISTED]]
-            lines += [f"{name}: and {len(found) - MOST_LISTED} more"] * (len(found) > MOST_LISTED)
-    return lines
+def tables_in(folder: RunFolder) -> dict[str, Path]:
+    """Return the CSV files of a run `folder`, or of a plain one, by name."""
+    if notice := outdated_notice(folder):
+        print(f"{folder.path}: {notice}", file=sys.stderr)
+    return {path.name: path for path in folder.path.glob("tables/*.csv" if folder.stamp else "*.csv")}
+
+
+def listed(name: str, lines: list[str]) -> list[str]:
+    """Return the first few of a table's `lines`, under its `name`."""
+    more = [f"and {len(lines) - MOST_LISTED} more"] if len(lines) > MOST_LISTED else []
+    return [f"{name}: {line}" for line in lines[:MOST_LISTED] + more]
 
 
 def read_table(path: Path) -> pd.DataFrame:
@@ -49,22 +65,24 @@ def read_table(path: Path) -> pd.DataFrame:
         raise InputError(f"{path} is damaged. Rebuild it with `erisk run --redraw`.") from None
 
 
-def table_differences(a: pd.DataFrame, b: pd.DataFrame) -> list[str]:
-    """Return how the tables `a` and `b` differ. Rows are matched by name, since a leaderboard's order may change."""
+def table_differences(a: pd.DataFrame, b: pd.DataFrame) -> tuple[list[str], list[str]]:
+    """Return the cells in which the tables `a` and `b` differ, and the rows and columns that only one has.
+
+    Rows are matched by name, since a leaderboard's order may change.
+    """
     both = [column for column in a if column in b]
-    # A later release may say more of a row, but a column of numbers cannot go missing unnoticed.
-    lines = [f"{column}: only in the first run" for column in a.drop(columns=both).select_dtypes("number")]
-    keys = [column for column in both if column in KEYS] or [
-        column for column in both[:1] if not is_numeric_dtype(a[column])
-    ]
+    keys = [column for column in both if column in KEYS or column == both[0] and not is_numeric_dtype(a[column])]
     first, second = by_name(a[both], keys), by_name(b[both], keys)
-    lines += [f"{row}: only in the first run" for row in first.index.difference(second.index)]
-    lines += [f"{row}: only in the second run" for row in second.index.difference(first.index)]
+    # A later release may say more of a row, but a column of numbers cannot go missing unnoticed.
+    lost = [*a.drop(columns=both).select_dtypes("number"), *first.index.difference(second.index)]
+    unmatched = [f"{name}: only in the first" for name in lost]
+    unmatched += [f"{row}: only in the second" for row in second.index.difference(first.index)]
     first, second = first.align(second, join="inner")
-    for (row, column), differs in (first != second).stack().items():
-        if differs:
-            lines.append(f"{row}, {column}: {first.at[row, column]} -> {second.at[row, column]}")
-    return lines
+    differs = (first != second).stack()
+    return [
+        f"{row}, {column}: {first.at[row, column]} -> {second.at[row, column]}"
+        for row, column in differs.index[differs]
+    ], unmatched
 
 
 def by_name(table: pd.DataFrame, keys: list[str]) -> pd.DataFrame:

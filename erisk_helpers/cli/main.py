@@ -1,31 +1,27 @@
-"""The `erisk` command."""
+"""The `erisk` command. Each subcommand calls one function, whose arguments are named as its options are."""
 
 import sys
 from argparse import ArgumentParser
 from collections.abc import Callable, Sequence
 from io import TextIOWrapper
 from pathlib import Path
+from pkgutil import resolve_name
 
 from ..checks import InputError
 from ..corpus import PROTOCOLS
 from ..io import paths
 from ..measures import AIMS
-from . import commands
 
 CORPUS = f"an eRisk release, a table, or one of {', '.join(paths.NAMED_CORPORA)}"
-
-
-def add_reading_options(parser: ArgumentParser, test_corpus: bool = True) -> None:
-    """Give a command's `parser` the options of `load_corpus`, with or without a `test_corpus`."""
-    group = parser.add_argument_group("reading the corpus")
-    if test_corpus:
-        group.add_argument("--test-corpus", metavar="PATH", help="test on this corpus, and train on all of the other")
-    group.add_argument("--labels", metavar="FILE", help="each subject's label, if the corpus does not hold it")
-    group.add_argument("--exclude", metavar="ID,ID", help="leave these subjects out")
-    group.add_argument("--positive", metavar="LABEL", help="the positive label, if it is not 1, true, yes or positive")
-    group.add_argument("--columns", metavar="NAMES", help="your own headings, as in subject=user,text=body")
-    group.add_argument("--date-order", choices=["day-first", "month-first"], help="how to read 01/02/2014")
-    group.add_argument("--encoding", metavar="NAME", help="a text table's encoding, such as cp1252")
+READING = {
+    "--labels": "a file with each subject's label, if the corpus does not hold it",
+    "--exclude": "subjects to leave out, as in ID,ID",
+    "--positive": "the positive label, if it is not 1, true, yes or positive",
+    "--columns": "your own headings, as in subject=user,text=body",
+    "--date-order": "day-first or month-first: how to read 01/02/2014",
+    "--encoding": "a text table's encoding, such as cp1252",
+}
+TEST_CORPUS = {"--test-corpus": "test on this corpus, and train on all of the other"}
 
 
 def build_parser() -> ArgumentParser:
@@ -35,16 +31,27 @@ def build_parser() -> ArgumentParser:
     )
     subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
 
-    def command(action: Callable) -> ArgumentParser:
-        sub = subparsers.add_parser(action.__name__.rstrip("_"), help=action.__doc__, description=action.__doc__)
-        sub.set_defaults(action=action)
-        return sub
+    def command(name: str, function: str, summary: str, plain_options: dict[str, str]) -> Callable:
+        own = subparsers.add_parser(name, help=summary, description=summary)
+        own.set_defaults(function=f"{__package__}.{function}")
+        for option, meaning in plain_options.items():
+            own.add_argument(option, help=meaning, default="")
+        return own.add_argument
 
-    run = command(commands.run)
-    run.add_argument("--corpus", metavar="PATH", help=f"{CORPUS} (default: sotu)")
-    run.add_argument("--out", metavar="DIR", help="the run folder (default: data/runs/<corpus name>)")
-    run.add_argument("--only", default="", metavar="01-05,09", help="run these notebooks only")
-    run.add_argument(
+    options = {
+        "--corpus": f"{CORPUS} (default: sotu)",
+        "--out": "the run folder (default: data/runs/<corpus name>)",
+        "--only": "run these notebooks only, as in 01-05,09",
+        "--notebooks": "a folder of your own copies",
+        "--style": "a Matplotlib style file for --redraw",
+    }
+    add = command(
+        "run",
+        "running:run",
+        "Run the notebooks, and write tables, figures and a report.",
+        options | TEST_CORPUS | READING,
+    )
+    add(
         "-p",
         "--parameter",
         nargs=2,
@@ -53,68 +60,65 @@ def build_parser() -> ArgumentParser:
         metavar=("NAME", "VALUE"),
         help="set a notebook parameter",
     )
-    run.add_argument(
-        "--notebooks", type=Path, default=paths.shipped("notebooks"), metavar="DIR", help="run your own copies"
+    add("--redraw", action="store_true", help="rebuild tables and figures from stored results")
+
+    add = command("check", "check:check", "Load a corpus and describe it.", {"path": CORPUS} | TEST_CORPUS | READING)
+    add("--json", action="store_true", dest="as_json", help="print JSON")
+
+    add = command(
+        "score",
+        "exchange:score",
+        "Score official decision files as eRisk does.",
+        {"folder": "holds ORG_1.txt to ORG_10.txt"},
     )
-    run.add_argument("--redraw", action="store_true", help="rebuild tables and figures from stored results")
-    run.add_argument("--style", type=Path, metavar="FILE", help="a Matplotlib style for --redraw")
-    add_reading_options(run)
+    add("--truth", required=True, help="a file with each subject's label")
+    add("--counts", required=True, help="a file with each subject's number of writings")
+    add("--json", action="store_true", dest="as_json", help="print JSON")
 
-    check = command(commands.check)
-    check.add_argument("path", metavar="PATH", help=CORPUS)
-    add_reading_options(check)
+    options = {"run": "the run folder", "system": "as results.csv names it", "folder": "where to write"}
+    add = command("export", "exchange:export", "Write a system's test decisions as official files.", options)
+    add("--policy", help="as results.csv names it (default: that of the leaderboard row)")
+    add("--chunk", type=int, help="a static policy's chunk")
+    add("--threshold", type=float, help="any threshold from 0 to 1")
 
-    score = command(commands.score)
-    score.add_argument("folder", type=Path, metavar="DIR", help="holds ORG_1.txt to ORG_10.txt")
-    score.add_argument("--truth", type=Path, required=True, metavar="FILE", help="each subject's label")
-    score.add_argument("--counts", type=Path, required=True, metavar="FILE", help="each subject's number of writings")
-    for sub in (check, score):
-        sub.add_argument("--json", action="store_true", help="print JSON")
-
-    export = command(commands.export)
-    import_ = command(commands.import_)
-    for sub in (export, import_):
-        sub.add_argument("run", type=Path, metavar="RUN", help="the run folder")
-    export.add_argument("system", metavar="SYSTEM", help="as results.csv names it")
-    export.add_argument("folder", type=Path, metavar="DIR", help="where to write")
-    export.add_argument("--policy", help="as results.csv names it (default: that of the leaderboard row)")
-    export.add_argument("--chunk", type=int, help="a static policy's chunk")
-    export.add_argument("--threshold", type=float, help="any threshold from 0 to 1")
-    import_.add_argument("source", type=Path, metavar="DIR|SCORES", help="decision files, or a table of scores")
-    import_.add_argument("--name", default="", help="the system's name (default: the decision files' ORG)")
-    import_.add_argument("--aim", choices=AIMS, default="erde50", help="the measure to choose and test by")
-
-    predict = command(commands.predict)
-    predict.add_argument("new", metavar="NEW", help="a table or release of subjects who need have no labels")
-    predict.add_argument("--corpus", required=True, metavar="TRAIN", help=f"to train on: {CORPUS}")
-    predict.add_argument("--system", required=True, metavar="NAME", help="Detector, or one of the papers', as TVT-NB")
-    predict.add_argument("--out", type=Path, required=True, metavar="DIR", help="where to write alerts.csv")
-    predict.add_argument("--by", choices=PROTOCOLS, help="default: writing, or chunk if NEW comes in chunks")
-    policy = predict.add_mutually_exclusive_group()
-    policy.add_argument("--aim", choices=AIMS, default="f_latency", help="the measure to choose the policy by")
-    policy.add_argument("--threshold", type=float, metavar="P", help="alert at the first score that reaches this")
-    predict.add_argument("--seed", type=int, default=0, help="for the cross-validation and the forests")
-    add_reading_options(predict, test_corpus=False)
-
-    table = command(commands.table)
-    table.add_argument("runs", nargs="+", type=Path, metavar="RUN", help="run folders: any seeds, of any corpora")
-    table.add_argument(
-        "--systems",
-        required=True,
-        metavar="NAME=YOURS,NAME",
-        help="as the leaderboard names them, each with any name of yours (in double quotes if it holds a comma)",
+    options = {
+        "run": "the run folder",
+        "source": "a folder of decision files, or a table of scores",
+        "--name": "the system's name (default: the decision files' ORG)",
+    }
+    add = command(
+        "import", "exchange:import_results", "Add decisions or scores that were made elsewhere to a run.", options
     )
-    table.add_argument("--measures", default="erde5,erde50,f1", metavar="NAMES", help="default: %(default)s")
-    table.add_argument("--against", metavar="NAME", help="mark what a paired test tells apart from this system")
-    table.add_argument("--by", choices=PROTOCOLS, default="chunk", help="default: %(default)s")
-    table.add_argument("--aim", choices=AIMS, help="take the policies chosen for this (default: erde50, where stored)")
-    table.add_argument("--out", type=Path, required=True, metavar="FILE", help="a .tex, .csv or .md file")
+    add("--aim", choices=AIMS, default="erde50", help="the measure to choose and test by")
 
-    diff = command(commands.diff)
-    diff.add_argument("run_a", type=Path, metavar="RUN_A")
-    diff.add_argument("run_b", type=Path, metavar="RUN_B")
+    options = {"new": "a table or release of subjects who need have no labels"}
+    add = command(
+        "predict", "predict:predict_and_write", "Train a system, and decide on new subjects.", options | READING
+    )
+    add("--corpus", required=True, help=f"to train on: {CORPUS}")
+    add("--system", required=True, dest="name", help="a name such as Detector or TVT-NB, or your own as MODULE:NAME")
+    add("--out", type=Path, required=True, help="the folder for alerts.csv")
+    add("--by", choices=PROTOCOLS, help="default: writing, or chunk if the new release is still arriving")
+    add("--aim", choices=AIMS, help="the measure to choose the policy by (default: f_latency)")
+    add("--threshold", type=float, help="skip that choice, and alert at the first score that reaches this")
+    add("--seed", type=int, default=0, help="for the cross-validation and the forests")
 
-    command(commands.init).add_argument("folder", type=Path, metavar="DIR")
+    options = {"--against": "mark what a paired test finds better or worse than this system"}
+    add = command("table", "paper_table:write_table", "Make a paper's table from one or more runs.", options)
+    add("folders", nargs="+", metavar="RUN", help="run folders: any seeds, of any corpora")
+    add("--systems", required=True, help="as in NAME=YOURS,NAME, with YOURS in double quotes if it holds a comma")
+    add("--measures", default="erde5,erde50,f1", help="default: %(default)s")
+    add("--by", choices=PROTOCOLS, default="chunk", help="default: %(default)s")
+    add("--aim", choices=AIMS, help="take the policies chosen for this (default: erde50, where stored)")
+    add("--out", type=Path, required=True, help="a .tex, .csv or .md file")
+
+    options = {"first": "a run folder", "second": "another, or a plain folder of CSV tables such as figures"}
+    command("diff", "diff:diff", "Say which inputs and numbers differ, and exit with 1 if a number does.", options)
+
+    add = command(
+        "init", "notebooks:copy_notebooks", "Copy the notebooks to a folder.", {"folder": "where to put them"}
+    )
+    add("--no-solutions", action="store_true", help="make a class's copy, without solutions or outputs")
     return parser
 
 
@@ -123,9 +127,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # Windows redirects in a code page
-    args = build_parser().parse_args(arguments)
+    options = vars(build_parser().parse_args(arguments))
     try:
-        return args.action(args) or 0
+        return resolve_name(options.pop("function"))(**options) or 0
     except (InputError, OSError) as error:
         print(f"erisk: {error}", file=sys.stderr)
         return 2

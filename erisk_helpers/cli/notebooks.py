@@ -3,13 +3,15 @@
 import ast
 import json
 import re
-from dataclasses import fields
-from difflib import get_close_matches
+import sys
 from pathlib import Path
 from typing import Any
 
-from ..checks import InputError
-from ..choices import Choices
+import nbformat
+
+from ..checks import InputError, known
+from ..io import paths
+from ..io.writing import write_atomically
 
 BOOLEANS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 NEEDS = re.compile(r"\bneeds=\[([^]]*)]")
@@ -27,8 +29,8 @@ def find_notebooks(folder: Path, only: str = "") -> list[Path]:
         span = re.fullmatch(r"\s*(\d\d?)(?:-(\d\d?))?\s*", part)
         ends = [int(span[1]), int(span[2] or span[1])] if span else []
         if not ends or ends[0] > ends[1] or not numbers.issuperset(ends):
-            known = f"{min(numbers):02} to {max(numbers):02}"
-            raise InputError(f"--only takes notebook numbers from {known}, as in 01-05,09, and not {part!r}.")
+            numbered = f"{min(numbers):02} to {max(numbers):02}"
+            raise InputError(f"--only takes notebook numbers from {numbered}, as in 01-05,09, and not {part!r}.")
         wanted.update(range(ends[0], ends[1] + 1))
     return [path for path in notebooks if not only or int(path.name[:2]) in wanted]
 
@@ -73,9 +75,12 @@ def needs(notebooks: list[Path]) -> dict[Path, set[Path]]:
 
 def choices_of(notebooks: list[Path], parameters: dict[str, Any]) -> dict[str, Any]:
     """Return the choices that some `notebooks` are going to set, given these `parameters`."""
-    setting = [path for path in notebooks if any("set_choices(" in cell for cell in code_cells(path))]
-    values = {name: parameters.get(name, value) for path in setting for name, value in declared(path).items()}
-    return {field.name: values[field.name] for field in fields(Choices) if field.name in values}
+    values = {}
+    for path in notebooks:
+        for call in re.findall(r"set_choices\((.*?)\)", "".join(code_cells(path)), re.DOTALL):
+            given = declared(path) | parameters
+            values |= {name: given[name] for name in re.findall(r"(\w+)=\1\b", call) if name in given}
+    return values
 
 
 def check_parameters(given: dict[str, str], notebooks: list[Path], others: list[Path]) -> dict[str, Any]:
@@ -83,20 +88,37 @@ def check_parameters(given: dict[str, str], notebooks: list[Path], others: list[
     defaults = {name: value for notebook in notebooks for name, value in declared(notebook).items()}
     elsewhere = {name: path.name for path in reversed(others) for name in declared(path)}
     values: dict[str, Any] = {}
-    problems = []
     for name, text in given.items():
         if name in defaults:
             kind = int if defaults[name] is None else type(defaults[name])  # a seed of None follows the run's
             try:
                 values[name] = BOOLEANS[text.lower()] if kind is bool else kind(text) if kind in KINDS else text
             except (KeyError, ValueError):
-                problems.append(f"The parameter {name} takes {KINDS[kind]}, not {text!r}.")
+                raise InputError(f"The parameter {name} takes {KINDS[kind]}, not {text!r}.") from None
         elif name in elsewhere:
-            problems.append(f"The parameter {name} belongs to {elsewhere[name]}, which --only leaves out.")
+            raise InputError(f"The parameter {name} belongs to {elsewhere[name]}, which --only leaves out.")
         else:
-            nearest = get_close_matches(name.lower(), [*defaults, *elsewhere], n=1, cutoff=0)
-            problems.append(f"No notebook has a parameter {name}." + "".join(f" Did you mean {n}?" for n in nearest))
-    if problems:
-        raise InputError(*problems)
-    Choices(**{field.name: values[field.name] for field in fields(Choices) if field.name in values})
+            known("notebook parameter", name, [*defaults, *elsewhere])
+    if values.keys() & (choices := choices_of(notebooks, values)):
+        from ..papers import Choices
+
+        Choices(**choices)
     return values
+
+
+def copy_notebooks(folder: str, no_solutions: bool) -> None:
+    """`erisk init`: copy the notebooks to a `folder`, with `no_solutions` or outputs for a class. None is overwritten."""
+    for source in sorted(paths.shipped("notebooks").glob("*.ipynb")):
+        target, content = Path(folder).expanduser() / source.name, source.read_bytes()
+        if no_solutions:
+            notebook = nbformat.reads(content.decode(), as_version=4)
+            notebook.cells = [cell for cell in notebook.cells if "solution" not in cell.metadata.get("tags", [])]
+            for cell in notebook.cells:
+                if cell.cell_type == "code":
+                    cell.update(outputs=[], execution_count=None)
+            content = nbformat.writes(notebook).encode()
+        if not target.exists():
+            write_atomically(target, content)
+        elif target.read_bytes() != content:
+            print(f"Kept your own {target}", file=sys.stderr)
+    print(f"The notebooks are in {folder}. Open them with: jupyter lab {folder}")

@@ -1,63 +1,72 @@
 """`erisk table`: a paper's table, from the stored results of one or more runs."""
 
 import re
-from argparse import Namespace
 from pathlib import Path
 
 import pandas as pd
 
 from ..checks import InputError, known
-from ..display.paper_table import MARKS, WHOLE_FILE, PaperTable
-from ..display.table import NOT_CONTENDERS
-from ..display.text import heading
+from ..display.table import Table
+from ..display.text import csv_text, heading
 from ..io.writing import write_atomically
 from ..measures import MEASURES, TIMELINESS
-from ..run.pooling import check_poolable, decisions_of, measure_run, over_seeds, systems_in
+from ..run.pooling import check_poolable, measure_run, over_seeds
 from ..run.run import Run
-from ..support import caveats
+
+MARKS = {"better": "†", "worse": "‡"}
+SIGNATURE = "Written by `erisk table`, which may write over it."
+# What each kind of file looks like while it holds one of these tables, and nothing else.
+WHOLE_FILE = {
+    ".tex": rf"% {re.escape(SIGNATURE)}.*\n(%.*\n)?(\\begin{{table}}(?:(?!\\end{{table}})[\s\S])*\\end{{table}}\s*)+",
+    ".md": rf"<!-- {re.escape(SIGNATURE)} -->\n\n(\|.*\n)+\n.*\s*",
+    ".csv": r"corpus,system(,(\w+),\2_sd)+\n[\s\S]*",
+}
 
 
-def write_table(args: Namespace) -> None:
-    """Do what the `args` of `erisk table` say."""
-    out = args.out.expanduser()
-    check_target(out)
-    measures = parse_measures(args.measures)
-    runs = [Run.stored(folder) for folder in args.runs]
+def write_table(
+    folders: list[str], systems: str, measures: str, against: str, by: str, aim: str | None, out: Path
+) -> None:
+    """Write the `measures` of some `systems` in the run `folders` to `out`, and mark how they stand `against` one."""
+    check_target(out := out.expanduser())
+    wanted = list(dict.fromkeys(part.strip().lower().replace("-", "_") for part in measures.split(",")))
+    for measure in wanted:
+        known("measure", measure, MEASURES + TIMELINESS)
+    runs = [Run.stored(folder) for folder in folders]
     check_poolable(runs)
-    stored = set().union(*(systems_in(run, args.by) for run in runs))
-    if not stored:
-        raise InputError(f"No system has decisions by {args.by} in {' or '.join(map(str, args.runs))}.")
-    names = parse_systems(args.systems, stored)
-    against = system_called(args.against, names, stored) if args.against else ""
+    stored = {system for run in runs for system in run.catalogue(by)["system"]}
+    names = parse_systems(systems, stored)
+    against = against and system_called(against, names, stored)
 
-    systems = list(dict.fromkeys(filter(None, [*names, against])))
-    decisions = {run: decisions_of(run, systems, args.by, args.aim) for run in runs}
-    measured = pd.concat(
-        (measure_run(run, own, measures, against) for run, own in decisions.items()), ignore_index=True
-    )
-    table = PaperTable(over_seeds(measured), names, caption_of(measured, names, against, args.by))
-    formats = {".tex": table.latex(out.stem), ".md": table.markdown(), ".csv": table.csv()}
+    compared = list(dict.fromkeys(filter(None, [*names, against])))
+    measured = pd.concat(measure_run(run, compared, wanted, against, by, aim) for run in runs)
+    pooled = over_seeds(measured[measured["system"].isin(names)], wanted)
+    numbers, shown = pooled[["corpus", "system"]].copy(), pooled[["corpus", "system", "recall"]].copy()
+    for name in wanted:
+        numbers[[name, f"{name}_sd"]] = pooled[[name, f"{name}_sd"]]
+        spread = pooled[f"{name}_sd"].map(" ± {:.2f}".format, na_action="ignore").astype("str").fillna("")
+        shown[name], shown[f"{name}_note"] = (
+            pooled[name],
+            spread + pooled[f"{name}_verdict"].map(MARKS).astype("str").fillna(""),
+        )
+    hidden = [] if "recall" in wanted else ["recall"]
+    shown = shown.assign(system=shown["system"].map(names))
+    table = Table(shown, caption_of(measured, names, against, by), hidden=hidden)
+    formats = {
+        ".tex": f"% {SIGNATURE}\n{table.latex(out.stem)}",
+        ".md": f"<!-- {SIGNATURE} -->\n\n{table.markdown()}",
+        ".csv": csv_text(numbers.assign(system=shown["system"])),
+    }
     write_atomically(out, formats[out.suffix.lower()])
-    print(f"{table.plain()}\n\nWrote {out}")
+    print(f"{table}\n\nWrote {out}")
 
 
 def check_target(out: Path) -> None:
-    """Refuse to write to `out` if it is of no known kind, or if it holds anything but an earlier table of ours."""
+    """Check that `out` is of a known kind, and holds nothing but an earlier table of ours."""
     if out.suffix.lower() not in WHOLE_FILE:
         raise InputError(f"--out must end in .tex, .csv or .md, and {out.name} does not.")
-    if out.is_dir():
-        raise InputError(f"{out} is a folder. Give --out the name of a file.")
     held = out.read_text(encoding="utf-8-sig", errors="replace") if out.exists() else ""
     if held and not re.fullmatch(WHOLE_FILE[out.suffix.lower()], held):
         raise InputError(f"{out} holds something other than a table from `erisk table`. Name another file.")
-
-
-def parse_measures(text: str) -> list[str]:
-    """Return the measures in a `text` such as "erde50,f1"."""
-    measures = [part.strip().lower().replace("-", "_") for part in text.split(",")]
-    for measure in measures:
-        known("measure", measure, MEASURES + TIMELINESS)
-    return list(dict.fromkeys(measures))
 
 
 def parse_systems(text: str, stored: set[str]) -> dict[str, str]:
@@ -92,46 +101,21 @@ def system_called(name: str, names: dict[str, str], stored: set[str]) -> str:
 def caption_of(measured: pd.DataFrame, names: dict[str, str], against: str, by: str) -> str:
     """Return a caption for the `measured` runs, read `by` one protocol and tested `against` one system, or none."""
     seeds = measured.groupby("corpus", sort=False)["seed"].unique()
-    corpora = [
-        f"{corpus} (seed{'s' * (len(own) > 1)} {', '.join(map(str, sorted(own)))})" for corpus, own in seeds.items()
-    ]
-    several_seeds = any(len(own) > 1 for own in seeds)
-    sentences = [f"Test results on {' and '.join(corpora)}, reading by {by}.", policies_in_words(measured, names)]
-    if measured["measure"].str.startswith("erde").any():
-        sentences.append("ERDE is in percent, and lower is better.")
-    if several_seeds:
-        sentences.append(
-            "Cells are the mean ± the standard deviation over seeds. All seeds test the same subjects, "
-            "so the spread is that of splitting and training, and not of sampling subjects."
-        )
-    if len(names) > 1:
-        told = "".join(f", {names[system]} aside" for system in NOT_CONTENDERS if system in names)
-        sentences.append(f"Bold is the best on its corpus, among systems that find a positive{told}.")
-    if against:
-        sentences.append(marks_in_words(names.get(against, against), len(names.keys() - {against}), several_seeds))
-    if caveats.shows_detector([*names, against]):
-        if names.get("Detector", "Detector") != "Detector":
-            sentences.append(f"{names['Detector']} is the eRisk workbook's Detector.")
-        sentences.append(caveats.DETECTOR)
-    return " ".join(sentences)
-
-
-def policies_in_words(measured: pd.DataFrame, names: dict[str, str]) -> str:
-    """Return what the policies of the `measured` systems were chosen for, calling them by the author's `names`."""
-    clauses = []
+    corpora = " and ".join(f"{corpus} (seeds: {', '.join(map(str, sorted(own)))})" for corpus, own in seeds.items())
+    text = f"Test results on {corpora}, reading by {by}."
     for aim, systems in measured.groupby("aim", sort=False)["system"].unique().items():
         how = f"chosen on validation for {heading(aim)}" if aim else "not tuned here"
-        whose = "; ".join(names.get(system, system) for system in systems)
-        clauses.append(f"{how} ({whose})" if measured["aim"].nunique() > 1 else how)
-    return f"Policies were {', or '.join(clauses)}."
-
-
-def marks_in_words(baseline: str, compared: int, several_seeds: bool) -> str:
-    """Return what the marks mean when so many systems are `compared` with a `baseline`, on one or `several_seeds`."""
-    corrected = f", Holm-corrected for the {compared} systems in each corpus and measure" * (compared > 1)
-    agreed = " under every seed taken alone" * several_seeds
-    return (
-        f"{MARKS['better']} is better and {MARKS['worse']} worse than {baseline}{agreed} "
-        f"(paired permutation test over test subjects or their groups, p below 0.05{corrected}). "
-        "The lack of a mark does not show a tie."
-    )
+        text += f" Policies {how}: {'; '.join(names.get(system, system) for system in systems)}."
+    text += " ERDE is in percent, and lower is better. Bold is the best on its corpus, of the real systems that find a positive."
+    if seeds.map(len).max() > 1:
+        text += (
+            " Cells are the mean ± the standard deviation over seeds. All seeds test the same subjects, "
+            "so the spread is that of splitting and training, and not of sampling subjects."
+        )
+    if against:
+        text += (
+            f" † is better and ‡ worse than {names.get(against, against)} under every seed taken alone (paired permutation "
+            "test over test subjects or their groups, p below 0.05, Holm-corrected within each corpus and measure). "
+            "The lack of a mark does not show a tie."
+        )
+    return text

@@ -33,7 +33,7 @@ def linear_form(classifier: Any) -> Linear | None:
         return Linear(present[1] - present[0], prior[1] - prior[0])
     if kind is CalibratedClassifierCV and classifier.method == "sigmoid":
         only, *others = classifier.calibrated_classifiers_
-        if not others and isinstance(only.estimator, LinearSVC):
+        if not others and getattr(type(only.estimator), "decision_function", None) is LinearSVC.decision_function:
             svm, sigmoid = only.estimator, only.calibrators[0]
             return Linear(-sigmoid.a_ * svm.coef_[0], -sigmoid.a_ * svm.intercept_[0] - sigmoid.b_)
     return None

@@ -7,10 +7,11 @@ from weakref import WeakKeyDictionary
 
 import pyarrow as pa
 
-from ..corpus import Corpus
+from ..corpus import Corpus, check_corpus
 from .arrays import Ragged
 from .blocks import lay_out, texts_by_block
 from .histories import Counts
+from .sharing import FUNCTION_COUNTS
 from .tallies import WINDOW, tallies
 from .terms import Terms, Tokens, characters, custom_terms, ngram_keys, ngram_names, unit_and_size, words
 from .vocabulary import Vocabulary
@@ -23,7 +24,10 @@ _counting = threading.RLock()
 
 def once(corpus: Corpus, kind: Hashable, count: Callable[[Corpus], T]) -> T:
     """Return `count(corpus.source)`, computed on first use. It must depend on the text alone, never on a label."""
-    counted = _counted.setdefault(corpus.source, {})
+    check_corpus(corpus)
+    of_a_function = isinstance(kind, tuple) and callable(kind[-1])
+    store: Any = FUNCTION_COUNTS.get() if of_a_function else _counted
+    counted = {} if store is None else store.setdefault(corpus.source, {})
     if kind not in counted:
         with _counting:
             if kind not in counted:

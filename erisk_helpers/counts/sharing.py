@@ -1,6 +1,6 @@
-"""Within one scoring task, systems that ask for the same fit or features get one copy between them.
+"""Within one scoring task, the helper's own systems share a representation that they would each fit alike.
 
-Outside such a task nothing is remembered, so no result can outlive the fit that it came from.
+A classifier or a score is never shared, and nor is anything with a user's own class in it, which may do as it likes.
 """
 
 from collections.abc import Callable, Hashable, Iterator
@@ -9,22 +9,24 @@ from contextvars import ContextVar
 from typing import Any, TypeVar
 
 T = TypeVar("T")
-_computed: ContextVar[dict[Hashable, Any] | None] = ContextVar("computed", default=None)
+FITS: ContextVar[dict | None] = ContextVar("fits", default=None)
+# A user's function may give other terms tomorrow, so its counts last only for the call that needs them.
+FUNCTION_COUNTS: ContextVar[dict | None] = ContextVar("function_counts", default=None)
 
 
 @contextmanager
-def sharing() -> Iterator[None]:
-    """Let `shared` remember what it computes, until the block ends."""
-    token = _computed.set({})
+def keeping(store: ContextVar, kept: dict | None = None) -> Iterator[None]:
+    """Let a `store` remember things until the block ends: in `kept`, in what it has already, or else afresh."""
+    token = store.set(next(own for own in (kept, store.get(), {}) if own is not None))
     try:
         yield
     finally:
-        _computed.reset(token)
+        store.reset(token)
 
 
 def shared(key: Hashable, compute: Callable[[], T]) -> T:
     """Return `compute()`, or what it gave for the same `key` earlier in this task."""
-    computed = _computed.get()
+    computed = FITS.get()
     if computed is None:
         return compute()
     if key not in computed:
@@ -33,10 +35,9 @@ def shared(key: Hashable, compute: Callable[[], T]) -> T:
 
 
 def settings(value: Any) -> Any:
-    """Return a key that is equal for two estimators of one class with equal parameters."""
-    if hasattr(value, "get_params") and not isinstance(value, type):
+    """Return a key that is equal for two representations of one class with equal parameters."""
+    if hasattr(value, "get_params"):
         return type(value), settings(sorted(value.get_params(deep=False).items()))
     if isinstance(value, list | tuple):
         return tuple(map(settings, value))
-    # The type keeps max_features=1 apart from max_features=1.0. What cannot be hashed is never shared.
-    return (type(value), value) if isinstance(value, Hashable) else object()
+    return (type(value), value) if isinstance(value, Hashable) else id(value)

@@ -1,1 +1,1 @@
-"""Tables, figures and the report."""
+"""How tables and figures look, what a notebook shows, and the report."""

@@ -1,35 +1,43 @@
-"""One table as plain text, HTML, LaTeX and CSV."""
+"""One table as plain text, HTML, Markdown, LaTeX and CSV."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
-from pandas.api.types import is_bool_dtype, is_float_dtype, is_numeric_dtype, is_object_dtype
+from pandas.api.types import is_any_real_numeric_dtype, is_object_dtype
 
 from ..checks import InputError
 from ..measures import LOWER_IS_BETTER, MEASURES, TIMELINESS
-from .board import as_shown
-from .shown import Shown
-from .text import csv_text, heading, html_text, latex_text, without_maths
+from .text import csv_text, heading, html_text, latex_text, markdown_text
 
-LOWEST_WINS = {*LOWER_IS_BETTER, "excess", "ratio"}  # these two are columns in run folders of format 1
-HIGHEST_WINS = {*MEASURES, *TIMELINESS, "auc", "p@10", "ndcg@10", "ndcg@100"} - LOWEST_WINS
-NOT_CONTENDERS = ["Oracle", "Bayes"]  # they are told the answer
-LINES_TO_A_PAGE = 44
+RANKED = {*MEASURES, *TIMELINESS, "auc", "p@10", "ndcg@10", "ndcg@100"}
+NOT_CONTENDERS = ["Oracle", "Bayes", "Ideal observer"]  # they are told the answer
+ROWS_TO_A_PAGE = 22
+LATEX_FLOAT = r"""\begin{table}[htbp]\centering\small\setlength{\tabcolsep}{4pt}\setlength{\belowcaptionskip}{4pt}
+\caption{%s}%s
+\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%%
+%s}\end{table}
+"""
 
 
 @dataclass(repr=False)
-class Table(Shown):
+class Table:
     """A DataFrame that shows whole and rounded.
 
     Args:
-        data: Anything that makes a DataFrame. Numbers in `x_low` and `x_high` become the interval of those in `x`.
-            A leaderboard is shown in short, while `data` and the CSV keep all of it.
+        data: Anything that makes a DataFrame. Its index shows too, unless it only counts from 0. Beside a column `x`,
+            `x_low` and `x_high` show as its interval, and `x_note` follows its value.
         caption: A sentence above it.
         digits: The decimals to show.
-        best: Put the best value of each measure in bold, among the systems that found a positive.
+        best: Put the best value of each measure in bold, on each corpus, among the systems that found a positive.
         folded: Show only the caption until it is clicked.
+        hidden: Columns that only the CSV has.
+
+    >>> Table({"system": ["Mine"], "f1": [0.5], "f1_low": [0.25], "f1_high": [0.75]})
+    system                F1
+      Mine 0.50 [0.25, 0.75]
     """
 
     data: Any
@@ -37,81 +45,71 @@ class Table(Shown):
     digits: int = 2
     best: bool = True
     folded: bool = False
+    hidden: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         data = pd.DataFrame(self.data)
         data.columns = [" ".join(map(str, name)) if isinstance(name, tuple) else str(name) for name in data.columns]
-        numbered = data.index.nlevels == 1 and data.index.name is None and is_numeric_dtype(data.index)
-        data = data.reset_index(drop=numbered or data.empty, allow_duplicates=True).infer_objects()
+        only_counts = data.index.name is None and data.index.equals(pd.RangeIndex(len(data)))
+        data = data.reset_index(drop=only_counts, allow_duplicates=True).infer_objects()
         if data.columns.has_duplicates:
             raise InputError(f"This table has two columns called {data.columns[data.columns.duplicated()][0]}.")
         self.data = data.astype({column: "str" for column in data if is_object_dtype(data[column])})
-        self._shown = as_shown(self.data)
+        self._numbers = [column for column in data if is_any_real_numeric_dtype(data[column])]
 
     def __repr__(self) -> str:
-        cells = self._cells(lambda value, interval, best: f"{value} {interval}".strip())
+        cells = self._cells(str, "{}", "{} {}")
         return f"{self.caption}\n{cells.rename(columns=heading).to_string(index=False)}".lstrip("\n")
 
     def _repr_html_(self) -> str:
-        caption = f"<i>{html_text(self.full_caption())}</i>"
-        if self.folded:
-            return without_maths(f"<details><summary>{caption}</summary>{self.html()}</details>")
-        return without_maths(f"<p>{caption}</p>" * bool(self.full_caption()) + self.html())
-
-    def words(self) -> list:
-        """Return its headings, and every cell that is not a number."""
-        return [*self.data.columns, *self.data.select_dtypes(exclude="number").to_numpy().ravel()]
-
-    def full_caption(self) -> str:
-        """Return the caption, with what bold means if anything is bold."""
-        bold = any(self._is_best(column).any() for column in self._shown)
-        left_out = not self._contends().all()
-        meaning = f" Bold is the best in its column{', of the real systems that found a positive' * left_out}."
-        return f"{self.caption}{meaning * bold}".strip()
+        caption = f"<i>{html_text(self.caption)}</i>"
+        shown = (
+            f"<details><summary>{caption}</summary>{self.html()}</details>"
+            if self.folded
+            else f"<p>{caption}</p>{self.html()}"
+        )
+        return f'<div class="tex2jax_ignore mathjax_ignore">{shown}</div>'
 
     def html(self) -> str:
-        """Return the table alone, with no caption, as HTML."""
+        """Return the table alone, with no caption, as HTML that scrolls sideways if it must."""
+        cells = self._cells(html_text, "<b>{}</b>", '{}<br><small style="white-space:nowrap">{}</small>')
+        sides = ["right" if column in self._numbers else "left" for column in cells]
 
-        def cell(value: str, interval: str, best: bool) -> str:
-            below = f'<br><small style="white-space:nowrap;opacity:.7">{interval}</small>' * bool(interval)
-            return (f"<b>{html_text(value)}</b>" if best else html_text(value)) + below
+        def row(tag: str, texts: Any) -> str:
+            pairs = zip(sides, texts, strict=True)
+            return (
+                "<tr>" + "".join(f'<{tag} style="text-align:{side}">{text}</{tag}>' for side, text in pairs) + "</tr>"
+            )
 
-        def aligned(column: str, markup: Any) -> Any:
-            return f'<div style="text-align:{"right" if self._is_number(column) else "left"}">' + markup + "</div>"
+        head, body = (
+            row("th", (html_text(heading(name)) for name in cells)),
+            "".join(row("td", own) for own in cells.to_numpy()),
+        )
+        return f'<div style="overflow-x:auto"><table class="dataframe"><thead>{head}</thead><tbody>{body}</tbody></table></div>'
 
-        cells = self._cells(cell)
-        cells = pd.DataFrame({aligned(name, html_text(heading(name))): aligned(name, cells[name]) for name in cells})
-        with pd.option_context("display.max_colwidth", None):
-            lines = cells.to_html(index=False, escape=False, border=0).splitlines()
-        return "".join(line.strip() for line in lines)
+    def markdown(self) -> str:
+        """Return the table as Markdown, with its caption beneath."""
+        cells = self._cells(markdown_text, "**{}**", "{} {}")
+        rule = ["--:" if column in self._numbers else ":--" for column in cells]
+        rows = [[markdown_text(heading(name)) for name in cells], rule, *cells.to_numpy()]
+        return "".join(f"| {' | '.join(row)} |\n" for row in rows) + f"\n{markdown_text(self.caption)}\n"
 
     def latex(self, label: str) -> str:
         """Return floats for booktabs and graphicx, as many as the rows need, under the label `tab:<label>`."""
-
-        def cell(value: str, interval: str = "", best: bool = False) -> str:
-            text = rf"\textbf{{{latex_text(value)}}}" if best else f"{{{latex_text(value)}}}"
-            below = rf"\\[-.4ex]{{\scriptsize {latex_text(interval)}}}"
-            return rf"\begin{{tabular}}[t]{{@{{}}r@{{}}}}{text}{below}\end{{tabular}}" if interval else text
-
-        def alignment(column: str) -> str:
-            prose = self._texts(column).map(len).max() > 36
-            return r"p{.42\linewidth}" if prose else "r" if self._is_number(column) else "l"
-
-        cells = self._cells(cell)
-        columns = "".join(map(alignment, cells))
-        cells = cells.rename(columns=lambda name: cell(heading(name)))
-        to_a_page = LINES_TO_A_PAGE // (2 if cells.shape[1] < self._shown.shape[1] else 1)
-        lines = [r"% Needs \usepackage{booktabs,graphicx}"]
-        for start in range(0, len(cells), to_a_page):
-            caption = latex_text(self.full_caption() + (" (Continued.)" if start else ""))
-            page = cells.iloc[start : start + to_a_page].style.hide(axis="index")
-            lines += [
-                r"\begin{table}[htbp]\centering\small\setlength{\tabcolsep}{4pt}\setlength{\belowcaptionskip}{4pt}",
-                rf"\caption{{{caption}}}" + ("" if start else rf"\label{{tab:{label}}}"),
-                r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
-                page.to_latex(column_format=columns, hrules=True).rstrip() + r"}\end{table}",
-            ]
-        return "\n".join(lines) + "\n"
+        stacked = r"\begin{{tabular}}[t]{{@{{}}r@{{}}}}{}\\[-.4ex]{{\scriptsize {}}}\end{{tabular}}"
+        cells = self._cells(lambda text: f"{{{latex_text(text)}}}" if text else "", r"\textbf{}", stacked)
+        is_prose = {column: self._texts(column).map(len).max() > 36 for column in cells}
+        columns = "".join(
+            "r" if name in self._numbers else r"p{.42\linewidth}" if is_prose[name] else "l" for name in cells
+        )
+        cells = cells.rename(columns=lambda name: f"{{{latex_text(heading(name))}}}")
+        caption, label = latex_text(self.caption), rf"\label{{tab:{re.sub('[^A-Za-z0-9_-]', '-', label)}}}"
+        text = "% Needs \\usepackage{booktabs,graphicx}\n"
+        for start in range(0, len(cells), ROWS_TO_A_PAGE):
+            page = cells.iloc[start : start + ROWS_TO_A_PAGE].style.hide(axis="index")
+            tabular = page.to_latex(column_format=columns, hrules=True).rstrip()
+            text += LATEX_FLOAT % (("(Continued.)", "", tabular) if start else (caption, label, tabular))
+        return text
 
     def csv(self, corpus: str) -> str:
         """Return the table as CSV, with the `corpus` in a last column: `run_corpus` if the table has its own."""
@@ -120,46 +118,41 @@ class Table(Shown):
             stamp = f"run_{stamp}"
         return csv_text(self.data.assign(**{stamp: corpus}))
 
-    def _cells(self, write: Callable[[str, str, bool], str]) -> pd.DataFrame:
-        """Each cell as `write(value, interval, is the best)`."""
-        ends = {column: [f"{column}_low", f"{column}_high"] for column in self._shown}
-        ends = {column: pair for column, pair in ends.items() if all(map(self._is_number, [column, *pair]))}
-        cells = {}
-        for column in self._shown.columns.drop([end for pair in ends.values() for end in pair]):
-            intervals = pd.Series("", self._shown.index)
-            if column in ends:
-                low, high = map(self._texts, ends[column])
-                intervals = ("[" + low + ", " + high + "]").where(low != "", "")
-            cells[column] = list(map(write, self._texts(column), intervals, self._is_best(column)))
-        return pd.DataFrame(cells, dtype=object)
+    def _cells(self, escape: Callable[[str], str], bold: str, with_interval: str) -> pd.DataFrame:
+        """Each cell as text. `bold` is the format of a best value, and `with_interval` of a value and its interval."""
+        cells, joined = {}, list(self.hidden)
+        for column in self.data:
+            texts = self._texts(column).map(escape)
+            texts = texts.mask(self._is_best(column), texts.map(bold.format))
+            if (note := f"{column}_note") in self.data:
+                texts += self._texts(note).map(escape)
+                joined.append(note)
+            if {column, *(ends := [f"{column}_low", f"{column}_high"])} <= set(self._numbers):
+                rows = zip(texts, *map(self._texts, ends), strict=True)
+                texts = [
+                    with_interval.format(text, escape(f"[{low}, {high}]")) if low else text for text, low, high in rows
+                ]
+                joined += ends
+            cells[column] = texts
+        return pd.DataFrame(cells, dtype=object).drop(columns=joined)
 
     def _texts(self, column: str) -> pd.Series:
-        values, digits = self._shown[column], 4 if column in ("p", "p_holm") else self.digits
-        if is_float_dtype(values):
-            style = "g" if column == "threshold" else f"z.{digits}f"
-            texts = values.astype(float).map(lambda value: format(value, style).replace("-", "−"))
-        elif is_bool_dtype(values):
-            texts = values.map({True: "yes", False: "no"})
-        else:
-            texts = values.astype(object).map(str)
-        return texts.astype(object).where(values.notna(), "")
+        values, digits = self.data[column], 4 if column in ("p", "p_holm") else self.digits
 
-    def _is_number(self, column: str) -> bool:
-        return (
-            column in self._shown and is_numeric_dtype(self._shown[column]) and not is_bool_dtype(self._shown[column])
-        )
+        def spell(value: Any) -> str:
+            if isinstance(value, float):
+                return format(value, ".12g" if column == "threshold" else f"z.{digits}f").replace("-", "−")
+            return ("yes" if value else "no") if isinstance(value, bool) else str(value)
 
-    def _contends(self) -> pd.Series:
-        """Whether each row may be bold: its system is not told the answer, and it found a positive."""
-        contends = ~self._shown.get("system", pd.Series("", self._shown.index)).isin(NOT_CONTENDERS)
-        for found_any in filter(self._is_number, ["f1", "recall"]):
-            contends &= self._shown[found_any].astype(float) != 0
-        return contends
+        return pd.Series(map(spell, values.tolist()), dtype=object).where(values.notna(), "")
 
     def _is_best(self, column: str) -> pd.Series:
-        measure = column.split(" ")[0].lower()  # "AUC at 1" is an AUC
-        ranked = measure in LOWEST_WINS | HIGHEST_WINS and self._is_number(column)
-        if not (self.best and ranked and len(self._shown) > 1):
-            return pd.Series(False, self._shown.index)
-        values = self._shown[column].astype(float).round(self.digits).where(self._contends())
-        return values == (values.min() if measure in LOWEST_WINS else values.max())
+        data, measure = self.data, column.split(" ")[0].lower()  # "AUC at 1" is an AUC
+        contends = pd.Series(self.best and len(data) > 1 and measure in RANKED and column in self._numbers, data.index)
+        if not contends.any():
+            return contends
+        contends &= ~data.filter(["system"]).isin(NOT_CONTENDERS).any(axis="columns")
+        contends &= (data.filter(["f1", "recall"]) != 0).all(axis="columns")
+        values = data[column].astype(float).round(self.digits).where(contends)
+        by_corpus = values.groupby(data.get("corpus", contends))
+        return values == by_corpus.transform("min" if measure in LOWER_IS_BETTER else "max")

@@ -1,6 +1,7 @@
 """Headings, and users' text made safe for each format."""
 
 import html
+import re
 import unicodedata
 
 import pandas as pd
@@ -23,6 +24,8 @@ LATEX = {symbol: f"\\{symbol}" for symbol in "&%$#_{}"} | {
     "±": r"$\pm$",
     "×": r"$\times$",
     "’": "'",
+    "†": r"$^\dagger$",
+    "‡": r"$^\ddagger$",
 }
 
 
@@ -36,9 +39,9 @@ def html_text(text: str) -> str:
     return html.escape(text).replace("$", "<span>$</span>")
 
 
-def without_maths(markup: str) -> str:
-    """Return some HTML in a box that MathJax passes over."""
-    return f'<div class="tex2jax_ignore mathjax_ignore">{markup}</div>'
+def markdown_text(text: str) -> str:
+    """Return `text` on one line, with nothing left in it for Markdown to interpret."""
+    return re.sub(r"([\\`*_\[\]<>|&$~])", r"\\\1", " ".join(text.split()))
 
 
 def latex_text(text: str) -> str:
@@ -51,15 +54,18 @@ def latex_text(text: str) -> str:
     return "".join(map(spell, text))
 
 
-def csv_text(data: pd.DataFrame, digits: int = 4) -> str:
-    """Return `data` as CSV with so many `digits`. Text that a spreadsheet would run gets a leading apostrophe."""
+def csv_text(data: pd.DataFrame, exact: str = "threshold") -> str:
+    """Return `data` as CSV, with four decimals in all but the column that must be `exact`.
+
+    Text that a spreadsheet would run gets a leading apostrophe.
+    """
 
     def disarm(texts: pd.Series | pd.Index) -> pd.Series | pd.Index:
         return texts.astype("str").str.replace(r"^(\s*[=+@-]|[\t\r])", r"'\1", regex=True)
 
     data = data.copy()
-    for column in data.select_dtypes("floating"):
-        data[column] = data[column].round(digits) + 0.0
+    for column in data.select_dtypes("floating").columns.difference([exact]):
+        data[column] = data[column].round(4) + 0.0
     for column in data.select_dtypes(exclude=["number", "bool"]):
         data[column] = disarm(data[column])
     return data.set_axis(disarm(data.columns), axis="columns").to_csv(index=False, lineterminator="\n")

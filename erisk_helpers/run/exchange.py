@@ -8,16 +8,11 @@ import pandas as pd
 from ..checks import InputError, known, one_of, require
 from ..corpus import PROTOCOLS
 from ..io import decision_files
-from ..measures import AIMS
+from ..measures import AIMS, headline
 from ..policies import AtChunk, FirstAlert, decide
-from ..results import headline
-from ..scoring import Scored
-from . import standings
-from .gallery import set_aside_outdated
-from .ledger import Ledger, protocol_of
 from .run import Run
-from .stored_decisions import read_decisions, withdraw_decisions, write_decisions
-from .stored_scores import check_name_is_free, protocols_of, write_scores
+from .stored_decisions import remove_system, write_decisions
+from .stored_scores import check_names_are_free, write_scores
 
 SCORE_COLUMNS = ["fold", "stage", "subject", "by", "step", "score"]
 
@@ -47,17 +42,12 @@ def export_decisions(
         decisions = stored_setting(run, system, policy, chunk)
     else:
         known("system with scores called", system, run.folder.names("scores"))
-        policy = policy or ("dynamic" if chunk is None else "static")
-        one_of("With a threshold, the policy", policy, "static", "dynamic")
-        certain = run.provenance.choices("certain").certain
+        one_of("With a threshold, the policy", policy, None, "static", "dynamic")
         if policy == "static" and chunk is None:
             raise InputError("A static policy needs its chunk.")
-        rule = (
-            AtChunk(chunk, threshold, certain)
-            if chunk and policy == "static"
-            else FirstAlert(threshold, chunk, certain)
-        )
-        decisions = decide(run.scores(system), rule, "test")
+        rule = AtChunk if chunk and policy != "dynamic" else FirstAlert
+        certain = run.folder.manifest["choices"]["certain"]
+        decisions = decide(run.scores(system), rule(threshold=threshold, chunk=chunk, certain=certain), "test")
     decisions = decisions.sort_values("subject")
     tested = run.subjects.loc[decisions["subject"]]
     made = {row.subject: (bool(row.alert), int(row.step)) for row in decisions.itertuples()}
@@ -68,8 +58,9 @@ def export_decisions(
 
 def stored_setting(run: Run, system: str, policy: str | None, chunk: int | None) -> pd.DataFrame:
     """Return the one stored setting of a `system` that has this `policy` and `chunk`, or else its leaderboard row."""
-    decisions = read_decisions(run.provenance, lambda ledger: standings.of_system(ledger, system, "chunk"))
-    decisions = decisions[decisions["stage"] == "test"]
+    parts = run.catalogue("chunk")
+    known("system with decisions by chunk called", system, parts["system"])
+    decisions = run.decisions_in(parts[parts["system"] == system]).query("stage == 'test'")
     if policy is None and chunk is None:
         return headline(decisions)
     if policy is not None:
@@ -91,15 +82,12 @@ def import_decisions(run: Run, folder: Path | str, name: str = "") -> pd.DataFra
     setting = {
         "policy": "imported",
         "setting": "imported",
+        "selected_on": "fixed",
         "chunk": np.nan,
         "threshold": np.nan,
-        "selected_on": "fixed",
     }
     replace_import(run, name, ["chunk"])
-    write_decisions(
-        run.provenance, f"imported {name}", steps.merge(table).assign(system=name, origin="user", **setting), {}
-    )
-    set_aside_outdated(run.folder)
+    write_decisions(run, f"imported {name}", steps.merge(table).assign(system=name, origin="user", **setting), {})
     return run.decisions(f"imported {name}")
 
 
@@ -119,9 +107,8 @@ def import_scores(run: Run, scores: pd.DataFrame, name: str, aim: str = "erde50"
     scores = checked_scores(run, scores, name)
     steps = {by: run.folds.steps(by) for by in PROTOCOLS if (scores["by"] == by).any()}
     replace_import(run, name, list(steps))
-    scored = Scored({by: own.merge(scores, how="left")["score"].to_numpy() for by, own in steps.items()}, None)
-    for own in steps.values():
-        write_scores(run.provenance, name, "user", own, scored, imported=True)
+    tables = {by: own.merge(scores, how="left") for by, own in steps.items()}
+    write_scores(run, name, tables, [], {}, origin="user", imported=True)
     return pd.concat(run.choose(f"imported {name}", [name], by=by, aim=aim) for by in steps)
 
 
@@ -132,6 +119,7 @@ def checked_scores(run: Run, table: pd.DataFrame, name: str) -> pd.DataFrame:
     scores[["stage", "by"]] = scores[["stage", "by"]].apply(lambda cells: cells.str.lower())
     numbers = scores[["fold", "step", "score"]].apply(pd.to_numeric, errors="coerce")
     problems = {
+        "the score has a decimal comma. Write 0,5 as 0.5": scores["score"].str.fullmatch(r"\d*,\d+([eE].*)?"),
         "the score is not a probability from 0 to 1": ~numbers["score"].between(0, 1),
         "the fold or the step is not a whole number": (numbers[["fold", "step"]] % 1 != 0).any(axis="columns"),
         "by is neither chunk nor writing": ~scores["by"].isin(PROTOCOLS),
@@ -150,13 +138,13 @@ def checked_scores(run: Run, table: pd.DataFrame, name: str) -> pd.DataFrame:
 def replace_import(run: Run, name: str, protocols: list[str]) -> None:
     """Clear the way for an import by some `protocols`, which may replace an earlier one of that `name`, and no more."""
     with run.folder.locked():
-        check_name_is_free(run.provenance.ledger(), name, "user", imported=True)
-        earlier = set(map(protocol_of, Ledger(run.folder).parts(f"decisions/imported {name}")))
-        for by in earlier - set(protocols):
+        check_names_are_free(run.folder, {name: "user"}, imported=True)
+        earlier = run.folder.note(f"decisions/imported {name}").get("parts", {})
+        for by in {part.split("|")[2] for part in earlier} - set(protocols):
             raise InputError(
                 f"{name} has been imported by {by}, and this would replace it. Put both protocols in one table of "
                 "scores, or use another name (--name)."
             )
-        withdraw_decisions(run.provenance, name)
-        if protocols_of(run.folder, name):
-            run.folder.file(f"scores/{name}").unlink()
+        if earlier:
+            remove_system(run, name)
+            print(f"The earlier import called {name} is replaced.")

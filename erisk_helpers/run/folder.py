@@ -16,12 +16,12 @@ from filelock import FileLock
 
 from ..checks import InputError
 from ..io.writing import write_atomically
-from . import format_1
+from . import old_formats
 
-FORMAT = 2
+FORMAT = 3
 NOTE = b"erisk"
 IGNORE_NOTE = "# A run of the eRisk workbook. It pairs subject ids with labels, so git ignores it."
-PRIVATE = ["*.parquet", "/official/", "/manifest.json"]
+PRIVATE = "*.parquet\n/official/\n/manifest.json"
 
 
 def check_name(name: object) -> str:
@@ -38,8 +38,8 @@ class RunFolder:
         if path.exists() and not path.is_dir():
             raise InputError(f"{path} is a file, and a run needs a folder.")
         self.path = path
-        self.stamp = self.manifest.get("stamp")  # of the corpus, split and seed; None until a run is started
         self._lock = FileLock(path / ".lock", is_singleton=True)
+        self.stamp = self.manifest.get("stamp")  # of the corpus, split and seed; None until a run is started
 
     @classmethod
     def existing(cls, path: Path) -> "RunFolder":
@@ -51,16 +51,17 @@ class RunFolder:
 
     @property
     def manifest(self) -> dict[str, Any]:
-        """The manifest as it is now, in the current format."""
+        """The manifest as it is now."""
         path = self.path / "manifest.json"
         try:
-            manifest = json.loads(path.read_bytes()) if path.exists() else {"format": FORMAT}
+            with self.reading():
+                manifest = json.loads(path.read_bytes()) if path.exists() else {"format": FORMAT}
             version = manifest["format"]
         except (ValueError, KeyError, TypeError):
             raise InputError(f"{path} is damaged, or is not the manifest of a run.") from None
-        if version not in (1, FORMAT):
+        if version not in range(1, FORMAT + 1):
             raise InputError(f"{self.path} has format {version}. Upgrade the workbook, which reads up to {FORMAT}.")
-        return format_1.manifest(manifest) if version == 1 else manifest
+        return old_formats.manifest(manifest) if version == 1 else manifest
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -70,8 +71,9 @@ class RunFolder:
             yield
 
     def reading(self) -> AbstractContextManager:
-        """Keep a file from changing between its check and its reading. No one changes a folder that is read-only."""
-        return self.locked() if os.access(self.path, os.W_OK) else nullcontext()
+        """Keep files from being replaced while we read them, which Windows forbids. A read-only folder needs no lock."""
+        is_ours = (self.path / "manifest.json").exists() and os.access(self.path, os.W_OK)
+        return self._lock if is_ours else nullcontext()
 
     @contextmanager
     def editing(self) -> Iterator[dict[str, Any]]:
@@ -80,7 +82,7 @@ class RunFolder:
             self._keep_from_git()
             manifest = self.manifest
             yield manifest
-            text = json.dumps(manifest, indent=1, sort_keys=True) + "\n"
+            text = json.dumps(manifest | {"format": FORMAT}, indent=1, sort_keys=True) + "\n"
             write_atomically(self.path / "manifest.json", text, private=True)
 
     def file(self, name: str) -> Path:
@@ -96,29 +98,31 @@ class RunFolder:
         arrow = pa.Table.from_pandas(table, preserve_index=False)
         metadata = arrow.schema.metadata | {NOTE: json.dumps(note | {"stamp": self.stamp})}
         pq.write_table(arrow.replace_schema_metadata(metadata), sink := pa.BufferOutputStream())
-        write_atomically(self.file(name), sink.getvalue().to_pybytes(), private=True)
+        with self.editing() if self.manifest["format"] < FORMAT else self.locked():
+            write_atomically(self.file(name), sink.getvalue().to_pybytes(), private=True)
 
     def note(self, name: str) -> dict[str, Any]:
         """Return the note of the table with this `name`, in the current format. It is empty if there is no table."""
         if not self.file(name).exists():
             return {}
         try:
-            note = json.loads(pq.read_schema(self.file(name)).metadata[NOTE])
+            with self.reading():
+                note = json.loads(pq.read_schema(self.file(name)).metadata[NOTE])
         except (pa.ArrowException, KeyError, TypeError, ValueError):
             raise InputError(f"{self.file(name)} is damaged. Delete it, and rerun the notebook that made it.") from None
         if note["stamp"] not in (self.stamp, None):
             raise InputError(f"{self.file(name)} comes from another corpus, split or seed. Remove it.")
-        return format_1.note(self, name, note) if "sources" in note else note
+        return old_formats.note(self, name, note) if "sources" in note else note
 
     def load(self, name: str, **only: str) -> pd.DataFrame:
         """Return the table with this `name`, or `only` its rows that have some values."""
         if not self.note(name):
             raise InputError(f"{self.file(name)} is missing. Run the workbook again to rewrite it.")
-        with pq.ParquetFile(self.file(name)) as file:
+        with self.reading(), pq.ParquetFile(self.file(name)) as file:
             table = file.read()
         for column, value in only.items():
             table = table.filter(pc.equal(table[column], value))
-        return format_1.table(name, table.to_pandas())
+        return old_formats.table(name, table.to_pandas())
 
     def _keep_from_git(self) -> None:
         """A folder that also holds the user's own files gets rules for ours alone."""
@@ -126,5 +130,5 @@ class RunFolder:
         rules = file.read_bytes() if file.exists() else b""
         if IGNORE_NOTE.encode() not in rules:
             ours_alone = not rules and not any(self.path.glob("[!.]*"))
-            lines = [""] * bool(rules) + [IGNORE_NOTE, *(["*"] if ours_alone else PRIVATE), ""]
-            write_atomically(file, rules + "\n".join(lines).encode())
+            added = f"\n{IGNORE_NOTE}\n{'*' if ours_alone else PRIVATE}\n"
+            write_atomically(file, rules + added.encode())

@@ -1,56 +1,41 @@
-"""Tables, figures and findings in a run folder. Each is stored as data, so it can be redrawn without training."""
+"""Tables and figures in a run folder. A figure's numbers are stored, so it can be drawn again without training."""
 
-from collections.abc import Collection, Sequence
-from pathlib import Path
-from typing import Any, ClassVar
+import io
+import time
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 import pandas as pd
 
-from ..display.picture import Picture
-from ..display.plot import Plot
-from ..display.shown import Shown, Statement, say
+from ..checks import InputError, known
+from ..display.notebook import shell
 from ..display.table import Table
 from ..io.writing import write_atomically
-from ..support import caveats
 from . import location
 from .folder import RunFolder, check_name
-from .ledger import Ledger
-from .provenance import Provenance
+from .guard import Guard, guard_for_a_run
+from .ledger import Ledger, Record, notebook_list
 
-DRAWN = ["tables/{}.csv", "tables/{}.tex", "figures/{}.pdf", "figures/{}.png"]
+FILES = ["tables/{}.csv", "tables/{}.tex", "figures/{}.pdf", "figures/{}.png"]
+SAME_EVERY_TIME = {"png": {"Software": None}, "pdf": {"CreationDate": None}}
+PIXELS_TO_AN_INCH = 115  # on screen
 
 
 class Gallery:
-    """Where a notebook puts what it shows. Each call stores an exhibit, writes its files, and returns it to show.
+    """Where a notebook stores the tables and figures that it shows."""
 
-    Args:
-        provenance: What the notebook has read. An exhibit may derive from any of it.
-        corpus: The name that each exhibit carries. One whose own name starts with `toy_` carries none.
-        style: A Matplotlib style file for the figures.
-    """
+    def __init__(self, folder: RunFolder, notebook: str, guard: Guard, corpus_name: str = "") -> None:
+        self.folder, self.notebook, self.guard, self.corpus_name = folder, notebook, guard, corpus_name
 
-    _kernels_last: ClassVar[Provenance | None] = None
-
-    def __init__(self, provenance: Provenance, corpus: str, style: Path | None = None) -> None:
-        self.provenance, self.corpus, self.style = provenance, corpus, style
-        self._places: dict[str, int] = {}  # the order of exhibits in the report
-        self._seen_earlier: dict[str, str] = {}
-
-    @classmethod
+    @staticmethod
     def open(
-        cls, notebook: str, corpus: str = "", run_dir: str = "", seed: int | None = None, needs: Sequence[str] = ()
+        notebook: str, corpus: str = "", run_dir: str = "", seed: int | None = None, needs: Sequence[str] = ()
     ) -> "Gallery":
         """Return the gallery of a `notebook` that needs no run. The arguments are those of `Run`."""
-        folder = RunFolder(location.folder_to_open(corpus, run_dir, seed))
+        folder, guard = RunFolder(location.folder_to_open(corpus, run_dir, seed)), guard_for_a_run()
+        guard.open(folder, notebook)
         with folder.editing():
-            return cls(Provenance(folder, notebook, needs), "")
-
-    def guard_kernel(self) -> None:
-        """Check before anything is shown in this kernel, whose variables may be left from an earlier opening."""
-        last = Gallery._kernels_last
-        if last and (last.folder.path, last.notebook) == (self.provenance.folder.path, self.provenance.notebook):
-            self._seen_earlier = last.seen
-        Gallery._kernels_last, Shown.guard = self.provenance, [self.provenance.check]
+            return Gallery(folder, notebook, guard)
 
     def table(
         self,
@@ -61,109 +46,123 @@ class Gallery:
         best: bool = True,
         folded: bool = False,
         corpus: str = "",
+        hidden: Sequence[str] = (),
     ) -> Table:
         """Store `data` as `tables/<name>.csv` and `.tex`. Name its `corpus` if that is not the run's.
 
         The other arguments are those of `Table`, which is what it returns.
         """
-        return self._store(name, data, corpus, kind="table", caption=caption, digits=digits, best=best, folded=folded)
+        data, file = Table(data).data, f"exhibits/{check_name(name)}"
+        note = {"caption": caption, "digits": digits, "best": best, "folded": folded, "hidden": hidden}
+        note["corpus"] = corpus or ("invented text" if name.startswith("toy_") else self.corpus_name)
+        with self.folder.locked():
+            self.guard.check()
+            # A picture of other numbers must not outlive them.
+            if not (self.folder.note(file) and self.folder.load(file).to_csv() == data.to_csv()):
+                for pattern in FILES:
+                    (self.folder.path / pattern.format(name)).unlink(missing_ok=True)
+            self.folder.save(file, data, parts={file: self.record("", self.guard.sources(self.folder))}, **note)
+            return write_table(self.folder, name, note, data)
 
-    def figure(
-        self, name: str, data: Any, caption: str, plot: Plot | str, digits: int = 2, corpus: str = "", **options: Any
-    ) -> Picture:
-        """Store a `plot` of `data` as `figures/<name>.pdf` and `.png`, and its numbers as CSV. Returns the picture.
+    def exhibit(self, name: str) -> pd.DataFrame:
+        """Return the data of the stored table with this `name`, to draw."""
+        with self.folder.reading():
+            known("table", name, self.folder.names("exhibits"))
+            self.guard.check()
+            ledger = Ledger(self.folder)
+            # A table may be stored again at any time. It is what it was made from that must stand.
+            if changed := ledger.outdated(f"exhibits/{name}"):
+                raise InputError(f"The table {name} is out of date, since {ledger.advice(changed)} Make it again.")
+            return self.folder.load(f"exhibits/{name}")
 
-        `plot` is a `Plot`, or the name of one drawing call, whose `options` follow.
+    def figure(self, name: str, drawn: Any, caption: str = "") -> None:
+        """Show a Matplotlib figure, and store it as `figures/<name>.pdf` and `.png`.
+
+        Args:
+            name: That of the table which it draws, if there is one.
+            drawn: A figure, its axes, or a seaborn grid. It gets the corpus's name in a corner.
+            caption: What it shows, for readers who cannot see it. By default, the table's.
         """
-        plot = Plot.of_kind(plot, **options) if isinstance(plot, str) else plot
-        return self._store(name, data, corpus, kind="figure", caption=caption, digits=digits, plot=vars(plot))
+        import matplotlib.pyplot as plt
 
-    def finding(self, name: str, text: str, evidence: str = "") -> Statement:
-        """Store a computed `text` for the report's list of findings, and return it to show.
+        figure, file = getattr(drawn, "figure", None), f"exhibits/{check_name(name)}"
+        if not isinstance(figure, plt.Figure):
+            raise InputError(f"run.figure takes a Matplotlib figure or axes, not a {type(drawn).__name__}.")
+        plt.close(figure)
+        self.guard.check()
+        if not self.folder.note(file) or Ledger(self.folder).outdated(file) or self.folder.load(file).empty:
+            self.table(name, {}, caption)  # so that the picture goes out of date as any exhibit does
+        note = self.folder.note(file)
+        if note["corpus"] not in ("", "none") and plt.rcParams["figure.labelsize"] != 0:
+            own_label = figure.get_supxlabel().partition("Corpus: ")[0]
+            figure.supxlabel(f"{own_label}    Corpus: {note['corpus']}".lstrip(), x=0.99, ha="right", color="0.4")
+        for kind, metadata in SAME_EVERY_TIME.items():
+            figure.savefig(image := io.BytesIO(), format=kind, metadata=metadata)
+            figure.set_layout_engine("none")  # laying out is the slow part, and once is enough
+            write_atomically(self.folder.path / f"figures/{name}.{kind}", image.getvalue())
+        if shell():
+            from IPython.display import Image, display
 
-        The report links it to the exhibit named as its `evidence`, or else to the one just before it.
-        """
-        note = {"kind": "finding", "caption": say(text).text, "digits": 0, "evidence": evidence}
-        return self._store(name, pd.DataFrame(), "", **note)
+            width = round(PIXELS_TO_AN_INCH * figure.get_figwidth())
+            display(
+                Image(filename=self.folder.path / f"figures/{name}.png", width=width, alt=caption or note["caption"])
+            )
 
-    def _store(self, name: str, data: Any, corpus: str, **note: Any) -> Any:
-        provenance, folder, file = self.provenance, self.provenance.folder, f"exhibits/{check_name(name)}"
-        data = Table(data).data
-        note["corpus"] = corpus or ("invented text" if name.startswith("toy_") else self.corpus)
-        note["place"] = [provenance.notebook, self._places.setdefault(name, len(self._places))]
-        shown, files = drawn(name, note, data, self.style)
-        with folder.locked():
-            # If this exhibit's sources were read only before the run was opened again, so were its variables.
-            for source in Ledger(folder).record(file).get("sources", {}).keys() & self._seen_earlier.keys():
-                provenance.seen.setdefault(source, self._seen_earlier[source])
-            provenance.check()
-            write_files(folder, name, files)
-            folder.save(file, data, parts={file: provenance.record("", provenance.seen)}, **note)
-        shown.guard = [provenance.check]
-        return shown
+    def record(self, version: str, sources: Mapping[str, str], **more: Any) -> Record:
+        """Return the record of something that this notebook has made from some `sources`."""
+        return {"version": version, "sources": dict(sources), "notebook": self.notebook, "time": time.time()} | more
+
+    def read(self, ledger: Ledger, parts: Iterable[str]) -> dict[str, str]:
+        """Note that this notebook depends on some `parts`, and return their versions."""
+        self.guard.read(ledger, parts := list(parts))
+        return {part: ledger.record(part)["version"] for part in parts}
+
+    def changed(self) -> None:
+        """Take account of something that this notebook has replaced."""
+        self.guard.wrote(self.folder)
+        set_aside_outdated(self.folder)
+        if self.folder.path.parent.name == "sweeps":
+            set_aside_outdated(RunFolder(self.folder.path.parent.parent))
 
 
 def table_of(note: dict[str, Any], data: pd.DataFrame) -> Table:
     """Return an exhibit's `data` as its `note` says to show it."""
-    stamp = f" Corpus: {note['corpus']}." if note["corpus"] not in ("", "none") else ""
-    return Table(data, note["caption"] + stamp, note["digits"], note.get("best", False), note.get("folded", False))
+    stamp = "" if note["corpus"] in ("", "none") or "corpus" in data else f" Corpus: {note['corpus']}."
+    looks = {name: note[name] for name in ("digits", "best", "folded", "hidden") if name in note}
+    return Table(data, note["caption"] + stamp, **looks)
 
 
-def drawn(name: str, note: dict[str, Any], data: pd.DataFrame, style: Path | None = None) -> tuple[Any, dict]:
-    """Return an exhibit to show, and the content of each of its files."""
-    if note["kind"] == "finding":
-        return Statement(note["caption"]), {}
+def write_table(folder: RunFolder, name: str, note: dict[str, Any], data: pd.DataFrame) -> Table:
+    """Write the files of the table with this `name`, `note` and `data`, unless it is only a picture's. Returns it."""
     table = table_of(note, data)
-    files: dict[str, str | bytes] = {f"tables/{name}.csv": table.csv(note["corpus"] or "none")}
-    if note["kind"] == "table":
-        return table, files | {f"tables/{name}.tex": table.latex(name)}
-    from ..display.render import render
-
-    stamp = f"Corpus: {note['corpus']}" if note["corpus"] not in ("", "none") else ""
-    if caveats.shows_detector([note["caption"], *table.words()]):  # an image travels without its caption
-        stamp = ". ".join(filter(None, [stamp, caveats.DETECTOR_IN_A_FIGURE]))
-    images = render(Plot.from_stored(note["plot"]), table.data, stamp, style)
-    return Picture(images["png"], table), files | {f"figures/{name}.{kind}": image for kind, image in images.items()}
+    if len(data.columns):
+        write_atomically(folder.path / f"tables/{name}.csv", table.csv(note["corpus"] or "none"))
+        write_atomically(folder.path / f"tables/{name}.tex", table.latex(name))
+    return table
 
 
-def write_files(folder: RunFolder, name: str, files: dict[str, str | bytes]) -> None:
-    """Write the `files` of the exhibit with this `name`, in place of any that it had."""
-    for path, content in files.items():
-        write_atomically(folder.path / path, content)
-    for path in (pattern.format(name) for pattern in DRAWN):
-        (folder.path / "outdated" / path).unlink(missing_ok=True)
-        if path not in files:
-            (folder.path / path).unlink(missing_ok=True)
-
-
-def redraw(folder: RunFolder, name: str, style: Path | None = None) -> None:
-    """Write the files of the stored exhibit with this `name` again, in another `style` if one is given."""
-    file = f"exhibits/{name}"
-    write_files(folder, name, drawn(name, folder.note(file), folder.load(file), style)[1])
+def standing_exhibits(folder: RunFolder) -> list[str]:
+    """Return the names of the exhibits in a `folder` that are not out of date."""
+    ledger = Ledger(folder)
+    return [name for name in folder.names("exhibits") if not ledger.outdated(f"exhibits/{name}")]
 
 
 def set_aside_outdated(folder: RunFolder) -> None:
-    """Move the files of outdated exhibits to `outdated/`, since a CSV cannot check itself, and current ones back."""
+    """Move the files of outdated exhibits to `outdated/`, and with them the report, since a file cannot check itself."""
     with folder.locked():
-        ledger = Ledger(folder)
-        for part in ledger.all_parts("exhibits"):
-            stale = bool(ledger.outdated(part).changed)
-            places = (folder.path, folder.path / "outdated") if stale else (folder.path / "outdated", folder.path)
-            for pattern in DRAWN:
-                source, target = (place / pattern.format(part.removeprefix("exhibits/")) for place in places)
-                if source.exists():
-                    target.parent.mkdir(parents=True, exist_ok=True)
-                    source.replace(target)
-                    (folder.path / "report.html").unlink(missing_ok=True)
+        outdated = set(folder.names("exhibits")).difference(standing_exhibits(folder))
+        files = [pattern.format(name) for name in outdated for pattern in FILES]
+        if files := [file for file in files if (folder.path / file).exists()]:
+            (folder.path / "report.html").unlink(missing_ok=True)
+        for file in files:
+            (folder.path / "outdated" / file).parent.mkdir(parents=True, exist_ok=True)
+            (folder.path / file).replace(folder.path / "outdated" / file)
 
 
-def retire_outdated(folder: RunFolder, notebooks: Collection[str]) -> None:
-    """Move to `outdated/` what some `notebooks` have just been run without making again, so that no one asks for it."""
-    with folder.locked():
-        set_aside_outdated(folder)
-        ledger = Ledger(folder)
-        for part, record in ledger.all_parts("exhibits").items():
-            if record["notebook"] in notebooks and ledger.outdated(part).changed:
-                target = folder.path / "outdated" / folder.file(part).relative_to(folder.path)
-                target.parent.mkdir(parents=True, exist_ok=True)
-                folder.file(part).replace(target)
+def outdated_notice(folder: RunFolder) -> str:
+    """Return a sentence on the notebooks whose latest exhibit in a `folder` is out of date, if there are any."""
+    ledger = Ledger(folder)
+    by_age = sorted(ledger.all_parts("exhibits").items(), key=lambda pair: pair[1]["time"])
+    latest = {record["notebook"]: part for part, record in by_age}
+    stale = [notebook for notebook, part in latest.items() if notebook and ledger.outdated(part)]
+    return f"Some tables and figures are out of date, and left out. Rerun {notebook_list(stale)}." if stale else ""

@@ -6,49 +6,27 @@ A part is the smallest thing with a version of its own. Its name starts with its
     scores/TVT-NB|chunk
     decisions/chosen|TVT-NB|chunk|erde50       (batch, system, protocol, aim)
     exhibits/leaderboard
+    sweeps/variants/scores/Mine|chunk
 
 Its record has its `version`, a digest of its content; its `sources`, the versions of the parts that it was made from;
-and the `notebook` that made it.
+and the `notebook` that made it. A part stands while all of its sources are at those versions, and stand too.
 """
 
-import hashlib
 from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple
-
-import pandas as pd
+from functools import cache
+from typing import Any
 
 from .folder import RunFolder
 
 Record = dict[str, Any]
 
 
-class Outdated(NamedTuple):
-    """Why some parts no longer stand. Both are empty if they do."""
-
-    changed: set[str]  # the parts whose change began it
-    notebooks: set[str]  # those that must be run again
-
-
 class Ledger:
     """The records in a `folder` at one moment. Make a new one for each check."""
 
     def __init__(self, folder: RunFolder) -> None:
-        self.folder, self.manifest = folder, folder.manifest
-        self._notes: dict[str, dict[str, Any]] = {}
-        self._outdated: dict[str, Outdated] = {}
-
-    def parts(self, file: str) -> dict[str, Record]:
-        """Return the record of each part of a `file`."""
-        if file == "choices":
-            choices = self.manifest.get("choices", {})
-            return {f"choices|{name}": {"version": repr(value), "sources": {}} for name, value in choices.items()}
-        return self.note(file).get("parts", {})
-
-    def note(self, file: str) -> dict[str, Any]:
-        """Return the note of a `file`."""
-        if file not in self._notes:
-            self._notes[file] = self.folder.note(file)
-        return self._notes[file]
+        self.folder = folder
+        self.parts, self.outdated = cache(self._parts), cache(self._outdated)
 
     def all_parts(self, subfolder: str) -> dict[str, Record]:
         """Return the record of each part of each file in a `subfolder`."""
@@ -59,24 +37,36 @@ class Ledger:
         """Return the record of a `part`, which is empty if there is none."""
         return self.parts(file_of(part)).get(part, {})
 
-    def changed(self, versions: Mapping[str, str]) -> set[str]:
-        """Return the parts that are no longer at these `versions`. Scores deleted to save room contradict nothing."""
-        present = (part for part in versions if not part.startswith("scores/") or self.parts(file_of(part)))
-        return {part for part in present if self.record(part).get("version") != versions[part]}
+    def changed(self, versions: Mapping[str, str]) -> list[str]:
+        """Return the parts that no longer stand at these `versions`, each after those that caused it."""
+        found = []
+        for part, version in versions.items():
+            # Scores and sweeps may be deleted to save room, which contradicts nothing.
+            is_deleted = part.startswith(("scores/", "sweeps/")) and not self.parts(file_of(part))
+            if not is_deleted and (self.outdated(part) or self.record(part).get("version") != version):
+                found += [*self.outdated(part), part]
+        return list(dict.fromkeys(found))
 
-    def outdated(self, *parts: str) -> Outdated:
-        """Return why any of the `parts` no longer stand, following their sources all the way back."""
-        found = Outdated(set(), set())
-        for part in parts:
-            if part not in self._outdated:
-                record = self.record(part)
-                sources = record.get("sources", {})
-                own = self._outdated[part] = self.outdated(*sources)
-                own.changed.update(self.changed(sources))
-                own.notebooks.update([record["notebook"]] if own.changed else [])
-            found.changed.update(self._outdated[part].changed)
-            found.notebooks.update(self._outdated[part].notebooks)
-        return found
+    def advice(self, changed: list[str], apart_from: str = "") -> str:
+        """Return the first cause among some `changed` parts, and the notebooks to rerun, `apart_from` one."""
+        file, *details = changed[0].split("|")
+        cause = details[0] if file.endswith("choices") else file
+        notebooks = {self.record(part)["notebook"] for part in changed if self.outdated(part)} - {apart_from}
+        return f"{cause} has changed." + (f" Rerun {notebook_list(notebooks)}." if notebooks else "")
+
+    def _parts(self, file: str) -> dict[str, Record]:
+        if file == "choices":
+            manifest = self.folder.manifest
+            choices = manifest.get("choices", {}) | {"the corpus or the seed": manifest.get("stamp")}
+            return {f"choices|{name}": {"version": repr(value), "sources": {}} for name, value in choices.items()}
+        if file.startswith("sweeps/"):
+            _, name, inner = file.split("/", 2)
+            parts = Ledger(RunFolder(self.folder.path / "sweeps" / name)).parts(inner)
+            return {f"sweeps/{name}/{part}": record | {"sources": {}} for part, record in parts.items()}
+        return self.folder.note(file).get("parts", {})
+
+    def _outdated(self, part: str) -> list[str]:
+        return self.changed(self.record(part).get("sources", {}))
 
 
 def file_of(part: str) -> str:
@@ -84,32 +74,7 @@ def file_of(part: str) -> str:
     return part.partition("|")[0]
 
 
-def system_of(part: str) -> str:
-    """Return the name of the system whose decisions a `part` holds."""
-    return part.split("|")[1]
-
-
-def protocol_of(part: str) -> str:
-    """Return the protocol of the decisions that a `part` holds."""
-    return part.split("|")[2]
-
-
-def version_of(table: pd.DataFrame) -> str:
-    """Return a digest of a `table`'s content."""
-    return hashlib.sha256(pd.util.hash_pandas_object(table, index=False).to_numpy().tobytes()).hexdigest()[:16]
-
-
-def what_changed(parts: Iterable[str]) -> str:
-    """Return a clause that names the first cause among some changed `parts`."""
-    order = ["choices", "scores", "decisions"]
-    file, name, *_ = min(parts, key=lambda part: (order.index(file_of(part).partition("/")[0]), part)).split("|")
-    kind, _, owner = file.partition("/")
-    return {"choices": f"{name} has changed", "scores": f"{owner} has been scored anew"}.get(
-        kind, f"the decisions '{owner}' have changed"
-    )
-
-
-def notebook_list(notebooks: Iterable[str], otherwise: str) -> str:
-    """Return some `notebooks` in words, or `otherwise` if none is known by name."""
-    *others, last = sorted(filter(None, notebooks)) or [""]
-    return f"notebooks {', '.join(others)} and {last}" if others else f"notebook {last}" if last else otherwise
+def notebook_list(notebooks: Iterable[str]) -> str:
+    """Return some `notebooks` in words."""
+    numbers = sorted(filter(None, notebooks))
+    return f"notebook{'s' if len(numbers) > 1 else ''} {', '.join(numbers)}" if numbers else "what made them"

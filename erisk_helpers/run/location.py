@@ -10,8 +10,6 @@ from ..io.writing import write_atomically
 from .folder import RunFolder
 
 BESIDE = ".."  # the run_dir of a notebook that is kept inside its run, so that a copy works on the copy
-# `erisk run` gives its kernels one open file with no name, which vanishes with the last of them, however they end.
-HANDOVER = "ERISK_HANDOVER"
 
 
 def usual_folder(corpus: str) -> Path:

@@ -1,105 +1,88 @@
-"""Gather what a run's report shows: its exhibits, its notebooks' headings, and how it was made."""
+"""report.html, the short answer. The executed notebooks, as pages beside it, are the long one."""
 
-import json
-import re
-from contextlib import suppress
-from pathlib import Path, PureWindowsPath
+import base64
+from pathlib import Path
 from typing import Any
 
-from ..display.report import Exhibit, report_page
-from ..io import paths
-from ..io.editions import recognise
+import nbformat
+import pandas as pd
+
+from ..display.pages import notebook_page, report_page
+from ..display.table import Table
 from ..io.writing import write_atomically
+from ..measures import headline
+from ..uncertainty import compare, with_intervals
 from .folder import RunFolder
-from .gallery import DRAWN, set_aside_outdated, table_of
-from .ledger import Ledger, notebook_list
-from .source import PATH_OPTIONS
+from .gallery import outdated_notice, standing_exhibits, table_of
+from .run import Run
 
-HEADING = re.compile(r"\s*#+ +(?:\d+\W+)?(?P<title>.+)\s*(?:\*\*(?P<question>[^*]+)\*\*)?")
-LOOKS_LIKE_A_PATH = re.compile(r"[/\\~]|\.\.?[/\\]|[A-Za-z]:[/\\]")
-
-
-def outdated_notice(folder: RunFolder) -> str:
-    """Return a sentence on the exhibits in a `folder` that are out of date, if there are any."""
-    ledger = Ledger(folder)
-    stale = [part for part in ledger.all_parts("exhibits") if ledger.outdated(part).changed]
-    rerun = notebook_list(ledger.outdated(*stale).notebooks, "`erisk run --redraw`")
-    return f"{len(stale)} tables, figures and findings are out of date, and left out. Rerun {rerun}." if stale else ""
+PAPERS_TABLES = ["tvt_table_4_published", "tvt_table_5", "tvt_table_6", "graph_table_1"]
 
 
 def write_report(folder: RunFolder) -> Path:
-    """Write `report.html` from the exhibits in a `folder` that still stand, and return its path."""
+    """Write `report.html` from what still stands in a `folder`, and return its path."""
+    for path in folder.path.glob("notebooks/*.ipynb"):
+        if not path.with_suffix(".html").exists():
+            write_page(path)
     with folder.locked():
-        set_aside_outdated(folder)
-        exhibits = standing_exhibits(folder)
-        notebooks = {exhibit.note["place"][0] for exhibit in exhibits}
-        headings = {notebook: heading_of(folder, notebook) for notebook in notebooks}
-        page = report_page(about_run(folder), exhibits, headings, outdated_notice(folder))
+        manifest, standing = folder.manifest, standing_exhibits(folder)
+        parts: dict[str, Any] = {"about": manifest.get("corpus", {}).get("about", {}), "papers": []}
+        for name in filter(standing.__contains__, PAPERS_TABLES):
+            note = folder.note(file := f"exhibits/{name}")
+            parts["papers"].append(
+                part(name, table_of(note, folder.load(file)), note["corpus"], [note["parts"][file]["notebook"]])
+            )
+        if folder.stamp:
+            subjects = folder.load("subjects")
+            parts["counts"] = f"There are {len(subjects):,} subjects, of whom {subjects['label'].sum():,} are positive."
+        if "leaderboard" in standing:
+            parts |= leaderboard_with_tests(Run.stored(folder.path))
+        pages = sorted(path.stem for path in folder.path.glob("notebooks/*.html"))
+        page = report_page(manifest=manifest, notice=outdated_notice(folder), pages=pages, **parts)
         write_atomically(folder.path / "report.html", page)
     return folder.path / "report.html"
 
 
-def standing_exhibits(folder: RunFolder) -> list[Exhibit]:
-    """Return the exhibits in a `folder` that are not out of date, each with the files that it has."""
-    ledger, exhibits = Ledger(folder), []
-    for part in ledger.all_parts("exhibits"):
-        if not ledger.outdated(part).changed:
-            name, note = part.removeprefix("exhibits/"), ledger.note(part)
-            drawn = (folder.path / pattern.format(name) for pattern in DRAWN)
-            files = {file.suffix.removeprefix("."): file.read_bytes() for file in drawn if file.exists()}
-            exhibits.append(Exhibit(name, note, table_of(note, folder.load(part)), files))
-    return exhibits
+def write_page(path: Path) -> None:
+    """Write the executed notebook at `path` as a page beside it."""
+    write_atomically(path.with_suffix(".html"), notebook_page(nbformat.read(path, as_version=4), path.stem))
 
 
-def heading_of(folder: RunFolder, notebook: str) -> tuple[str, str]:
-    """Return the title and question that open a `notebook`: as it was run in a `folder`, or else as it is shipped."""
-    files = [*sorted(folder.path.glob("notebooks/*.ipynb")), *sorted(paths.shipped("notebooks").glob("*.ipynb"))]
-    for file in files:
-        if notebook in (file.stem, file.stem.partition("_")[0]):
-            with suppress(ValueError, KeyError, TypeError):  # a heading is not worth the loss of the report
-                cells = json.loads(file.read_bytes())["cells"]
-                prose = "\n\n".join("".join(cell["source"]) for cell in cells if cell["cell_type"] == "markdown")
-                if found := HEADING.match(prose):
-                    return found["title"].strip(), found["question"] or ""
-            return file.stem.removeprefix(f"{notebook}_").replace("_", " ").capitalize(), ""
-    return "Your own notebook", ""
+def part(name: str, table: Table, corpus: str, notebooks: Any) -> dict[str, Any]:
+    """Return a `table` for the report, with its files inside the page, and the `notebooks` that made it."""
+    files = {f"{name}.csv": table.csv(corpus), f"{name}.tex": table.latex(name)}
+    downloads = {file: base64.b64encode(text.encode()).decode() for file, text in files.items()}
+    return {"table": table, "downloads": downloads, "notebooks": notebooks}
 
 
-def about_run(folder: RunFolder) -> dict[str, Any]:
-    """Return what the report says of the run in a `folder` and of its corpus, with no path of this machine."""
-    manifest = folder.manifest
-    if "corpus" not in manifest:
-        return {}
-    corpus, subjects = manifest["corpus"], folder.load("subjects")
-    tests = folder.load("splits").query("role == 'test'")
-    tested_positives = subjects[subjects["subject"].isin(tests["subject"]) & (subjects["label"] == 1)]
-    parameters = manifest.get("parameters", {})
-    return {"description": "", "notes": [], "excluded": []} | {
-        **corpus.get("about", {}),
-        "name": corpus["name"],
-        "fingerprint": corpus["fingerprint"],
-        "reading": without_paths(corpus["reading"]),
-        "collection": recognise(subjects),
-        "subjects": len(subjects),
-        "positives": int(subjects["label"].sum()),
-        "writings": int(subjects["writings"].sum()),
-        "folds": tests["fold"].nunique(),
-        "tested": len(tests),
-        "tested_positives": len(tested_positives),
-        "tested_groups": tested_positives["group"].nunique(),
-        "seed": manifest["seed"],
-        "choices": manifest["choices"],
-        "versions": manifest.get("versions", {}),
-        "seconds": manifest.get("seconds", {}),
-        "parameters": {notebook: without_paths(values) for notebook, values in parameters.items()},
-    }
+def leaderboard_with_tests(run: Run) -> dict[str, Any]:
+    """Return a `run`'s leaderboard with a paired test for every row, and its result in a sentence."""
+    fair, stored = (
+        headline(run.decisions()),
+        table_of(run.folder.note("exhibits/leaderboard"), run.exhibit("leaderboard")),
+    )
+    board = stored.data.set_index("system")
+    board = board[board.index.isin(fair["system"])]
+    baseline = "Min" if "Min" in board.index else board.index[-1]
+    board = board[with_intervals("erde5", "erde50", "f1")].join(
+        compare(fair, baseline).set_index("system").drop(columns=["erde50", "p"])
+    )
+    caption = f"{stored.caption} The difference is in ERDE50, from {baseline}. Its paired test is corrected for the number of rows."
+    leaderboard = part(
+        "leaderboard_with_tests", Table(board, caption), run.corpus_name, set(run.catalogue("chunk")["notebook"])
+    )
+    return {"leaderboard": leaderboard, "result": result_in_words(board, baseline)}
 
 
-def without_paths(settings: dict[str, Any]) -> dict[str, Any]:
-    """Return the `settings` that are not empty, with each path cut down to its last name."""
-    shown = {}
-    for name, value in settings.items():
-        names_a_file = name.removesuffix("_corpus") in PATH_OPTIONS or LOOKS_LIKE_A_PATH.match(str(value))
-        if value != "":
-            shown[name] = PureWindowsPath(str(value)).name if names_a_file else value  # it knows both kinds of slash
-    return shown
+def result_in_words(board: pd.DataFrame, baseline: str) -> str:
+    """Return what a `board` with its paired tests against a `baseline` comes to."""
+    real = board.drop(["Oracle", baseline], errors="ignore")
+    text = f"""Of {len(real)} systems and baselines, {sum(real["verdict"] == "better")} have a significantly lower test
+    error (ERDE50) than {baseline}'s {board["erde50"][baseline]:.2f}."""
+    if "Best of papers" in real.index:
+        best = real.loc["Best of papers"]
+        text += f""" The papers' system that did best on validation has {best.erde50:.2f}, a difference of
+        {best.difference:+z.2f} (95% interval {best.difference_low:+z.2f} to {best.difference_high:+z.2f})."""
+    for name, error in real["erde50"].filter(["Date", "Length"]).items():
+        text += f" {name}, which reads no text, has {error:.2f}."
+    return text

@@ -1,5 +1,6 @@
 """A run: one corpus, split and seed, and the scores and decisions stored for them."""
 
+from collections import ChainMap
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, replace
 from functools import cached_property
@@ -8,36 +9,30 @@ from typing import Any
 
 import pandas as pd
 
-from ..checks import IDENTITY, InputError, check_decisions, one_of
-from ..choices import Choices
+from ..checks import IDENTITY, InputError, check_decisions, known, one_of, whole_number
 from ..corpus import PROTOCOLS, Corpus
-from ..display.shown import keep_errors_in_sight
-from ..folds import Folds
-from ..measures import AIMS
-from ..policies import check_policy, decide, paper_policies, policy_name, threshold_of
-from ..results import headline, summarise
-from ..scoring import origin_of, score_stages
+from ..measures import AIMS, headline
+from ..policies import check_policy, decide, policy_name, threshold_of
 from ..selection import Search, candidate_policies, choose_policy, choose_system
-from ..splits import check_seed, make_splits, stages
-from ..support.tasks import check_jobs
-from . import location, source, standings
+from ..splits import Folds, make_splits, stages
+from ..uncertainty import summarise
+from . import location, source
 from .folder import RunFolder, check_name
-from .gallery import Gallery, set_aside_outdated
-from .ledger import Ledger
-from .provenance import Provenance
-from .start import another_run, stamp_of, start
-from .stored_decisions import read_decisions, write_decisions
-from .stored_scores import check_name_is_free, check_systems, protocols_of, read_held_out, read_scores, write_scores
+from .gallery import Gallery
+from .guard import guard_for_a_run
+from .ledger import Ledger, notebook_list
+from .stored_decisions import catalogue, read_decisions, write_decisions
+from .stored_scores import check_names_are_free, protocols_of, read_scores, write_scores
 
 LEADERBOARD_AIMS = ("erde5", "erde50", "f_latency")
 
 
-class Run:
+class Run(Gallery):
     """A notebook's way into the run folder.
 
     `score` trains systems, `decide` applies policies that you give, and `choose` picks them on validation. `trial`
     is `score` and then `choose`. All four store what they return, while `evaluate` only looks. `scores`, `decisions`
-    and `rivals` read back, and `table`, `figure` and `finding` are those of a `Gallery`.
+    and `rivals` read back, and `table`, `exhibit` and `figure` are those of a `Gallery`.
 
     Args:
         notebook: Its number, which messages and the report use.
@@ -59,25 +54,20 @@ class Run:
         scheduler: str = "",
         needs: Iterable[str] = (),
     ) -> None:
-        keep_errors_in_sight()
-        check_jobs(jobs)
-        check_seed(0 if seed is None else seed)
+        guard = guard_for_a_run()
+        whole_number("seed", seed or 0)
         folder = RunFolder.existing(location.folder_to_open(corpus, run_dir, seed))
         if seed not in (None, folder.manifest["seed"]):
-            raise another_run(folder, "seed", folder.manifest["seed"], seed)
+            raise source.another_run(folder, "seed", folder.manifest["seed"], seed)
         source.check_unchanged(folder, corpus)
-        following = not (run_dir or corpus) and seed is None
-        self._open(Provenance(folder, notebook, list(needs), following), corpus, jobs, scheduler)
-        self.provenance.check_needs()
-        self.gallery.guard_kernel()
+        guard.open(folder, notebook, following=not (run_dir or corpus) and seed is None)
+        super().__init__(folder, notebook, guard, folder.manifest["corpus"]["name"])
+        self.seed: int = folder.manifest["seed"]
+        self.jobs, self.scheduler, self._source = jobs, scheduler, corpus
 
-    def _open(self, provenance: Provenance, corpus: str, jobs: int, scheduler: str) -> None:
-        self.provenance, self.folder, self._source = provenance, provenance.folder, corpus
-        self.jobs, self.scheduler = jobs, scheduler
-        self.seed: int = self.folder.manifest["seed"]
-        self.corpus_name: str = self.folder.manifest["corpus"]["name"]
-        self.gallery = Gallery(provenance, self.corpus_name)
-        self.table, self.figure, self.finding = self.gallery.table, self.gallery.figure, self.gallery.finding
+        have_run = {record["notebook"] for record in Ledger(folder).all_parts("exhibits").values()} if needs else ()
+        if absent := set(needs).difference(have_run):
+            raise InputError(f"Run {notebook_list(absent)} first. This one builds on what is stored there.")
 
     @classmethod
     def start(cls, corpus: str = "", run_dir: str = "", seed: int = 0, *, notebook: str = "", **reading: str) -> "Run":
@@ -85,29 +75,29 @@ class Run:
 
         With no `run_dir`, another corpus or `seed` gets a folder of its own. `reading` goes to `load_corpus`.
         """
-        keep_errors_in_sight()
-        check_seed(seed)
+        from ..papers import Choices
+
+        guard_for_a_run()
+        whole_number("seed", seed)
         loaded, entry = source.load(corpus, reading)
         folds = Folds.of(loaded, seed)
-        stamp = stamp_of(loaded.fingerprint, seed, folds)
+        stamp = source.stamp_of(loaded.fingerprint, seed, folds)
         path = (
             location.named_folder(run_dir) if run_dir else location.folder_to_start(corpus, seed, stamp, entry["dates"])
         )
-        start(RunFolder(path), folds, seed, entry)
+        source.start(RunFolder(path), folds, seed, entry, asdict(Choices()))
         if not run_dir or location.pointer().exists():
             location.make_current(path)
-        source.hand_over(source.remember(loaded, entry))
+        source.remember(loaded, entry)
         return cls(notebook, run_dir=str(path))
 
     @classmethod
     def stored(cls, folder: Path | str) -> "Run":
         """Return the run in a `folder`, for its stored results alone. Its corpus is not looked at."""
-        return cls._in(RunFolder.existing(Path(folder).expanduser().absolute()), "", "", -1, "")
-
-    @classmethod
-    def _in(cls, folder: RunFolder, notebook: str, corpus: str, jobs: int, scheduler: str) -> "Run":
-        run = object.__new__(cls)
-        run._open(Provenance(folder, notebook), corpus, jobs, scheduler)
+        run, found = object.__new__(cls), RunFolder.existing(Path(folder).expanduser().absolute())
+        Gallery.__init__(run, found, "", guard_for_a_run(), found.manifest["corpus"]["name"])
+        run.seed, run.jobs, run.scheduler, run._source = found.manifest["seed"], -1, "", ""
+        run.guard.open(found, "")
         return run
 
     def __repr__(self) -> str:
@@ -119,7 +109,7 @@ class Run:
         from ..counts.blocks import limit_threads
 
         limit_threads(self.jobs)
-        return source.corpus_of(self.folder, self._source, self.subjects)
+        return source.corpus_of(self.folder, self._source)
 
     @cached_property
     def folds(self) -> Folds:
@@ -137,36 +127,44 @@ class Run:
         return self.folds.splits
 
     @property
-    def choices(self) -> Choices:
-        """The choices made where the papers are silent. What is shown from here on depends on all of them."""
-        return self.provenance.choices()
+    def choices(self) -> Any:
+        """The `papers.Choices` made where the papers are silent. What is shown from here on depends on all of them."""
+        from ..papers import Choices
 
-    def set_choices(self, **choices: Any) -> Choices:
+        choices = self.folder.manifest["choices"]
+        self._depend_on(*(f"choices|{name}" for name in choices))
+        return Choices(**choices)
+
+    def set_choices(self, **choices: Any) -> Any:
         """Record some `choices` for later notebooks to follow, and return them all. Nothing is deleted."""
+        from ..papers import Choices
+
         with self.folder.editing() as manifest:
-            old = manifest["choices"]
-            new = manifest["choices"] = asdict(replace(Choices(**old), **choices))
-        for name in choices:
-            self.provenance.seen.pop(f"choices|{name}", None)
-        if new != old:
-            set_aside_outdated(self.folder)
-        return self.provenance.choices(*choices)
+            self.guard.check()
+            old, new = manifest["choices"], replace(Choices(**manifest["choices"]), **choices)
+            manifest["choices"] = asdict(new)
+        if asdict(new) != old:
+            self.changed()
+        self._depend_on(*(f"choices|{name}" for name in choices))
+        return new
 
     def first_fold(self) -> tuple[Corpus, Corpus]:
         """Return the training and the validation subjects of fold 1, for a closer look at one fitted model."""
         _, _, train, validation = next(stages(self.splits))
         return self.corpus.select(train), self.corpus.select(validation)
 
-    def sweep(self, name: str, seed: int | None = None, **choices: Any) -> "Run":
+    def sweep(self, name: str, seed: int | None = None) -> "Run":
         """Return a run in the subfolder `sweeps/<name>`, whose systems stay off our leaderboard.
 
-        It has our split and choices, unless you give another `seed` or other `choices`.
+        It has our choices, and our split unless you give another `seed`.
         """
         folds = self.folds if seed is None else Folds(self.subjects, make_splits(self.subjects, seed))
-        folder = RunFolder(self.folder.path / "sweeps" / check_name(name))
-        start(folder, folds, self.seed if seed is None else seed, self.folder.manifest["corpus"])
-        sweep = self._in(folder, self.provenance.notebook, self._source, self.jobs, self.scheduler)
-        sweep.set_choices(**asdict(self.choices) | choices)
+        folder, choices = RunFolder(self.folder.path / "sweeps" / check_name(name)), asdict(self.choices)
+        source.start(folder, folds, self.seed if seed is None else seed, self.folder.manifest["corpus"], choices)
+        sweep = Run.stored(folder.path)
+        sweep.notebook, sweep.guard, sweep.jobs, sweep.scheduler = self.notebook, self.guard, self.jobs, self.scheduler
+        sweep._source = self._source
+        sweep.set_choices(**choices)
         return sweep
 
     def score(self, *systems: Any, by: str = "chunk") -> pd.DataFrame:
@@ -192,17 +190,16 @@ class Run:
             selected_on: "fixed" if the policies were settled in advance, or "test" for a grid shown on the test set.
         """
         one_of("selected_on", selected_on, "fixed", "test")
-        made, sources = [], {}
-        certain = self.folder.manifest["choices"]["certain"]
-        for name, policies in ((name, as_list(policies)) for name, policies in plan.items()):
-            scores, held_out = self.scores(name, by=by), self._held_out(name, by)
-            sources[name] = [f"scores/{name}|{by}", *self._depend_on_certain(policies)]
+        made, sources, certain = [], {}, self.folder.manifest["choices"]["certain"]
+        for name, given in plan.items():
+            scores, policies = self.scores(name, by=by), as_list(given)
+            sources[name] = self._depend_on(f"scores/{name}|{by}", *uses_certain(policies))
             for policy in policies:
-                decided = decide(scores, policy, stage, held_out)
-                made.append(decided.assign(policy=policy_name(policy, certain), selected_on=selected_on))
-        decisions = pd.concat(made, ignore_index=True)
+                made.append(decide(scores, policy, stage).assign(policy=policy_name(policy, certain)))
+        decisions = pd.concat(made, ignore_index=True).assign(selected_on=selected_on)
         check_decisions(decisions, IDENTITY)
-        return self._store(batch, decisions, sources)
+        write_decisions(self, batch, decisions, sources)
+        return decisions
 
     def choose(
         self,
@@ -218,27 +215,26 @@ class Run:
         Args:
             batch: A name to read them back by. Other systems' rows in it stay.
             names: Of systems that have been scored.
-            policies: By default the TVT paper's by chunk, and `candidate_policies` by writing.
+            policies: By default `candidate_policies`, the one search that every row of a leaderboard gets.
             by: "chunk" or "writing". By writing, a choice is also stored for each aim of that leaderboard.
             aim: The measure to choose by: "erde5", "erde50", "f1" or "f_latency".
             best: A name for one more row, for which each fold picks the system too.
         """
         one_of("aim", aim, *AIMS)
-        if not policies:
-            policies = (
-                paper_policies(self.provenance.choices("certain").certain) if by == "chunk" else candidate_policies
-            )
-        policies = policies if callable(policies) else as_list(policies)
-        aims = list(dict.fromkeys([aim, *LEADERBOARD_AIMS * (by == "writing")]))
-        behind = ["choices|delay"] * (by == "chunk") + self._depend_on_certain([] if callable(policies) else policies)
-        sources = {name: [f"scores/{name}|{by}", *behind] for name in as_list(names)}
-        chosen = (choose_policy(self.scores(name, by=by), policies, aims, self._held_out(name, by)) for name in sources)
-        made = self._store(batch, pd.concat(chosen, ignore_index=True), sources)
+        search = policies if callable(policies) else as_list(policies) or candidate_policies
+        aims = list(dict.fromkeys([aim, *LEADERBOARD_AIMS])) if by == "writing" else [aim]
+        behind = uses_certain(as_list(policies)) + (["choices|delay"] if by == "chunk" else [])
+        names = as_list(names)
+        made = pd.concat([choose_policy(self.scores(name, by=by), search, aims) for name in names], ignore_index=True)
+        sources = {name: self._depend_on(f"scores/{name}|{by}", *behind) for name in names}
+        write_decisions(self, batch, made, sources)
         if best:
             winners = pd.concat(choose_system(own, best, name) for name, own in made.groupby("aim", sort=False))
-            check_name_is_free(self.provenance.ledger(), best, winners["origin"].iloc[0], scored=False)
-            everything = {part for parts in sources.values() for part in parts}
-            made = pd.concat([made, self._store(best.lower(), winners, {best: list(everything)})])
+            if protocols_of(self.folder, best):
+                raise InputError(f"{best} is the name of a system. Use another.")
+            check_names_are_free(self.folder, {best: winners["origin"].iloc[0]})
+            write_decisions(self, best.lower(), winners, {best: dict(ChainMap(*sources.values()))})
+            made = pd.concat([made, winners])
         return made[made["aim"] == aim].reset_index(drop=True)
 
     def trial(
@@ -253,8 +249,9 @@ class Run:
         """`score` some `systems`, and then `choose` their policies, whose arguments and result it shares."""
         check_name(batch)
         one_of("aim", aim, *AIMS)
-        for policy in [] if callable(policies) else (policies := as_list(policies)):
-            check_policy(policy, by)
+        if not callable(policies):
+            for policy in (policies := as_list(policies)):
+                check_policy(policy, by)
         systems = as_list(systems)
         self._score(systems, by)
         return self.choose(batch, [system.name for system in systems], policies, by, aim, best)
@@ -262,12 +259,9 @@ class Run:
     def evaluate(self, scores: pd.DataFrame, *policies: Any, stage: str = "validation") -> pd.DataFrame:
         """Return what some `policies` would make of `scores` in one `stage`, as `summarise` does. Nothing is stored."""
         self.folds.check_complete(scores)
-        scores, made = self._labelled(scores), []
-        for (name, by), own in scores.groupby(["system", "by"], sort=False):
-            learns = any(hasattr(policy, "fit") for policy in policies)
-            held_out = self._held_out(name, by) if learns and self._are_ours(own, name, by) else None
-            made += [decide(own, policy, stage, held_out) for policy in policies]
-        return summarise(pd.concat(made), stage)
+        scores = self._labelled(scores)
+        systems = [own for _, own in scores.groupby(["system", "by"], sort=False)]
+        return summarise(pd.concat(decide(own, policy, stage) for own in systems for policy in policies), stage)
 
     def systems(self, origin: str) -> list[str]:
         """Return the names of the scored systems of one `origin`: "paper", "baseline", "workbook" or "user"."""
@@ -279,73 +273,80 @@ class Run:
         one_of("by", by, *PROTOCOLS)
         if not names:
             raise InputError('Name one or more systems, as in run.scores("TVT-NB").')
-        return self._labelled(pd.concat([read_scores(self.provenance, name, by) for name in names], ignore_index=True))
+        with self.folder.reading():
+            for name in names:
+                if by not in protocols_of(self.folder, name):
+                    raise InputError(
+                        f"This run has no scores of {name} by {by}. Run the notebook that makes them first."
+                    )
+            self._depend_on(*(f"scores/{name}|{by}" for name in names))
+            delay = self.folder.manifest["choices"]["delay"]
+            tables = [read_scores(self.folder, self.folds, name, by, delay) for name in names]
+        return self._labelled(pd.concat(tables, ignore_index=True))
 
     def decisions(self, *batches: str, by: str = "chunk") -> pd.DataFrame:
         """Return the stored decisions of some `batches`, or else of all that still stand, `by` one protocol."""
-        one_of("by", by, *PROTOCOLS)
-
-        def parts(ledger: Ledger) -> list[str]:
-            return standings.of_batches(self.provenance, ledger, batches, by)
-
-        return self._labelled(read_decisions(self.provenance, parts))
+        with self.folder.reading():
+            parts = self.catalogue(by)
+            for batch in batches:
+                known(f"batch of decisions by {by} called", batch, parts["batch"])
+            wanted = [parts[parts["batch"] == batch] for batch in batches] or [parts.query("yardstick or not outdated")]
+            return self.decisions_in(pd.concat(wanted))
 
     def rivals(self, *names: str, by: str = "chunk", aim: str = "erde50") -> pd.DataFrame:
         """Return the leaderboard's decisions of the papers' systems, the baselines and others with these `names`."""
+        with self.folder.reading():
+            parts = self.catalogue(by)
+            for name in names:
+                known(f"system with decisions by {by} called", name, parts["system"])
+            others = set(names).difference(parts["system"][parts["yardstick"]])
+            return headline(self.decisions_in(parts[parts["yardstick"] | parts["system"].isin(others)]), aim)
+
+    def catalogue(self, by: str) -> pd.DataFrame:
+        """Return a row for each system's decisions in each batch, `by` one protocol, and whether they are `outdated`."""
         one_of("by", by, *PROTOCOLS)
+        return catalogue(Ledger(self.folder), by)
 
-        def parts(ledger: Ledger) -> list[str]:
-            return standings.of_rivals(self.provenance, ledger, names, by)
-
-        return headline(self._labelled(read_decisions(self.provenance, parts)), aim)
+    def decisions_in(self, parts: pd.DataFrame) -> pd.DataFrame:
+        """Return the decisions in some `parts`, which are rows of the `catalogue`."""
+        self._depend_on(*parts["part"])
+        return self._labelled(read_decisions(self.folder, parts))
 
     def _score(self, systems: Any, by: str) -> None:
-        check_systems(self.provenance, systems)
-        steps, replacing = self.folds.steps(by), any(protocols_of(self.folder, system.name) for system in systems)
-        while systems:
-            also = self._scored_only_otherwise(systems, by)
-            scored = score_stages(self.corpus, self.splits, systems, by, also, self.jobs, self.scheduler)
-            with self.folder.locked():
-                # Another notebook may have scored some by the other protocol meanwhile. Those go round again.
-                again = set(self._scored_only_otherwise(systems, by)) - set(also)
-                for system, own in zip(systems, scored, strict=True):
-                    if system.name not in again:
-                        write_scores(self.provenance, system.name, origin_of(system), steps, own)
-            systems = [system for system in systems if system.name in again]
-        if replacing:
-            set_aside_outdated(self.folder)
+        from ..scoring import check_are_systems, score_stages
 
-    def _scored_only_otherwise(self, systems: Any, by: str) -> list[str]:
-        """These must score by both protocols, for only that can show whether the stored scores are the same model's."""
-        return [
-            system.name for system in systems if protocols_of(self.folder, system.name) == list({*PROTOCOLS} - {by})
-        ]
+        check_are_systems(systems)
+        origins = {system.name: getattr(system, "origin", "user") for system in systems}
+        check_names_are_free(self.folder, origins)
+        sources = {system.name: self._choices_behind(system) for system in systems}
+        # Scores by chunk are quick, and show whether a model is the one that is stored under its name.
+        both = by == "writing" or any(protocols_of(self.folder, name) == ["writing"] for name in origins)
+        scored = score_stages(self.corpus, self.splits, systems, by, both, self.jobs, self.scheduler)
+        steps = {protocol: self.folds.steps(protocol) for protocol in (PROTOCOLS if both else [by])}
+        for (name, origin), own in zip(origins.items(), scored, strict=True):
+            tables = {protocol: steps[protocol].assign(score=scores) for protocol, scores in own.scores.items()}
+            write_scores(self, name, tables, own.held_out, sources[name], origin=origin)
 
-    def _store(self, batch: str, decisions: pd.DataFrame, sources: Mapping[str, list[str]]) -> pd.DataFrame:
-        write_decisions(self.provenance, batch, decisions, sources)
-        set_aside_outdated(self.folder)
-        return decisions
+    def _choices_behind(self, system: Any) -> dict[str, str]:
+        """One of the papers' systems must have been built with the run's choices, and goes out of date with them."""
+        built_with = getattr(system, "choices", {}) if getattr(system, "origin", "") == "paper" else {}
+        if not built_with.items() <= self.folder.manifest["choices"].items():
+            raise InputError(f"This {system.name} was not built with the run's choices. Run the notebook from the top.")
+        return self._depend_on(*(f"choices|{name}" for name in built_with))
+
+    def _depend_on(self, *parts: str) -> dict[str, str]:
+        self.guard.check()
+        return self.read(Ledger(self.folder), parts)
 
     def _labelled(self, table: pd.DataFrame) -> pd.DataFrame:
-        by_chunk = (table["by"] == "chunk").any()
-        return self.folds.labelled(table, self.provenance.choices("delay").delay if by_chunk else "read")
+        if (table["by"] == "chunk").any():
+            self.read(Ledger(self.folder), ["choices|delay"])
+        return self.folds.labelled(table, self.folder.manifest["choices"]["delay"])
 
-    def _held_out(self, name: str, by: str) -> pd.DataFrame | None:
-        held_out = read_held_out(self.folder, name, by)
-        return None if held_out is None else self._labelled(held_out)
 
-    def _are_ours(self, scores: pd.DataFrame, name: str, by: str) -> bool:
-        """Scores from a sweep may share a name with ours, but our held-out scores are not theirs."""
-        if by not in protocols_of(self.folder, name):
-            return False
-        which = ["fold", "stage", "subject", "step", "score"]
-        return len(scores[which].merge(self.scores(name, by=by)[which])) == len(scores)
-
-    def _depend_on_certain(self, policies: Iterable[Any]) -> list[str]:
-        if not any(threshold_of(policy) == 1 for policy in policies):
-            return []
-        self.provenance.choices("certain")
-        return ["choices|certain"]
+def uses_certain(policies: Iterable[Any]) -> list[str]:
+    """Return the choice of what "p = 1" means, if any of the `policies` has that threshold."""
+    return ["choices|certain"] if any(threshold_of(policy) == 1 for policy in policies) else []
 
 
 def as_list(given: Any) -> list:

@@ -1,13 +1,14 @@
 """Decisions in a run folder. A batch is one file, in which each system's rows are replaced only by its own."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping
 
 import pandas as pd
 
-from ..checks import IDENTITY
-from .folder import check_name
-from .ledger import Ledger, Record, file_of, protocol_of, system_of, version_of
-from .provenance import Provenance
+from ..checks import IDENTITY, InputError, digest
+from .folder import RunFolder, check_name
+from .gallery import Gallery
+from .ledger import Ledger, file_of
+from .stored_scores import TRIVIAL
 
 DERIVED = ["label", "group", "delay", "stage_size"]  # added on reading
 
@@ -18,69 +19,72 @@ def parts_of(file: str, decisions: pd.DataFrame) -> pd.Series:
 
 
 def write_decisions(
-    provenance: Provenance, batch: str, decisions: pd.DataFrame, sources: Mapping[str, Sequence[str]]
+    run: Gallery, batch: str, decisions: pd.DataFrame, sources: Mapping[str, Mapping[str, str]]
 ) -> None:
-    """Add `decisions` to a `batch`. `sources` has the parts from which each system's were made."""
-    folder, file = provenance.folder, f"decisions/{check_name(batch)}"
-    new = decisions.drop(columns=DERIVED, errors="ignore").assign(aim=decisions.get("aim", "")).reset_index(drop=True)
+    """Add `decisions` to a `batch`. `sources` has the versions of the parts from which each system's were made."""
+    folder, file = run.folder, f"decisions/{check_name(batch)}"
+    new = decisions.drop(columns=DERIVED, errors="ignore").reset_index(drop=True)
+    new = new.assign(aim=new.get("aim", ""), search=new.get("search", ""))
     records = {}
     for part, own in new.groupby(parts_of(file, new), sort=False):
-        about = {"origin": own["origin"].iloc[0], "selected_on": own["selected_on"].iloc[0]}
-        records[part] = provenance.record(version_of(own), sources.get(own["system"].iloc[0], []), **about)
+        first = own.iloc[0]
+        records[part] = run.record(digest(own), sources.get(first["system"], {}), **first[["origin", "selected_on"]])
     with folder.locked():
-        parts = provenance.ledger().parts(file)
+        run.guard.check()
+        parts = folder.note(file).get("parts", {})
         if parts:
             old = folder.load(file)
             new = pd.concat([old[~parts_of(file, old).isin(list(records))], new])
         folder.save(file, new, parts=parts | records)
-        provenance.seen |= {part: record["version"] for part, record in records.items()}
+        if any(parts[part]["version"] != records[part]["version"] for part in parts.keys() & records):
+            run.changed()
+        run.read(Ledger(folder), records)
 
 
-def read_decisions(provenance: Provenance, choose: Callable[[Ledger], Sequence[str]]) -> pd.DataFrame:
-    """Return the rows of the parts that `choose` picks, not yet labelled.
+def catalogue(ledger: Ledger, by: str) -> pd.DataFrame:
+    """Return a row for each stored `part` of decisions `by` one protocol, with its record and whether it is `outdated`.
+
+    An outdated part is left out if its system has been decided again since. Others are measured against a `yardstick`.
+    """
+    rows = []
+    for part, record in ledger.all_parts("decisions").items():
+        file, system, protocol, _ = part.split("|")
+        if protocol == by:
+            chosen = record["origin"] in ("paper", "baseline") and record["selected_on"] == "validation"
+            about = {"part": part, "batch": file.removeprefix("decisions/"), "system": system}
+            rows.append(
+                record | about | {"outdated": bool(ledger.outdated(part)), "yardstick": chosen or system in TRIVIAL}
+            )
+    if not rows:
+        raise InputError(f"{ledger.folder.path} has no decisions by {by}. Run the notebooks that make them first.")
+    parts = pd.DataFrame(rows)
+    return parts[parts["outdated"] == parts.groupby(["system", "selected_on"])["outdated"].transform("all")]
+
+
+def read_decisions(folder: RunFolder, parts: pd.DataFrame) -> pd.DataFrame:
+    """Return the decisions in some `parts` of the `catalogue`, not yet labelled.
 
     Where several parts hold one setting of a system, one that was fixed in advance stands, and then the latest.
     """
-    with provenance.folder.reading():
-        ledger = provenance.ledger()
-        parts = choose(ledger)
-        provenance.read(ledger, parts)
-        tables = []
-        for file in dict.fromkeys(map(file_of, parts)):
-            table = provenance.folder.load(file)
-            tables.append(table.assign(part=parts_of(file, table)))
-    table = pd.concat(tables, ignore_index=True)
-    table = table[table["part"].isin(parts)]
-    settings = table[[*IDENTITY, "stage", "selected_on", "part"]].drop_duplicates()
-    settings["age"] = [-ledger.record(part)["time"] for part in settings["part"]]
-    standing = settings.sort_values(["selected_on", "age", "part"]).drop_duplicates([*IDENTITY, "stage"])
+    tables = {file: folder.load(file) for file in dict.fromkeys(map(file_of, parts["part"]))}
+    table = pd.concat([own.assign(part=parts_of(file, own)) for file, own in tables.items()], ignore_index=True)
+    settings = table[[*IDENTITY, "stage", "part"]].drop_duplicates().merge(parts[["part", "selected_on", "time"]])
+    standing = settings.sort_values(["selected_on", "time"], ascending=[True, False]).drop_duplicates(
+        [*IDENTITY, "stage"]
+    )
     return table.merge(standing[[*IDENTITY, "stage", "part"]]).drop(columns="part")
 
 
-def by_protocol(ledger: Ledger, by: str) -> dict[str, Record]:
-    """Return the record of every part of decisions `by` one protocol, but for those that are superseded."""
-    parts = ledger.all_parts("decisions")
-    return without_superseded(ledger, {part: record for part, record in parts.items() if protocol_of(part) == by})
-
-
-def without_superseded(ledger: Ledger, parts: dict[str, Record]) -> dict[str, Record]:
-    """Return the `parts`, less the outdated ones whose system has been decided again, for whatever aim."""
-
-    def row(part: str) -> tuple:
-        return system_of(part), parts[part]["selected_on"]
-
-    current = {row(part) for part in parts if not ledger.outdated(part).changed}
-    return {part: parts[part] for part in parts if not ledger.outdated(part).changed or row(part) not in current}
-
-
-def withdraw_decisions(provenance: Provenance, system: str) -> None:
-    """Take a `system`'s rows out of every batch."""
-    folder, ledger = provenance.folder, Ledger(provenance.folder)
-    for file in {file_of(part) for part in ledger.all_parts("decisions") if system_of(part) == system}:
-        kept = {part: record for part, record in ledger.parts(file).items() if system_of(part) != system}
-        for part in ledger.parts(file).keys() - kept.keys():
-            provenance.seen.pop(part, None)
-        if kept:
-            folder.save(file, folder.load(file).query("system != @system"), parts=kept)
-        else:
+def remove_system(run: Gallery, system: str) -> None:
+    """Delete a `system`'s scores, and take its rows out of every batch."""
+    folder = run.folder
+    for file in (f"decisions/{batch}" for batch in folder.names("decisions")):
+        parts = folder.note(file)["parts"]
+        kept = {part: record for part, record in parts.items() if part.split("|")[1] != system}
+        if not kept:
             folder.file(file).unlink()
+        elif kept != parts:
+            folder.save(file, folder.load(file).query("system != @system"), parts=kept)
+    for kind in ("scores", "held_out"):
+        folder.file(f"{kind}/{system}").unlink(missing_ok=True)
+    run.changed()

@@ -1,0 +1,80 @@
+"""What a notebook shows beside tables and figures: sentences, checks of answers, and live controls."""
+
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .text import html_text
+
+
+@dataclass(repr=False)
+class Statement:
+    """A `text` that shows as a quotation."""
+
+    text: str
+
+    def __repr__(self) -> str:
+        return self.text
+
+    def _repr_html_(self) -> str:
+        return f'<blockquote class="tex2jax_ignore mathjax_ignore">{html_text(self.text)}</blockquote>'
+
+
+def say(text: str) -> Statement:
+    """Return a `text` to show. Use it for a sentence that is computed from a result, and so is true on any corpus.
+
+    >>> say(f"The recall is {3 / 4:.0%}.")
+    The recall is 75%.
+    """
+    return Statement(" ".join(text.split()))
+
+
+def check(answer: Any, expected: Any) -> Statement:
+    """Say whether the `answer` to an exercise is the `expected` number, or list of numbers.
+
+    >>> check(2 / 4, 0.5)
+    Correct.
+    """
+    if answer is None:
+        return say("Not answered yet.")
+    if np.shape(answer) == np.shape(expected) and np.allclose(answer, expected):
+        return say("Correct.")
+    return say(f"Not quite. Your answer is {np.round(np.asarray(answer, dtype=float), 4)}.")
+
+
+def shell() -> Any:
+    """Return the IPython shell that is running us, or None."""
+    return sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+
+
+def is_live() -> bool:
+    """Return whether someone is at the notebook, as they are not under papermill or nbval."""
+    kernel = getattr(shell(), "kernel", None)
+    return bool(kernel and kernel.get_parent().get("content", {}).get("allow_stdin"))
+
+
+def scroll_to_error(result: Any) -> None:
+    """Bring a cell into view if its `result` is an error. JupyterLab's Run All leaves the reader at the far end."""
+    if result and not result.success:
+        script = "setTimeout(() => element.scrollIntoView({block: 'center'}), 500)"
+        shell().display_pub.publish({"application/javascript": script})
+
+
+def explore(show: Callable[..., None], **controls: Any) -> None:
+    """Call `show` with the values of some ipywidgets `controls`, and again whenever one of them moves.
+
+    Under papermill or nbval nobody can move them, and a live widget can hang the run, so `show` is called just once.
+    """
+    from IPython.display import display
+    from ipywidgets import HBox, Layout, VBox, interactive_output
+
+    if not is_live():
+        show(**{name: control.value for name, control in controls.items()})
+        return
+    for name, control in controls.items():
+        control.description = control.description or name
+    row = HBox(list(controls.values()), layout=Layout(flex_flow="row wrap"))
+    display(VBox([row, interactive_output(show, controls)]))

@@ -1,1 +1,0 @@
-"""What serves every method: errors, checks on tables, shared fits, and caveats."""
