@@ -11,9 +11,11 @@ dependencies:
   - jinja2>=3.1
   - joblib>=1.4
   - jupyterlab>=4.3
+  - latex2mathml>=3.77
   - lazy-loader>=0.4
   - lxml>=5.3
   - matplotlib-base>=3.10
+  - nbconvert>=7.16
   - nbval>=0.11
   - networkx>=3.4
   - numba>=0.62
