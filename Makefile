@@ -3,13 +3,13 @@ BIN := .venv/bin
 READY := .venv/ready
 WHOLE_RUNS := tests/test_workbook.py tests/test_published.py
 
-.PHONY: run test lab refresh results benchmark lock test-embeddings lint unit workbook notebooks
+.PHONY: run test book lab refresh results benchmark lock test-embeddings lint unit workbook notebooks
 
 run: $(READY)
 	$(BIN)/erisk run $(ARGS)
 
 test: $(READY)
-	$(MAKE) -j4 lint notebooks workbook unit
+	$(MAKE) -j4 lint notebooks workbook unit book
 
 lint: $(READY)
 	$(BIN)/ruff check .
@@ -25,6 +25,14 @@ workbook: $(READY)
 # Serially, in order, in one empty run folder, which conftest.py makes.
 notebooks: $(READY)
 	$(BIN)/pytest -q -p no:cacheprovider --nbval --nbval-current-env notebooks tests/after_notebooks.py
+
+# From scratch, since Sphinx does not repeat the warnings of a page that has not changed.
+book: $(READY)
+	rm -rf _build
+	$(BIN)/sphinx-build --quiet --fail-on-warning --conf-dir book --doctree-dir _build/.doctrees . _build/html
+	mv _build/html/* _build
+	rm -r _build/html _build/jupyter_execute _build/.doctrees
+	cp _build/README.html _build/index.html
 
 lab: $(READY)
 	$(BIN)/erisk init lab
@@ -46,7 +54,7 @@ test-embeddings: $(READY)
 lock: $(READY)
 	$(BIN)/pip install --quiet uv
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
-		--extra dev --extra dask pyproject.toml -o requirements.lock
+		--extra dev --extra dask --extra book pyproject.toml -o requirements.lock
 
 # Without bytecode, each kernel would spend many seconds on its imports.
 $(READY): requirements.lock pyproject.toml
