@@ -11,7 +11,7 @@ from .timing import apart, call, cell, command
 SETUP = """
 import pandas as pd
 from erisk_helpers import *
-from erisk_helpers.choices import Choices
+from erisk_helpers.papers import Choices
 from erisk_helpers.papers import paper_systems
 systems = paper_systems(Choices(), 0) | {"Detector": make_detector()}
 """

@@ -19,7 +19,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from erisk_helpers import CSA, TVT, BagOfWords, GraphFeatures, InputError, RawText, SideBySide, load_corpus, toy_corpus
-from erisk_helpers.choices import Choices
+from erisk_helpers.papers import Choices
 from erisk_helpers.counts import blocks, counting, edge_counts, term_counts
 from erisk_helpers.papers import term_systems
 

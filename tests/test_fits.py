@@ -23,7 +23,7 @@ from erisk_helpers import (
     make_detector,
     toy_corpus,
 )
-from erisk_helpers.choices import Choices
+from erisk_helpers.papers import Choices
 from erisk_helpers.counts.sharing import sharing
 from erisk_helpers.papers import paper_systems
 

@@ -4,8 +4,8 @@ import pandas as pd
 import pytest
 
 from erisk_helpers import Corpus, DateOnly, LengthOnly, choose_policy, load_corpus, make_detector
-from erisk_helpers.choices import Choices
-from erisk_helpers.folds import Folds
+from erisk_helpers.papers import Choices
+from erisk_helpers.splits import Folds
 from erisk_helpers.papers import paper_systems
 from erisk_helpers.scoring import score_stages
 from erisk_helpers.selection import candidate_policies

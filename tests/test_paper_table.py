@@ -10,7 +10,7 @@ import pytest
 from erisk_helpers import FirstAlert, Run, add_baselines, compare
 from erisk_helpers.checks import InputError
 from erisk_helpers.cli.paper_table import parse_systems
-from erisk_helpers.results import summarise
+from erisk_helpers.uncertainty import summarise
 from erisk_helpers.run.exchange import import_scores
 from erisk_helpers.support import caveats
 

@@ -15,7 +15,7 @@ from erisk_helpers import (
     publish,
     train_for_use,
 )
-from erisk_helpers.choices import Choices
+from erisk_helpers.papers import Choices
 from erisk_helpers.io.decision_files import read_decisions
 from erisk_helpers.measures import MEASURES
 from erisk_helpers.papers import paper_systems

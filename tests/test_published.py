@@ -6,7 +6,7 @@ import pandas as pd
 from erisk_helpers.cli.main import main
 from erisk_helpers.measures import MEASURES
 from erisk_helpers.published import beside_published, is_erisk_2017, load_published, paper_table
-from erisk_helpers.results import with_intervals
+from erisk_helpers.uncertainty import with_intervals
 
 from .made_up import make_table
 from .test_report import check_report_with_verdicts

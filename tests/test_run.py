@@ -12,7 +12,7 @@ import pytest
 from sklearn.naive_bayes import GaussianNB
 
 from erisk_helpers import CSA, BagOfWords, ExpectedCost, FirstAlert, InputError, Run, System, import_scores, publish
-from erisk_helpers.choices import Choices
+from erisk_helpers.papers import Choices
 from erisk_helpers.papers import paper_systems
 
 from .made_up import make_table

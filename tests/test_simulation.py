@@ -5,7 +5,7 @@ from scipy.stats import beta
 from sklearn.metrics import log_loss, roc_auc_score
 
 from erisk_helpers import Bootstrap, FirstAlert, InputError, cross_score, decide, toy_corpus
-from erisk_helpers.choices import Choices
+from erisk_helpers.papers import Choices
 from erisk_helpers.corpus import Corpus
 from erisk_helpers.detector import make_detector
 from erisk_helpers.papers import paper_systems

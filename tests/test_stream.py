@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 
 from erisk_helpers import ExpectedCost, FirstAlert, InputError, Stream, Vote, decide, make_detector, predict, replay
-from erisk_helpers.choices import Choices
+from erisk_helpers.papers import Choices
 from erisk_helpers.cli.notebooks import code_cells
 from erisk_helpers.papers import paper_systems
 

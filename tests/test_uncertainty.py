@@ -6,7 +6,7 @@ from sklearn.metrics import roc_auc_score
 
 from erisk_helpers import Bootstrap, compare
 from erisk_helpers.measures import MEASURES, all_measures, measure
-from erisk_helpers.results import auc
+from erisk_helpers.measures import auc
 from erisk_helpers.uncertainty import holm
 
 

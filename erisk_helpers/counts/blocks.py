@@ -11,7 +11,6 @@ import pandas as pd
 import pyarrow as pa
 
 from ..corpus import Corpus
-from ..support.cores import our_share
 from .arrays import bounds_of
 
 S = TypeVar("S")
@@ -55,7 +54,7 @@ def limit_threads(jobs: int) -> None:
 
 def in_threads(work: Callable[[S], T], blocks: Sequence[S]) -> list[T]:
     """Return `work(block)` for each of the `blocks`. The loops release the interpreter, so threads help."""
-    if len(blocks) == 1 or (threads := our_share(_threads)) == 1:
+    if len(blocks) == 1 or (threads := _threads) == 1:
         return [work(block) for block in blocks]
     with ThreadPoolExecutor(threads) as pool:
         return list(pool.map(work, blocks))
