@@ -3,6 +3,7 @@
 import pickle
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -20,10 +21,10 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from erisk_helpers import CSA, TVT, BagOfWords, GraphFeatures, InputError, RawText, SideBySide, load_corpus, toy_corpus
 from erisk_helpers.choices import Choices
-from erisk_helpers.counts import blocks, counting, edge_counts, term_counts
 from erisk_helpers.papers import term_systems
 
 from . import oracles
+from .made_up import make_table
 
 quick = settings(max_examples=40, derandomize=True, deadline=None, database=None)
 writing = st.text("abAé '’\n.語😀", max_size=14)
@@ -38,10 +39,37 @@ def prefixes(writings, by):
     return [writings[:k] for k in range(1, len(writings) + 1)]
 
 
-def terms_in(writings, terms):
-    """Every term of some writings in order, as the engine holds them."""
-    counts = term_counts(toy_corpus([writings]), terms)
-    return counts.vocabulary.names(counts.blocks[0].ids(np.array([0]), np.array([len(writings)])).values)
+def term_frequencies(writings, terms):
+    """How often each term occurs in some writings, according to a bag of words."""
+    corpus = toy_corpus([writings])
+    bag = BagOfWords("tf", terms).fit(corpus)
+    counts = bag.transform(corpus).toarray()[-1]
+    return dict(zip(bag.vocabulary_.names(np.arange(len(counts))), counts, strict=True))
+
+
+def networkx_features(positives, negatives, documents, split, mean="present"):
+    models = [oracles.prototype([oracles.graph(s, split) for s in side], mean) for side in (positives, negatives)]
+    graphs = [oracles.graph(writings, split) for writings in documents]
+    return [[value for model in models for value in oracles.similarities(graph, model)] for graph in graphs]
+
+
+def word_pairs(text):
+    return [" ".join(pair) for pair in pairwise(oracles.words(text))]
+
+
+def histories(corpus):
+    return corpus.writings.groupby("subject")["text"].agg(list)
+
+
+@pytest.fixture(scope="module")
+def large():
+    """A corpus with too much text to be counted in one piece."""
+    return load_corpus(make_table(subjects=24, positives=10, writings=(10, 14), words=(500, 800)))
+
+
+def few_of(corpus, label):
+    """Two subjects of a class, from opposite ends of the corpus."""
+    return list(corpus.subjects.index[corpus.labels == label][[0, -1]])
 
 
 def train_and_test(positives, negatives, new, together):
@@ -75,9 +103,7 @@ def test_tvt_and_csa_match_the_equations(positives, negatives, new, by, f, eq3, 
 def test_graph_features_match_networkx(positives, negatives, new, by, terms, mean, together):
     train, test = train_and_test(positives, negatives, new, together)
     split = {"word": oracles.words, "char3": oracles.char3}[terms]
-    models = [oracles.prototype([oracles.graph(s, split) for s in side], mean) for side in (positives, negatives)]
-    graphs = [oracles.graph(prefix, split) for prefix in prefixes(new, by)]
-    expected = [[value for model in models for value in oracles.similarities(g, model)] for g in graphs]
+    expected = networkx_features(positives, negatives, prefixes(new, by), split, mean)
     np.testing.assert_allclose(GraphFeatures(terms, mean).fit(train).transform(test, by), expected, atol=1e-12)
 
 
@@ -146,13 +172,19 @@ def test_svms_fitted_in_threads_equal_those_fitted_in_turn(corpus):
 
 def test_a_small_vocabulary_keeps_the_commonest_words_and_the_full_length():
     positives, negatives, new = [["a a a b c", "a d"]], [["b b e a"]], ["a b c z"]
-    vectors = oracles.term_vectors(oracles.tvt_concepts(positives, negatives, 1), vocabulary={"a", "b"})
+    vectors = oracles.term_vectors(oracles.tvt_concepts(positives, negatives, 1), "raw", vocabulary={"a", "b"})
     train = toy_corpus(positives, negatives)
-    found = TVT(1, vocabulary=2).fit(train).transform(toy_corpus([new], []))
+    found = TVT(1, "raw", vocabulary=2).fit(train).transform(toy_corpus([new], []))
     np.testing.assert_allclose(found.iloc[-1], oracles.document_vector(oracles.document(new), vectors, 3))
-    graphs = GraphFeatures("word", vocabulary=2).fit(train)
-    of_positives = dict(zip(graphs.edges_.names(np.arange(len(graphs.edges_))), graphs.edge_weights_[0], strict=True))
-    assert of_positives == {("a", "a"): 3, ("a", "b"): 2, ("b", "b"): 0}
+
+
+def test_a_small_vocabulary_keeps_only_the_edges_between_the_commonest_words():
+    train = toy_corpus([["a a a b c", "a d"]], [["b b e a"]])
+    found = GraphFeatures("word", vocabulary=2).fit(train).transform(toy_corpus([["a a b c"]])).iloc[-1]
+    # The positives keep a-a, of weight 3, and a-b, of weight 2. The document has four edges: a-a once, a-b twice.
+    assert list(found[["cs_pos", "vs_pos", "nvs_pos"]]) == pytest.approx([2 / 2, (1 / 3 + 1) / 4, (1 / 3 + 1) / 2])
+    # The negatives keep b-b and a-b, each of weight 1.
+    assert list(found[["cs_neg", "vs_neg", "nvs_neg"]]) == pytest.approx([1 / 2, (1 / 2) / 4, (1 / 2) / 2])
 
 
 def test_partial_documents_multiply_the_positive_examples(corpus):
@@ -170,42 +202,51 @@ def test_partial_documents_multiply_the_positive_examples(corpus):
     ],
 )
 def test_kinds_of_term(terms, expected):
-    assert terms_in(["Don’t 'stop', नमस्ते", "", "x"], terms) == expected
+    assert term_frequencies(["Don’t 'stop', नमस्ते", "", "x"], terms) == Counter(expected)
 
 
 def test_in_scripts_without_spaces_each_character_is_a_word():
-    found = terms_in(["我很累,OK了 スープ ที่นี่ 한국어"], "word")
-    assert found == [*"我很累", "ok", "了", *"スープ", "ที่", "นี่", "한국어"]
+    found = term_frequencies(["我很累,OK了 スープ ที่นี่ 한국어"], "word")
+    assert found == Counter([*"我很累", "ok", "了", *"スープ", "ที่", "นี่", "한국어"])
 
 
-@pytest.mark.parametrize("representation", [TVT(), TVT(terms=str.split), GraphFeatures("word2"), GraphFeatures()])
-def test_working_in_blocks_changes_nothing(table, monkeypatch, representation):
-    whole = load_corpus(table)
-    expected = clone(representation).fit(whole).transform(whole)
-    monkeypatch.setattr(blocks, "BLOCK", 500)
-    in_blocks = load_corpus(table)
-    pd.testing.assert_frame_equal(clone(representation).fit(in_blocks).transform(in_blocks), expected, check_exact=True)
+@pytest.mark.parametrize("terms", ["word", str.split])
+def test_tvt_matches_the_equations_in_a_large_corpus(large, terms):
+    text, positives, negatives = histories(large), few_of(large, 1), few_of(large, 0)
+    vectors = oracles.term_vectors(oracles.tvt_concepts(text[positives], text[negatives], 2), "raw")
+    expected = [oracles.document_vector(oracles.document(writings), vectors, 4) for writings in text]
+    found = TVT(2, "raw", terms=terms).fit(large.select(positives + negatives)).transform(large)
+    np.testing.assert_allclose(found.xs(10, level="step").loc[text.index], expected, atol=1e-12)
 
 
-@pytest.mark.parametrize("graphs", [GraphFeatures("word", chunk=3), GraphFeatures("char3")])
-def test_edges_worked_out_at_each_use_equal_those_that_are_kept(table, monkeypatch, graphs):
+@pytest.mark.parametrize(("terms", "split"), [("word", oracles.words), ("word2", word_pairs), ("char3", oracles.char3)])
+def test_graph_features_match_networkx_in_a_large_corpus(large, terms, split):
+    text, positives, negatives = histories(large), few_of(large, 1), few_of(large, 0)
+    found = GraphFeatures(terms).fit(large.select(positives + negatives)).transform(large)
+    steps = [(subject, chunk) for subject in text.index[::11] for chunk in (3, 10)]
+    documents = [oracles.chunked(text[subject], chunk) for subject, chunk in steps]
+    expected = networkx_features(text[positives], text[negatives], documents, split)
+    np.testing.assert_allclose(found.loc[steps], expected, atol=1e-12)
+
+
+def test_graph_features_do_not_depend_on_the_size_of_the_corpus(table):
+    """With tens of millions of terms, the order of the edges is not stored but worked out at each use."""
+    filler = pd.DataFrame({"subject": [f"filler{n}" for n in range(32)], "text": "abc " * 250_000, "label": 0})
+    own = table[["subject", "text", "label"]]
+    alone, among_many = load_corpus(own), load_corpus(pd.concat([own, filler], ignore_index=True))
+
     def features(corpus):
-        return clone(graphs).fit(corpus.select(corpus.subjects.index[::2])).transform(corpus, "writing")
+        fitted = GraphFeatures("char3", chunk=3).fit(corpus.select(alone.subjects.index[::2]))
+        return fitted.transform(corpus.select(alone.subjects.index), "writing")
 
-    expected = features(load_corpus(table))
-    monkeypatch.setattr(counting, "MOST_KEPT", 0)
-    corpus = load_corpus(table)
-    pd.testing.assert_frame_equal(features(corpus), expected, check_exact=True)
-    assert edge_counts(corpus, graphs.terms).blocks[0].stream is term_counts(corpus, graphs.terms).blocks[0]
+    pd.testing.assert_frame_equal(features(among_many), features(alone), check_exact=True)
 
 
 @pytest.mark.parametrize("representation", [BagOfWords("tf"), TVT(), GraphFeatures()])
-def test_steps_may_be_asked_for_in_any_order(table, monkeypatch, representation):
-    monkeypatch.setattr(blocks, "BLOCK", 5000)
-    corpus = load_corpus(table)
-    fitted, read = clone(representation).fit(corpus), corpus.steps()
+def test_steps_may_be_asked_for_in_any_order(large, representation):
+    fitted, read = clone(representation).fit(large), large.steps()
     order = np.random.default_rng(0).permutation(len(read))
-    expected, found = (sparse.csr_array(fitted.features(corpus, rows)) for rows in (read, read.iloc[order]))
+    expected, found = (sparse.csr_array(fitted.features(large, rows)) for rows in (read, read.iloc[order]))
     assert (expected[order] != found).nnz == 0
 
 
@@ -216,11 +257,11 @@ def test_writings_with_no_terms_have_no_similarity():
 
 def test_every_kind_of_white_space_is_folded():
     blanks = [char for char in map(chr, range(0x110000)) if char.isspace()]
-    found = terms_in([f"{blank}A{blank}b" for blank in blanks] + ["a  b ", " ", ""], "char3")
-    assert found == ["a b"] * (len(blanks) + 1)
+    found = term_frequencies([f"{blank}A{blank}b" for blank in blanks] + ["a  b ", " ", ""], "char3")
+    assert found == {"a b": len(blanks) + 1}
 
 
-def test_a_subject_with_more_edges_than_sixteen_bits_can_number():
+def test_a_subject_may_have_more_than_65536_distinct_edges():
     text = " ".join(f"w{n}" for n in range(40_000))
     corpus = toy_corpus([[text]], [["w1 w2"]])
     last = GraphFeatures("word").fit(corpus).transform(corpus).loc["positive 1", 10]
