@@ -5,18 +5,18 @@ from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
+import numpy as np
 import pyarrow as pa
 
 from ..corpus import Corpus
-from .arrays import Ragged
-from .blocks import lay_out, texts_by_block
+from . import loops
+from .blocks import Keys, Layout, Ragged, Tally, edge_keys, in_threads, lay_out, narrowed, tally, texts_by_block
 from .histories import Counts
-from .tallies import WINDOW, tallies
-from .terms import Terms, Tokens, characters, custom_terms, ngram_keys, ngram_names, unit_and_size, words
+from .terms import Terms, Tokens, characters, custom_terms, ngram_keys, ngram_names, ranks, unit_and_size, words
 from .vocabulary import Vocabulary
 
 T = TypeVar("T")
-MOST_KEPT = 60_000_000  # occurrences of edges. With more, their order is worked out from the terms at each use
+MOST_KEPT = 30_000_000  # occurrences of terms. With more, the order of their edges is worked out again at each use
 _counted: WeakKeyDictionary[Corpus, dict[Hashable, Any]] = WeakKeyDictionary()
 _counting = threading.RLock()
 
@@ -42,6 +42,30 @@ def edge_counts(corpus: Corpus, terms: Terms = "word") -> Counts:
     return once(corpus, ("edges", terms), lambda source: _count_edges(term_counts(source, terms)))
 
 
+class Numbering:
+    """A hash table that numbers whole-number keys from 0, in order of first use."""
+
+    def __init__(self) -> None:
+        self.keys = self._found = np.empty(0, dtype=np.int64)
+
+    def ids(self, keys: np.ndarray) -> np.ndarray:
+        """Return the id of each of the `keys`, giving new ids to those not seen before."""
+        needed = len(self.keys) + len(keys) + 1
+        if needed > len(self._found):
+            self._found = np.empty(2 * needed, dtype=np.int64)
+            self._slots = np.zeros(8 * needed, dtype=np.uint32)
+            self._number(self.keys, 0)
+        return self._number(keys, len(self.keys))
+
+    def _number(self, keys: np.ndarray, known: int) -> np.ndarray:
+        # To the loop, all the keys are one more writing by the same subject.
+        bounds, afresh = np.array([0, len(keys)]), np.array([False])
+        ids, seen = np.empty(len(keys), dtype=np.uint32), np.array([known, 0])
+        loops.number_keys(keys, bounds[:1], bounds, afresh, self._slots, self._found, ids, seen)
+        self.keys = self._found[1 : seen[1] + 1]
+        return ids
+
+
 def _count_terms(corpus: Corpus, terms: Terms) -> Counts:
     layout = once(corpus, "layout", lay_out)
     unit, n = ("", 1) if callable(terms) else unit_and_size(terms)
@@ -53,7 +77,7 @@ def _count_terms(corpus: Corpus, terms: Terms) -> Counts:
         units = words(texts_by_block(corpus, layout))
     else:
         units = _as_tokens(term_counts(corpus, "word"))
-    keys, blocks = tallies(lambda block: ngram_keys(units, n, block), layout)
+    keys, blocks = _tally_blocks(lambda block: ngram_keys(units, n, block), layout)
     return Counts(Vocabulary(ngram_names(units, n, keys, " " if unit == "word" else "")), layout, blocks)
 
 
@@ -66,10 +90,36 @@ def _as_tokens(counts: Counts) -> Tokens:
 
 
 def _count_edges(nodes: Counts) -> Counts:
-    def keys_in(block: int) -> Ragged:
-        firsts = nodes.layout.firsts[block]
-        return nodes.blocks[block].edge_keys(firsts[:-1], firsts[1:])
+    names, ids_in = _as_tokens(nodes)
+    too_many = sum(block.bounds[-1] for block in nodes.blocks) > MOST_KEPT
+    stand_ins = nodes.blocks if too_many else None
+    edges, blocks = _tally_blocks(lambda block: edge_keys(ids_in(block)), nodes.layout, stand_ins)
+    return Counts(Vocabulary(names, edges), nodes.layout, blocks)
 
-    too_many = WINDOW * sum(block.bounds[-1] for block in nodes.blocks) > MOST_KEPT
-    edges, blocks = tallies(keys_in, nodes.layout, nodes.blocks if too_many else None)
-    return Counts(Vocabulary(nodes.vocabulary.terms, edges), nodes.layout, blocks)
+
+def _tally_blocks(
+    keys_in: Callable[[int], Keys], layout: Layout, nodes: list[Tally] | None = None
+) -> tuple[np.ndarray, list[Tally]]:
+    """Tally every block of a corpus.
+
+    Args:
+        keys_in: Gives a whole number for each term or edge in a block, from the block's number.
+        layout: The corpus's blocks.
+        nodes: For edges, the terms that they join, if the order of use is to be worked out from them and not kept.
+
+    Returns:
+        The distinct keys in order, and a Tally for each block, whose ids are places among those keys.
+    """
+    numbering, lock = Numbering(), threading.Lock()
+
+    def count(block: int) -> Tally:
+        keys, seen, bounds, stream = tally(keys_in(block), layout.firsts[block])
+        with lock:
+            items = numbering.ids(keys)
+        return Tally(items, seen, bounds, nodes[block] if nodes else narrowed(np.asarray(stream)))
+
+    blocks = in_threads(count, range(len(layout.firsts)))
+    order = numbering.keys.argsort()
+    new_ids = ranks(order)
+    in_threads(lambda block: loops.look_up(block.items, new_ids), blocks)
+    return numbering.keys[order], blocks

@@ -9,11 +9,11 @@ from scipy import sparse
 from sklearn.ensemble import RandomForestClassifier
 
 from . import loops
-from .arrays import bounds_of
+from .blocks import bounds_of
 
 
 class Forest:
-    """A `forest` that was fitted to numbers of 0 or more. `columns` holds the ones that it asks about, in order."""
+    """A `forest` that was fitted to features of 0 or more. `columns` lists those that its trees split on."""
 
     def __init__(self, forest: RandomForestClassifier) -> None:
         trees = [estimator.tree_ for estimator in forest.estimators_]
@@ -34,7 +34,7 @@ class Forest:
         splits = splits[np.argsort(feature[splits], kind="stable")]
         self.columns, per_column = np.unique(feature[splits], return_counts=True)
         self._splits = bounds_of(per_column), splits, threshold[splits], chain[splits]
-        turns = np.where(is_split, chain[right + offset], -1)
+        turns = chain[right + offset]  # the chain that follows each split's right turn
         self._trees = chain[roots], turns, np.concatenate([tree.value[:, 0, 1] for tree in trees])
 
     def probabilities(self, rows: sparse.csr_array) -> np.ndarray:
@@ -43,5 +43,5 @@ class Forest:
         # Trees compare in single precision.
         cells = rows.indptr.astype(np.int64), rows.indices.astype(np.uint32), rows.data.astype(np.float32)
         votes = np.zeros(rows.shape[0])
-        loops.forest_votes(cells, self._splits, self._trees, np.arange(len(turns)), votes)
+        loops.forest_votes(cells, self._splits, self._trees, np.zeros_like(turns), votes)
         return votes / len(roots)

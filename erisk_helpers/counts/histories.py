@@ -12,9 +12,7 @@ import pandas as pd
 from scipy import sparse
 
 from . import loops
-from .arrays import bounds_of
-from .blocks import Layout, in_threads
-from .tallies import Tally
+from .blocks import Layout, Tally, bounds_of, in_threads, look_up
 from .vocabulary import Vocabulary
 
 T = TypeVar("T")
@@ -22,7 +20,7 @@ FEWEST_FOR_THREADS = 1_000_000  # occurrences. With fewer, threads spend their t
 
 
 class Histories(NamedTuple):
-    """Some rows of `read` that lie in one block. What is read for them comes end to end, history after history."""
+    """Some rows of `read` that lie in one block. A history is a run of rows that go forward in time for one subject."""
 
     block: Tally
     starts: np.ndarray  # for each step, the place in the block of the subject's first writing
@@ -33,12 +31,6 @@ class Histories(NamedTuple):
     def items(self) -> np.ndarray:
         """Return each history's distinct terms or edges, as ids in the vocabulary."""
         return self.block.distinct(self.starts[self.last], self.stops[self.last])
-
-    def items_as(self, ids: np.ndarray) -> np.ndarray:
-        """Return the items by their `ids` in another vocabulary, where -1 marks one that is not there."""
-        items = self.items()
-        loops.look_up(items, ids.view(np.uint32))
-        return items.view(np.int32)
 
     def stream(self) -> np.ndarray:
         """Return every occurrence in order, as a place in the items."""
@@ -81,7 +73,7 @@ class Counts:
     """The terms or edges of a whole corpus.
 
     Methods take `read`, which is `Corpus.steps` or some of its rows, and answer with a row for each. `known` is a
-    vocabulary learnt from training subjects, of this corpus or any other. Items outside it count for nothing.
+    vocabulary learnt from training subjects, of this corpus or any other. Items outside it are ignored.
     """
 
     vocabulary: Vocabulary
@@ -90,7 +82,7 @@ class Counts:
     _ids: WeakKeyDictionary[Vocabulary, np.ndarray] = field(default_factory=WeakKeyDictionary)
 
     def usage(self, read: pd.Series) -> Usage:
-        """Add up one prefix of each subject in `read`."""
+        """Return how much the subjects in `read` use each item. `read` has one row for each subject."""
         (totals,), (users,) = self.usages([read])
         return Usage(totals, users)
 
@@ -118,13 +110,11 @@ class Counts:
         """Return each prefix's sum of `of(count) * weights[item]`. An item's weight may be a row of numbers."""
         largest = self.lengths(read).max(initial=1)
         gains = np.diff(of(np.arange(1.0, largest + 1)).astype(float), prepend=0)
-        columns = weights[:, None] if weights.ndim == 1 else weights
-        table = np.zeros((len(columns) + 1, columns.shape[1]))  # the last row is for the id -1
-        table[:-1] = columns
+        table = np.pad(np.column_stack([weights]).astype(float), [(0, 1), (0, 0)])  # the last row is for the id -1
         ids = self._ids_in(known)
 
         def add_up(own: Histories) -> np.ndarray:
-            items, sums = own.items_as(ids), np.empty((len(own.stops), table.shape[1]))
+            items, sums = look_up(own.items(), ids), np.empty((len(own.stops), table.shape[1]))
             rows, counts = table.take(items, axis=0), np.zeros(len(items), dtype=np.uint32)
             loops.running_sums(own.stream(), own.ends(), own.afresh, rows, gains, counts, sums)
             return sums
@@ -135,7 +125,7 @@ class Counts:
         """Return the counts of the known terms in each prefix or, if not `cumulative`, in each step on its own."""
         ids = self._ids_in(known)
         rows = _prefix_rows if cumulative else _step_rows
-        parts = self._each(read, lambda own: rows(own, own.items_as(ids)))
+        parts = self._each(read, lambda own: rows(own, look_up(own.items(), ids)))
         counts, columns, lengths = zip(*parts, strict=True)
         data, bounds = np.concatenate(counts, dtype=float), bounds_of(np.concatenate(lengths))
         bounds = bounds.astype(np.int32 if len(data) < 2**31 else np.int64)
@@ -147,10 +137,10 @@ class Counts:
         table = np.ascontiguousarray(weights, dtype=float) if len(known) else np.zeros((2, 1))
 
         def compare(own: Histories) -> np.ndarray:
-            columns = own.items_as(ids)
+            columns = look_up(own.items(), ids)
             state, sums = np.empty((len(columns), 5)), np.empty((len(own.stops), 5))
             stream = own.stream() if ratios else np.empty(0, dtype=np.uint32)
-            loops.running_overlap(stream, own.ends(), own.afresh, own.seen(), columns, table, ratios, state, sums)
+            loops.running_overlap(stream, own.ends() * ratios, own.afresh, own.seen(), columns, table, state, sums)
             return sums
 
         return Overlap(*np.split(np.vstack(self._each(read, compare)), [1, 3], axis=1))
@@ -161,6 +151,7 @@ class Counts:
         return self._ids[known]
 
     def _each(self, read: pd.Series, work: Callable[[Histories], T]) -> list[T]:
+        """Return `work(histories)` for each block of `read`, in threads if there is enough to do."""
         blocks = self._histories(read)
         # In one of the scorer's threads, the other cores are likely to be busy.
         fewest = FEWEST_FOR_THREADS * (1 if threading.current_thread() is threading.main_thread() else 10)
@@ -182,25 +173,24 @@ class Counts:
 
 
 def _prefix_rows(own: Histories, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each prefix's counts and their columns, and the number of them, without the items whose column is -1."""
-    stream, seen, history = own.stream(), own.seen(), np.cumsum(own.afresh) - 1
+    """Return each prefix's counts, their columns, and how many there are. Items whose column is -1 are left out."""
+    seen, history = own.seen(), np.cumsum(own.afresh) - 1
     wanted = np.flatnonzero(columns >= 0)
     bounds = np.searchsorted(wanted, np.append(0, seen[own.last]))
     keys = columns[wanted].astype(np.int64) << 32 | wanted
     for start, stop in pairwise(bounds.tolist()):
         keys[start:stop].sort()
-    by_column = np.array([keys & loops.LOW_BITS, keys >> 32], dtype=np.uint32)
-    spans = np.array([bounds[history], bounds[history + 1]])
+    starts, stops = bounds[history], bounds[history + 1]
 
-    room = (np.searchsorted(wanted, seen) - spans[0]).sum()
+    room = (np.searchsorted(wanted, seen) - starts).sum()
     cells = np.empty((2, 1 + room), dtype=np.int32)
     counts, filled = np.zeros(len(columns), dtype=np.uint32), np.empty_like(seen)
-    loops.prefix_counts(stream, own.ends(), by_column, spans, counts, cells, filled)
+    loops.prefix_counts(own.stream(), own.ends(), keys, starts, stops, counts, cells, filled)
     return cells[0, : filled[-1]], cells[1, : filled[-1]], np.diff(filled, prepend=0)
 
 
 def _step_rows(own: Histories, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The same for each step on its own, with its columns in order of first use."""
+    """Return the same for each step on its own, with its columns in order of first use."""
     stream = own.stream()
     cells, filled = np.empty((2, len(stream)), dtype=np.int32), np.empty(len(own.stops), dtype=np.int64)
     loops.step_counts(stream, own.ends(), columns, np.full(len(columns), -1), cells, filled)

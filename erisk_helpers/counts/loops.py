@@ -1,26 +1,30 @@
 """The loops that touch every term of the corpus, compiled by Numba. `blocks.py` and `histories.py` explain the arrays.
 
 Each works on one block. Those that take `ends` read a history once and report on every prefix along the way,
-which is why all steps together cost one pass. Indices are unsigned where it matters, which spares Numba its
-test for a negative one. Arrays are made by the callers, since making them here is slow to compile.
+which is why all steps together cost one pass.
+
+Indices are unsigned where it matters, so that Numba need not test for a negative one. To compile quickly, the loops
+make no arrays, and callers always pass the same types.
 """
 
 from collections.abc import Callable
+from typing import Any
 
 import numba
 import numpy as np
 from numpy import ndarray, uint64
 
-LOW_BITS = 2**32 - 1
+# No loop is called from C, so Numba need not spend time compiling a wrapper for that.
+OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 SCATTER = np.uint64(0x9E3779B97F4A7C15)  # 2**64 over the golden ratio: multiplying by it spreads keys evenly
 
 
 def compiled(loop: Callable) -> Callable:
     """Compile a loop on first use, and keep the result on disk if there is anywhere to write it."""
     try:
-        return numba.njit(loop, cache=True, nogil=True, error_model="numpy")
+        return numba.njit(loop, cache=True, **OPTIONS)
     except RuntimeError:
-        return numba.njit(loop, nogil=True, error_model="numpy")
+        return numba.njit(loop, **OPTIONS)
 
 
 @compiled
@@ -64,99 +68,46 @@ def fold_spaces(points: ndarray, bounds: ndarray, is_space: ndarray, places: nda
 
 
 @compiled
-def ngram_keys(ids: ndarray, bounds: ndarray, n: int, base: int, keys: ndarray) -> None:
-    """Read each run of n ids within a writing as a number of n digits."""
-    at = uint64(0)
-    for writing in range(1, len(bounds)):
-        start, length = bounds[writing - 1], uint64(max(bounds[writing] - bounds[writing - 1] - n + 1, 0))
-        for digit in range(n):
-            first = uint64(start + digit)
-            for i in range(length):
-                keys[at + i] = (keys[at + i] * base if digit else 0) + ids[first + i]
-        at += length
+def edge_keys(ids: ndarray, nexts: ndarray, after_nexts: ndarray, keys: ndarray) -> None:
+    """Pair each term with the next, and with the one after that, as `low id << 32 | high id`."""
+    for i in range(len(after_nexts)):
+        first, second, third = ids[i], nexts[i], after_nexts[i]
+        keys[2 * i] = min(first << 32 | second, second << 32 | first)
+        keys[2 * i + 1] = min(first << 32 | third, third << 32 | first)
 
 
 @compiled
-def edge_keys(ids: ndarray, lengths: ndarray, window: int, keys: ndarray) -> None:
-    """Pair each term with the next few in its writing, as `low id << 32 | high id`."""
-    start, at = uint64(0), uint64(0)
-    for length in lengths:
-        for distance in range(1, window + 1):
-            later, pairs = start + uint64(distance), uint64(max(length - distance, 0))
-            for i in range(pairs):
-                one, other = ids[start + i], ids[later + i]
-                keys[at + i] = np.int64(min(one, other)) << 32 | max(one, other)
-            at += pairs
-        start += uint64(length)
-
-
-@compiled
-def renumber_ends(edges: ndarray, joined: ndarray, new_ids: ndarray) -> None:
-    """Mark in `joined` the terms that the `edges` join, and rewrite the edges with ids among only those."""
-    for edge in edges:
-        joined[uint64(edge >> 32)] = joined[uint64(edge & LOW_BITS)] = True
-    before = 0
-    for term in range(len(joined)):
-        new_ids[term] = before
-        before += joined[term]
-    for i in range(len(edges)):
-        edges[i] = new_ids[uint64(edges[i] >> 32)] << 32 | new_ids[uint64(edges[i] & LOW_BITS)]
-
-
-@compiled
-def number(keys: ndarray, ids: ndarray, slots: ndarray, found: ndarray, distinct: int) -> tuple[int, int]:
-    """Put each key's place in `found` into `ids`, adding new keys until `found` is full.
-
-    `slots` is a hash table of those places, counted from 1 so that 0 is a free slot. Returns how many keys
-    were numbered, and how many `distinct` ones there now are.
-    """
-    one, size = uint64(1), uint64(len(slots))
-    for at in range(len(keys)):
-        key = keys[at]
-        slot = (uint64(key) * SCATTER >> uint64(32)) * size >> uint64(32)
-        while slots[slot] and found[slots[slot] - one] != key:
-            slot = (slot + one) & (size - one)
-        if not slots[slot]:
-            if distinct == len(found):
-                return at, distinct
-            found[distinct] = key
-            distinct += 1
-            slots[slot] = distinct
-        ids[at] = slots[slot] - one
-    return len(keys), distinct
-
-
-@compiled
-def tally(
-    keys: ndarray, bounds: ndarray, firsts: ndarray, slots: ndarray, found: ndarray, stream: ndarray, seen: ndarray
+def number_keys(
+    keys: ndarray,
+    starts: ndarray,
+    bounds: ndarray,
+    afresh: ndarray,
+    slots: ndarray,
+    found: ndarray,
+    stream: ndarray,
+    seen: ndarray,
 ) -> None:
-    """Number each subject's distinct keys in order of first use, filling `found` (from 1), `stream` and `seen`.
+    """Number each subject's distinct keys in order of first use, and put each occurrence's number in `stream`.
 
-    `slots` is a hash table of those numbers, where 0 is a free slot. Putting the key that is sought at `own[0]`
-    makes a free slot match it, so the search needs one test and no branch on what it finds.
+    New keys are added to `found`, which holds `seen[0]` already, from its place 1. `slots` is a hash table of places
+    in `found`, at least twice as long. A slot that an earlier subject filled counts as free, so none is ever cleared.
     """
-    one = uint64(1)
-    for subject in range(1, len(firsts)):
-        first, stop = firsts[subject - 1], firsts[subject]
-        size = 16
-        while size < 1.25 * (bounds[stop] - bounds[first]):
-            size *= 2
-        for free in range(uint64(size)):
-            slots[free] = 0
-        own, distinct = found[seen[first] :], uint64(0)
-        borrowed = own[0]
-        for writing in range(first, stop):
-            for at in range(uint64(bounds[writing]), uint64(bounds[writing + 1])):
-                own[0] = key = keys[at]
-                slot = (uint64(key) * SCATTER >> uint64(32)) * uint64(size) >> uint64(32)
-                while own[slots[slot]] != key:
-                    slot = (slot + one) & uint64(size - 1)
-                is_new = slots[slot] == 0
-                distinct += uint64(is_new)
-                place = distinct if is_new else uint64(slots[slot])
-                slots[slot], own[place], stream[at] = place, key, place - one
-            seen[writing + 1] = seen[first] + np.int64(distinct)
-        own[0] = borrowed
+    one, size, earlier, distinct = uint64(1), uint64(len(slots) // 2), uint64(0), uint64(seen[0])
+    for writing in range(len(starts)):
+        if afresh[writing]:
+            earlier = distinct
+        skipped = uint64(starts[writing] - bounds[writing])
+        for at in range(uint64(bounds[writing]), uint64(bounds[writing + 1])):
+            # A free slot leads to found[0]. With the key there too, one test stops at a match or at a free slot.
+            found[0] = key = keys[at + skipped]
+            slot = (uint64(key) * SCATTER >> uint64(32)) * size >> uint64(32)
+            while found[slots[slot] * uint64(slots[slot] > earlier)] != key:
+                slot += one
+            is_new = slots[slot] <= earlier
+            distinct += uint64(is_new)
+            place = distinct if is_new else uint64(slots[slot])
+            slots[slot], found[place], stream[at] = place, key, place - earlier - one
+        seen[writing + 1] = distinct
 
 
 @compiled
@@ -171,20 +122,26 @@ def add_usage(stream: ndarray, items: ndarray, counts: ndarray, totals: ndarray,
 
 @compiled
 def prefix_counts(
-    stream: ndarray, ends: ndarray, wanted: ndarray, spans: ndarray, counts: ndarray, cells: ndarray, filled: ndarray
+    stream: ndarray,
+    ends: ndarray,
+    wanted: ndarray,
+    starts: ndarray,
+    stops: ndarray,
+    counts: ndarray,
+    cells: ndarray,
+    filled: ndarray,
 ) -> None:
     """Write each prefix as a sparse row: `cells` gets counts and columns, and `filled` where each row stops.
 
-    `wanted` holds items and their columns, and `spans` the part of it that belongs to each step's history.
+    `wanted` holds `column << 32 | item`, and each step's history has the part of it from `starts` to `stops`.
     """
     at = cell = uint64(0)
     for step in range(len(ends)):
         for i in range(at, uint64(ends[step])):
             counts[stream[i]] += 1
-        for i in range(uint64(spans[0, step]), uint64(spans[1, step])):
-            item = wanted[0, i]
-            count = counts[item]
-            cells[0, cell], cells[1, cell] = count, wanted[1, i]
+        for i in range(uint64(starts[step]), uint64(stops[step])):
+            count = counts[np.uint32(wanted[i])]
+            cells[0, cell], cells[1, cell] = count, wanted[i] >> 32
             cell += uint64(count > 0)
         at, filled[step] = uint64(ends[step]), cell
 
@@ -233,7 +190,6 @@ def running_overlap(
     seen: ndarray,
     ids: ndarray,
     weights: ndarray,
-    ratios: bool,
     state: ndarray,
     sums: ndarray,
 ) -> None:
@@ -248,12 +204,13 @@ def running_overlap(
         if afresh[step]:
             earlier, shared_a, shared_b, sum_a, sum_b = met, 0, 0, 0.0, 0.0
         for i in range(met, uint64(seen[step])):
-            known, column, item = ids[i] >= 0, uint64(max(ids[i], 0)), i - earlier
-            a, b = weights[0, column] * known, weights[1, column] * known
+            known, item = ids[i] >= 0, i - earlier
+            a, b = weights[0, ids[i]] * known, weights[1, ids[i]] * known
             shared_a += a > 0
             shared_b += b > 0
-            state[item, 0], state[item, 1], state[item, 2], state[item, 3], state[item, 4] = a, b, 0.0, 0.0, 0.0
-        for i in range(at, uint64(ends[step]) if ratios else at):
+            state[item, 0], state[item, 1] = a, b
+            state[item, 2] = state[item, 3] = state[item, 4] = 0.0
+        for i in range(at, uint64(ends[step])):
             item = stream[i] - earlier
             a, b, count = state[item, 0], state[item, 1], state[item, 2] + 1
             ratio_a, ratio_b = min(count, a) / max(count, a), min(count, b) / max(count, b)
@@ -269,22 +226,19 @@ def running_overlap(
 def forest_votes(rows: tuple, splits: tuple, trees: tuple, exits: ndarray, votes: ndarray) -> None:
     """Add up the values of the leaves that each sparse row reaches. `forests.py` explains the chains.
 
-    `exits` holds the node at which the row leaves each chain. It starts, and is left, as the chain's own leaf.
+    `exits` starts as zeros. It holds the node at which a row leaves each chain, as a distance back from the row's
+    `mark`. Each row's mark is so much higher than the last that what earlier rows wrote lies beyond every node.
     """
     row_bounds, columns, values = rows
     column_bounds, nodes, thresholds, chains = splits
     roots, turns, leaf_values = trees
     for row in range(len(votes)):
-        cells = range(uint64(row_bounds[row]), uint64(row_bounds[row + 1]))
-        for cell in cells:
+        mark = (row + 1) * len(exits)
+        for cell in range(row_bounds[row], row_bounds[row + 1]):
             for split in range(uint64(column_bounds[columns[cell]]), uint64(column_bounds[columns[cell] + 1])):
-                chain = uint64(chains[split])
-                exits[chain] = min(exits[chain], nodes[split] if values[cell] > thresholds[split] else chains[split])
-        for root in roots:
-            node = exits[root]
-            while turns[node] >= 0:
-                node = exits[turns[node]]
-            votes[row] += leaf_values[node]
-        for cell in cells:
-            for split in range(uint64(column_bounds[columns[cell]]), uint64(column_bounds[columns[cell] + 1])):
-                exits[uint64(chains[split])] = chains[split]
+                chain, back = uint64(chains[split]), (mark - nodes[split]) * (values[cell] > thresholds[split])
+                exits[chain] = max(exits[chain], back)
+        for leaf in roots:
+            while mark - exits[leaf] < leaf:
+                leaf = turns[mark - exits[leaf]]
+            votes[row] += leaf_values[leaf]

@@ -12,9 +12,7 @@ import regex
 
 from ..checks import InputError
 from . import loops
-from .arrays import Ragged, bounds_of, join_slices, looked_up, narrowed
-from .blocks import in_threads
-from .numbering import ranks
+from .blocks import Keys, Ragged, bounds_of, in_threads, join_slices, look_up, narrowed
 
 Terms = str | Callable[[str], Iterable[str]]
 
@@ -23,25 +21,21 @@ UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Line_Break=SA}ーｰ]"
 # Unlike `re`, `regex` counts combining marks as word characters, which keeps Hindi words whole.
 LETTERS = rf"[\w--{UNSPACED}]+"
 WORD_OR_BREAK = regex.compile(rf"{LETTERS}(?:'{LETTERS})*|\n|\w\p{{M}}*", regex.VERSION1)
-PIECES_AT_ONCE = 50_000
-LAST_SPACE = 0x3000
-IS_SPACE = np.zeros(0x110000, dtype=bool)
-IS_SPACE[: LAST_SPACE + 1] = [chr(point).isspace() for point in range(LAST_SPACE + 1)]
+IS_SPACE = np.char.isspace(np.arange(0x110000, dtype=np.uint32).view("U1"))  # for every code point
 
 
 class Tokens(NamedTuple):
-    """The terms of some blocks of writings. `names` is sorted, so its order owes nothing to who wrote what."""
+    """The terms of some blocks of writings. `names` is sorted, so its order does not depend on who wrote what."""
 
     names: pa.Array
     ids_in: Callable[[int], Ragged]  # gives a block's terms as places in `names`, from the block's number
 
 
 class Coded(NamedTuple):
-    """One block's terms, as places among its own `names`: so few, as a rule, that a place takes a byte or two."""
+    """One block's terms, as places among its own `names`. Those are usually so few that a place takes a byte or two."""
 
     names: pa.Array
-    places: np.ndarray
-    bounds: np.ndarray
+    places: Ragged
 
 
 def unit_and_size(terms: str) -> tuple[str, int]:
@@ -70,12 +64,16 @@ def words(texts: list[pa.Array]) -> Tokens:
     They are cut at white space first, so that the slow pattern sees each distinct piece only once.
     """
     pieces, pieces_in = _merged(in_threads(lambda block: _coded(pc.ascii_split_whitespace(block)), texts), sort=False)
-    names, spelling = _words_in(pieces)
+    lines = "\n".join([*pieces.to_numpy(zero_copy_only=False), ""])
+    matches = pa.array(WORD_OR_BREAK.findall(lines.lower().replace("’", "'")), pieces.type)
+    is_word = pc.not_equal(matches, "\n").to_numpy(zero_copy_only=False)
+    names, word_ids = _distinct(matches.filter(is_word))
+    piece_bounds = np.append(0, is_word.cumsum()[~is_word])  # the words before each line break
 
     def ids_in(block: int) -> Ragged:
         piece, bounds = pieces_in(block)
-        starts, stops = spelling.bounds[:-1].take(piece), spelling.bounds[1:].take(piece)
-        return Ragged(join_slices(spelling.values, starts, stops), bounds_of(stops - starts)[bounds])
+        starts, stops = piece_bounds.take(piece), piece_bounds[1:].take(piece)
+        return Ragged(join_slices(word_ids, starts, stops), bounds_of(stops - starts)[bounds])
 
     return Tokens(names, ids_in)
 
@@ -86,27 +84,28 @@ def characters(texts: list[pa.Array]) -> Tokens:
     def decode(block: pa.Array) -> Coded:
         lines = [*map(str.lower, block.to_numpy(zero_copy_only=False))]
         points = np.frombuffer("".join(lines).encode("utf-32-le"), dtype=np.uint32)
-        bounds = bounds_of(np.fromiter(map(len, lines), np.int64, len(lines)))
+        bounds = bounds_of([*map(len, lines)])
         places = np.zeros(points.max(initial=ord(" ")) + 1, dtype=np.uint32)
         stream = np.empty_like(points)
         loops.fold_spaces(points, bounds, IS_SPACE, places, stream)
         used = np.flatnonzero(places > 0)
         names = pa.array(map(chr, used[places[used].argsort()]), pa.large_string())
-        return Coded(names, stream[: bounds[-1]].astype(np.min_scalar_type(len(names))), bounds)
+        return Coded(names, Ragged(stream[: bounds[-1]].astype(np.min_scalar_type(len(names))), bounds))
 
     return _merged(in_threads(decode, texts))
 
 
-def ngram_keys(units: Tokens, n: int, block: int) -> Ragged:
+def ngram_keys(units: Tokens, n: int, block: int) -> Keys:
     """Return each run of `n` of a `block`'s `units` within a writing, as a number whose digits are their ids."""
     base = len(units.names)
     if base**n >= 2**63:
         raise InputError(f"{base:,} distinct units are too many for {n}-grams. Use shorter ones.")
-    ids = units.ids_in(block)
-    bounds = bounds_of(np.maximum(np.diff(ids.bounds) - n + 1, 0))
-    keys = np.empty(bounds[-1], dtype=np.int64)
-    loops.ngram_keys(ids.values, ids.bounds, n, base, keys)
-    return Ragged(keys, bounds)
+    ids, bounds = units.ids_in(block)
+    keys = ids.astype(np.int64)
+    for digit in range(1, n):
+        keys *= base
+        keys[:-digit] += ids[digit:]
+    return Keys(keys, bounds[:-1], np.maximum(np.diff(bounds) - n + 1, 0))
 
 
 def ngram_names(units: Tokens, n: int, keys: np.ndarray, separator: str) -> pa.Array:
@@ -116,36 +115,38 @@ def ngram_names(units: Tokens, n: int, keys: np.ndarray, separator: str) -> pa.A
     return pc.binary_join_element_wise(*digits, pa.scalar(separator, pa.large_string()))
 
 
+def ranks(order: np.ndarray) -> np.ndarray:
+    """Return the place of each thing once sorted, given the `order` that sorts them."""
+    places = np.empty(len(order), dtype=np.uint32)
+    places[order] = np.arange(len(order), dtype=np.uint32)
+    return places
+
+
 def _coded(lists: pa.ListArray) -> Coded:
+    """Number the distinct strings in a block's `lists`, of which each writing has one."""
     terms = lists.flatten().dictionary_encode()
-    return Coded(terms.dictionary, narrowed(terms.indices.to_numpy()), lists.offsets.to_numpy().astype(np.int64))
+    places = Ragged(narrowed(terms.indices.to_numpy()), lists.offsets.to_numpy().astype(np.int64))
+    return Coded(terms.dictionary, places)
 
 
 def _merged(blocks: list[Coded], sort: bool = True) -> Tokens:
-    names, ids = _distinct([block.names for block in blocks], sort)
-    tables = np.split(ids, np.cumsum([len(block.names) for block in blocks])[:-1])
-    own = [Ragged(block.places, block.bounds) for block in blocks]
-    return Tokens(names, lambda block: Ragged(looked_up(own[block].values, tables[block]), own[block].bounds))
+    """Give the `blocks` one list of names between them."""
+    own_names, places = zip(*blocks, strict=True)
+    names, ids = _distinct(pa.concat_arrays(own_names), sort)
+    tables = np.split(ids, np.cumsum([*map(len, own_names)]))
+
+    def ids_in(block: int) -> Ragged:
+        values, bounds = places[block]
+        return Ragged(look_up(values.astype(np.uint32), tables[block]), bounds)
+
+    return Tokens(names, ids_in)
 
 
-def _words_in(pieces: pa.Array) -> tuple[pa.Array, Ragged]:
-    """The sorted words, and the ids of those in each of the `pieces`."""
-    found, lengths = [pieces[:0]], [np.empty(0, dtype=np.int64)]
-    for start in range(0, len(pieces), PIECES_AT_ONCE):
-        lines = "\n".join([*pieces[start : start + PIECES_AT_ONCE].to_numpy(zero_copy_only=False), ""])
-        matches = pa.array(WORD_OR_BREAK.findall(lines.lower().replace("’", "'")), pieces.type)
-        is_break = pc.equal(matches, "\n").to_numpy(zero_copy_only=False)
-        found.append(matches.filter(~is_break))
-        lengths.append(np.diff(np.flatnonzero(is_break), prepend=-1) - 1)
-    names, ids = _distinct(found, sort=True)
-    return names, Ragged(ids, bounds_of(np.concatenate(lengths)))
-
-
-def _distinct(arrays: list[pa.Array], sort: bool) -> tuple[pa.Array, np.ndarray]:
-    """The distinct strings of several arrays, and the place among them of every string in turn."""
-    merged = pa.concat_arrays(arrays).dictionary_encode()
-    places = merged.indices.to_numpy().astype(np.uint32)
+def _distinct(strings: pa.Array, sort: bool = True) -> tuple[pa.Array, np.ndarray]:
+    """Return the distinct `strings`, and the place among them of every string in turn."""
+    coded = strings.dictionary_encode()
+    places = coded.indices.to_numpy().astype(np.uint32)
     if not sort:
-        return merged.dictionary, places
-    order = pc.sort_indices(merged.dictionary).to_numpy()
-    return merged.dictionary.take(order), looked_up(places, ranks(order))
+        return coded.dictionary, places
+    order = pc.sort_indices(coded.dictionary).to_numpy()
+    return coded.dictionary.take(order), look_up(places, ranks(order))

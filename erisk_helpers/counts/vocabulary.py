@@ -6,7 +6,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from .loops import LOW_BITS, renumber_ends
+from .blocks import look_up
+
+LOW_BITS = 2**32 - 1
 
 
 @dataclass(eq=False)
@@ -30,17 +32,19 @@ class Vocabulary:
         return list(zip(*ends, strict=True))
 
     def only(self, wanted: np.ndarray) -> "Vocabulary":
-        """Return the items that the mask `wanted` picks, with no trace of the others."""
+        """Return the items that the mask `wanted` picks, and keep no text of the others."""
         if self.edges is None:
             return Vocabulary(self.terms.filter(wanted))
-        edges, joined = self.edges.compress(wanted), np.zeros(len(self.terms), dtype=bool)
-        renumber_ends(edges, joined, np.empty(len(joined), dtype=np.int64))
-        return Vocabulary(self.terms.filter(joined), edges)
+        ends = self.edges.compress(wanted).view(np.uint32)  # two for each edge
+        joined = np.zeros(len(self.terms), dtype=bool)
+        joined[ends] = True
+        new_ids = joined.cumsum(dtype=np.int32) - 1
+        return Vocabulary(self.terms.filter(joined), look_up(ends, new_ids).view(np.int64))
 
     def joining(self, nodes: np.ndarray) -> np.ndarray:
         """Return a mask of the edges whose two ends are both among the terms that the mask `nodes` picks."""
-        edges = np.asarray(self.edges)
-        return nodes[edges >> 32] & nodes[edges & LOW_BITS]
+        ends = nodes[np.asarray(self.edges).view(np.uint32)]
+        return ends[::2] & ends[1::2]
 
     def ids_in(self, other: "Vocabulary") -> np.ndarray:
         """Return each of our items' id in an `other` vocabulary, or -1 if it is not there."""
@@ -49,5 +53,5 @@ class Vocabulary:
             return theirs.astype(np.int32)
         keys = theirs[self.edges >> 32].astype(np.int64) << 32 | theirs[self.edges & LOW_BITS]
         places = np.searchsorted(other.edges, keys)
-        found = np.append(other.edges, 0)[places] == keys
-        return np.where(found & (places < len(other)), places, -1).astype(np.int32)
+        found = np.searchsorted(other.edges, keys, side="right") > places
+        return np.where(found, places, -1).astype(np.int32)
