@@ -52,10 +52,10 @@ class Numbering:
         """Return the id of each of the `keys`, giving new ids to those not seen before."""
         needed = len(self.keys) + len(keys) + 1
         if needed > len(self._found):
-            self._found = np.empty(2 * needed, dtype=np.int64)
-            self._slots = np.zeros(8 * needed, dtype=np.uint32)
-            self._number(self.keys, 0)
-        return self._number(keys, len(self.keys))
+            self._found = np.empty(4 * needed, dtype=np.int64)
+            self._slots = np.zeros(2 * len(self._found), dtype=np.uint32)
+            self._number(self.keys, known=0)  # put the old keys in the new table
+        return self._number(keys, known=len(self.keys))
 
     def _number(self, keys: np.ndarray, known: int) -> np.ndarray:
         # To the loop, all the keys are one more writing by the same subject.
