@@ -4,6 +4,7 @@ Within a block, the lists that belong to its writings or subjects lie end to end
 of `bounds` says where each list starts and stops.
 """
 
+import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
@@ -21,6 +22,7 @@ S = TypeVar("S")
 T = TypeVar("T")
 BLOCK = 500_000  # bytes of text, or half that in a corpus too small to keep the threads evenly busy
 _threads = joblib.cpu_count()  # which, unlike the operating system's count, respects a container's limit
+_one_pool = threading.Lock()  # callers take turns, since more threads than cores would only cost memory
 
 
 class Layout(NamedTuple):
@@ -126,7 +128,7 @@ def in_threads(work: Callable[[S], T], blocks: Sequence[S]) -> list[T]:
     """Return `work(block)` for each of the `blocks`. The compiled loops release Python's lock, so threads help."""
     if len(blocks) == 1 or _threads == 1:
         return [work(block) for block in blocks]
-    with ThreadPoolExecutor(_threads) as pool:
+    with _one_pool, ThreadPoolExecutor(_threads) as pool:
         return list(pool.map(work, blocks))
 
 
