@@ -10,7 +10,7 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.naive_bayes import BernoulliNB, GaussianNB, MultinomialNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import MinMaxScaler
+from sklearn.preprocessing import MinMaxScaler, StandardScaler
 from sklearn.svm import LinearSVC
 
 from .bow import BagOfWords
@@ -109,6 +109,8 @@ def term_systems(choices: Choices, seed: int) -> dict[str, System]:
     for name, (representation, bayes) in with_their_bayes.items():
         # On binary words the dual solver is over ten times quicker, and on counts it does not converge.
         svm = CalibratedClassifierCV(LinearSVM(dual=name == "BoW", random_state=seed), cv=3, ensemble=False)
+        if isinstance(representation, TVT) and choices.eq3 == "raw":
+            svm = make_pipeline(StandardScaler(), svm)  # concepts are then near 0.001, and the penalty would swamp them
         for kind, classifier in {"NB": bayes, "RF": forest, "SVM": svm}.items():
             systems[f"{name}-{kind}"] = System(f"{name}-{kind}", representation, classifier, "paper")
     return built_with(choices, list(systems.values()))

@@ -47,6 +47,16 @@ class Bootstrap:
         by_system = self._measures[measure] if measure in MEASURES else [own[measure] for own in self._timeliness]
         return pd.DataFrame(np.transpose(by_system), columns=self.keys)
 
+    def auc(self, scores: pd.DataFrame) -> pd.DataFrame:
+        """Return the test AUC of each system's `scores` at one step, as a mean over the folds, laid out as `values`."""
+        areas = {}
+        for key, own in of_stage(scores, "test").groupby(["system", "fold"], sort=False):
+            positives, negatives = own[own["label"] == 1], own[own["label"] == 0]
+            wins = (np.sign(np.subtract.outer(positives["score"].to_numpy(), negatives["score"].to_numpy())) + 1) / 2
+            up, down = self.weights(positives).astype(float), self.weights(negatives).astype(float)
+            areas[key] = pd.Series((up @ wins * down).sum(axis=1)) / (up.sum(axis=1) * down.sum(axis=1))
+        return pd.DataFrame(areas).T.groupby(level=0, sort=False).mean().T
+
     def interval(self, values: pd.DataFrame, name: str) -> pd.DataFrame:
         """Return each column's value as `name`, with its 95% interval, for `values` or any arithmetic on them.
 
