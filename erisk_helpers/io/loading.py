@@ -9,15 +9,15 @@ from typing import TypeAlias
 import pandas as pd
 
 from ..checks import InputError
-from ..corpus import About, Corpus
+from ..corpus import CHUNKS, About, Corpus
 from .decision_files import read_truth
-from .notes import notes_on
+from .editions import WRITINGS_2017, recognise, with_these_subjects
 from .open_corpora import load_named
 from .options import Options, keyword, parse_columns, parse_ids
 from .overlap import check_overlap
 from .paths import NAMED_CORPORA, corpus_name, find, on_disk
 from .problems import listed, option, reading
-from .release.histories import read_release
+from .releases import read_release
 from .table.rows import read_table
 
 Source: TypeAlias = str | os.PathLike | pd.DataFrame | None
@@ -85,7 +85,7 @@ def load_corpus(
             only = "positive" if corpus.labels.any() else "negative"
             raise InputError(f"{_where(source)} has one class only: every subject is {only}. Both are needed.")
         check_overlap(corpus, subjects["place"])
-        corpus.about.notes[:0] = notes_on(corpus)
+        corpus.about.notes[:0] = _notes_on(corpus)
     return corpus
 
 
@@ -155,3 +155,27 @@ def _join(train: Tables, test: Tables) -> Tables:
     subjects = pd.concat([train[0].assign(split="train"), test[0].assign(split="test")])
     # Each side is chunked by itself, since only one may have come in chunks.
     return subjects, pd.concat([Corpus(*side).writings for side in (train, test)], ignore_index=True)
+
+
+def _notes_on(corpus: Corpus) -> list[str]:
+    """Return what a user should know of a `corpus` that has just been read. No note names a subject."""
+    subjects, writings, notes = corpus.subjects.assign(writings=corpus.sizes), corpus.writings, []
+    if "label" in subjects:
+        if name := recognise(subjects):
+            notes.append(f"The counts match {name}, {'the' if name == 'eRisk 2017' else 'not the'} papers' collection.")
+        elif with_these_subjects(subjects):
+            sizes = f"{len(writings):,} writings where it has {sum(WRITINGS_2017.values()):,}"
+            notes.append(f"The subjects number as in eRisk 2017, but there are {sizes}, or they are shared otherwise.")
+        elif subjects["split"].isna().all():
+            notes.append("There is no test set of its own, so each subject is tested once, in cross-validation.")
+    if excluded := len(corpus.about.excluded):
+        notes.append(f"Subjects left out on request ({excluded:,}) are in no count and no result.")
+    if empty := (writings["text"] == "").sum():
+        notes.append(f"Empty writings ({empty:,}) are kept, and count towards the delay.")
+    if corpus.about.chunks_so_far < CHUNKS:
+        notes.append(f"The release has {corpus.about.chunks_so_far} of its {CHUNKS} chunks so far.")
+    elif short := (corpus.sizes < CHUNKS).sum():
+        notes.append(f"Subjects with fewer than {CHUNKS} writings ({short:,}) have some empty chunks.")
+    if undated := writings["date"].isna().sum():
+        notes.append(f"Writings with no date ({undated:,}) are taken to be in order of time.")
+    return notes

@@ -8,7 +8,7 @@ import pandas as pd
 
 from ..checks import InputError
 from .dates import parse_dates
-from .release.subject_files import MALFORMED, json_cells, own_words, writings_of
+from .subject_files import MALFORMED, json_cells, own_words, writings_of
 from .text import BREAKS, as_text
 
 

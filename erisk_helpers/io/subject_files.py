@@ -4,6 +4,7 @@ import io
 import json
 import re
 import unicodedata
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,13 +12,12 @@ import pandas as pd
 import pyarrow as pa
 from lxml import etree
 
-from ...checks import InputError
-from ...corpus import CHUNKS
-from ..files import decode
-from ..text import BREAKS, as_text, erisk_text
-from .archive import Entry
-from .layout import CHUNK, said
+from ..checks import InputError
+from ..corpus import CHUNKS
+from .files import Entry, decode
+from .text import BREAKS, as_text, erisk_text
 
+CHUNK = r"(?<![a-z])chunk[ _-]*(\d+)(?:\.zip)?$"
 WHOLE = 0  # in place of a chunk's number, for a file with a subject's whole history
 DECLARATIONS = """
 <!ELEMENT INDIVIDUAL (ID, WRITING*)> <!ELEMENT WRITING (TITLE, DATE, INFO?, TEXT, INFO?)> <!ELEMENT ID (#PCDATA)>
@@ -43,6 +43,13 @@ class File(NamedTuple):
     rows: range = range(0)
     fault: str = ""
     threads: bool = False
+
+
+@lru_cache(maxsize=4096)
+def said(pattern: str, names: tuple[str, ...]) -> list[str]:
+    """Return what each of the folder `names` says, from the outermost, if it has just one word of a `pattern`."""
+    words = (set(re.findall(pattern, name.lower())) for name in names)
+    return [found.pop() for found in words if len(found) == 1]
 
 
 def read_files(root: Path, entries: list[Entry]) -> tuple[list[File], pd.DataFrame]:

@@ -3,21 +3,26 @@
 import re
 import shlex
 from collections import defaultdict
+from collections.abc import Iterable
 from itertools import chain
+from os.path import commonprefix
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from ...checks import InputError
-from ...corpus import CHUNKS, official_chunks, positions
-from ..dates import parse_dates
-from ..decision_files import COUNTS, ENTRY, FILE_NAME, TRUTH, parse_list
-from ..options import Options
-from ..problems import listed, option, raise_any
-from .archive import list_files
-from .layout import CLASS, SIDE, check_one_task, find_split, how_to_pick, said
-from .subject_files import WHOLE, File, read_files
+from ..checks import InputError
+from ..corpus import CHUNKS, official_chunks, positions
+from .dates import parse_dates
+from .decision_files import COUNTS, ENTRY, FILE_NAME, TRUTH, parse_list
+from .files import list_files
+from .options import Options
+from .problems import listed, option, raise_any
+from .subject_files import CHUNK, WHOLE, File, read_files, said
+
+CLASS = r"(?<![a-z])(pos|neg)(?:itives?|atives?)?(?![a-z])"
+SIDE = r"(?<![a-z])(train|test)(?:ing|s|set|data)?(?![a-z])"
+TASK = r"(?<![a-z])t(?:ask)?[ _-]?(\d)(?!\d)"
 
 
 def read_release(root: Path, options: Options) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -29,7 +34,7 @@ def read_release(root: Path, options: Options) -> tuple[pd.DataFrame, pd.DataFra
         histories[file.subject].append(file)
     if not histories:
         raise InputError(f"{root} holds no eRisk XML or JSON files, or does not exist. For a table, give its own file.")
-    check_one_task(root, {file.folders for own in histories.values() for file in own})
+    _check_one_task(root, {file.folders for own in histories.values() for file in own})
     truth, counts = _claims(lists, TRUTH) if options.own_labels else {}, _claims(lists, COUNTS)
     options.about.excluded += options.exclude & {*histories, *truth}
     kept = {s: _without_copies(root, histories[s], writings) for s in sorted({*histories, *truth} - options.exclude)}
@@ -50,7 +55,7 @@ def read_release(root: Path, options: Options) -> tuple[pd.DataFrame, pd.DataFra
     way_on = f"To go on without this subject, set {option('exclude')} to"
     raise_any([f"{fault} {way_on} {shlex.quote(subject)}." for subject, fault in faults.items()])
     subjects = pd.DataFrame(rows.values(), list(rows), ["place", "folders", "truth", "label"])
-    subjects["split"] = find_split(root, subjects, options.side)
+    subjects["split"] = _find_split(root, subjects, options.side)
     return subjects[["place", "split", "label"] if options.own_labels else ["place", "split"]], writings
 
 
@@ -95,7 +100,7 @@ def _without_copies(root: Path, own: list[File], writings: pd.DataFrame) -> list
     if not same or len({side for file in own for side in said(SIDE, file.folders)[-1:]}) > 1:
         raise InputError(
             f"{root} has two histories with the id {own[0].subject}, and the same id is another person in another "
-            f"edition. For a stray copy, set {option('exclude')}. {how_to_pick(root, (file.folders for file in own))}"
+            f"edition. For a stray copy, set {option('exclude')}. {_how_to_pick(root, (file.folders for file in own))}"
         )
     return [chunks[chunk] for chunk in sorted(chunks)]
 
@@ -151,3 +156,40 @@ def _in_order(root: Path, files: list[File], writings: pd.DataFrame, date_order:
     subjects = pd.array([file.subject for file in files], dtype="str").take(owner)
     texts = writings["text"].array.take(starts[owner] + place[rows])
     return pd.DataFrame({"subject": subjects, "date": times[rows], "text": texts, "chunk": chunk}), faults
+
+
+def _check_one_task(root: Path, folders: set[tuple[str, ...]]) -> None:
+    """Refuse `root` if its outermost parts name several tasks, given the `folders` above its subjects' files."""
+    depth = len(commonprefix(list(folders))) + 1
+    if len({task for names in folders for task in said(TASK, (root.name, *names[:depth]))[:1]}) > 1:
+        raise InputError(f"{root} holds several tasks. {_how_to_pick(root, folders)}")
+
+
+def _find_split(root: Path, subjects: pd.DataFrame, side: str | None) -> pd.Series | None:
+    """Return each subject's split from its `folders`, id and `truth` file. All of `root` may be for one `side`."""
+    shared = tuple(commonprefix(list(subjects["folders"])))
+    sides = {}
+    for subject, names, truth in subjects[["folders", "truth"]].itertuples():
+        prefix = re.findall("^(train|test)_", subject)
+        words = [*said(SIDE, names[len(shared) :]), *prefix, *said(SIDE, (truth.rpartition("/")[2],))]
+        sides[subject] = words[0] if words else None
+    split = pd.Series(sides, dtype="str")
+
+    test = subjects[split == "test"]
+    homes = {tuple(n for n in names if not said(CHUNK, (n,)) + said(CLASS, (n,))) for names in set(test["folders"])}
+    several = len(homes) > 1 and (test["truth"].nunique() > 1 or (test["truth"] == "").any())
+    if not several and split.isna().nunique() < 2:
+        return split
+    if side == "train" or said(SIDE, (root.name, *shared))[-1:] == ["train"]:
+        return None  # one edition's test set is the next one's training data
+    fault = "the test sets of several tasks or editions" if several else "a split for only some subjects"
+    raise InputError(f"{root} holds {fault}. {_how_to_pick(root, subjects['folders'])}")
+
+
+def _how_to_pick(root: Path, folders: Iterable[tuple[str, ...]]) -> str:
+    """Return a sentence with a command for each part of `root`, given the `folders` above its subjects' files."""
+    folders = list(folders)
+    depth = len(commonprefix(folders))
+    parts = sorted({root.joinpath(*names[: depth + 1]) for names in folders if len(names) > depth})
+    commands = "".join(f"\n    erisk run --corpus {shlex.quote(str(part))}" for part in parts)
+    return f"Pick one part, in a folder of its own. To test on another, add {option('test_corpus')}.{commands}"

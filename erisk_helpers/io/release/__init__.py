@@ -1,1 +1,0 @@
-"""eRisk releases of any year, as a folder or a zip."""
