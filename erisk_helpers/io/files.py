@@ -73,11 +73,6 @@ class Entry(NamedTuple):
         with reading(self.path, Exception), self.open() as file:
             return file.read(self.size + 1)
 
-    def read_ahead(self) -> None:
-        """Have the disk start on the file, if the system can. Asked one at a time, it is slow with small ones."""
-        with suppress(AttributeError, OSError), open(self.path, "rb", buffering=0) as file:  # noqa: PTH123 - quicker
-            os.posix_fadvise(file.fileno(), 0, self.size, os.POSIX_FADV_WILLNEED)
-
 
 def list_files(root: Path) -> list[Entry]:
     """Return the files under `root`, which may be a folder inside a zip. A zip past the limits is not unpacked."""
@@ -98,6 +93,9 @@ def list_files(root: Path) -> list[Entry]:
         found = [member for entry in zips for member in _members(entry, nested=depth > 0)]
     if largest := max(files, key=lambda entry: entry.size, default=None):
         limits.check_size(largest.path, largest.size, largest.size, limits.MAX_FILE_BYTES)
+    for entry in files:  # a disk that is asked for one small file at a time takes twice as long
+        with suppress(AttributeError, OSError), open(entry.path, "rb", buffering=0) as file:  # noqa: PTH123 - quicker
+            os.posix_fadvise(file.fileno(), 0, entry.size, os.POSIX_FADV_WILLNEED)
     return sorted(files, key=lambda entry: entry.path)
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from ..checks import InputError
 from ..corpus import CHUNKS, official_chunks, positions
@@ -18,7 +19,7 @@ from .decision_files import COUNTS, ENTRY, FILE_NAME, TRUTH, parse_list
 from .files import list_files
 from .options import Options
 from .problems import listed, option, raise_any
-from .subject_files import CHUNK, WHOLE, File, read_files, said
+from .subject_files import CHUNK, WHOLE, File, read_file, said
 
 CLASS = r"(?<![a-z])(pos|neg)(?:itives?|atives?)?(?![a-z])"
 SIDE = r"(?<![a-z])(train|test)(?:ing|s|set|data)?(?![a-z])"
@@ -29,21 +30,21 @@ def read_release(root: Path, options: Options) -> tuple[pd.DataFrame, pd.DataFra
     """Return the subjects and the writings under `root`: a folder, a zip, or a folder inside a zip."""
     entries, histories = list_files(root), defaultdict(list)
     lists = {entry.path: entry.read() for entry in entries if entry.path.lower().endswith(".txt")}
-    files, writings = read_files(root, [entry for entry in entries if entry.path not in lists])
-    for file in files:
-        histories[file.subject].append(file)
+    for entry in entries:
+        if entry.path not in lists and (file := read_file(root, entry)):
+            histories[file.subject].append(file)
     if not histories:
         raise InputError(f"{root} holds no eRisk XML or JSON files, or does not exist. For a table, give its own file.")
     _check_one_task(root, {file.folders for own in histories.values() for file in own})
     truth, counts = _claims(lists, TRUTH) if options.own_labels else {}, _claims(lists, COUNTS)
     options.about.excluded += options.exclude & {*histories, *truth}
-    kept = {s: _without_copies(root, histories[s], writings) for s in sorted({*histories, *truth} - options.exclude)}
+    kept = {s: _without_copies(root, histories[s]) for s in sorted({*histories, *truth} - options.exclude)}
     files = list(chain(*kept.values()))
     chunks = {file.chunk for file in files if not file.fault}
     if not options.labelled and chunks and WHOLE not in chunks:
         options.about.chunks_so_far = max(chunks)
 
-    writings, faults = _in_order(root, files, writings, options.date_order)
+    writings, faults = _in_order(root, files, options.date_order)
     rows = {}
     for subject, own in kept.items():
         try:
@@ -85,11 +86,11 @@ def _kind_of_list(name: str, data: bytes) -> str | None:
     return COUNTS if max(values) > 1 or re.search("writing|count", name) else TRUTH
 
 
-def _without_copies(root: Path, own: list[File], writings: pd.DataFrame) -> list[File]:
+def _without_copies(root: Path, own: list[File]) -> list[File]:
     """A zip beside its unpacked folder, or a whole history beside its chunks, only repeats the same writings."""
 
-    def content(*files: File) -> list[list[str]]:
-        return sorted(row for file in files for row in writings[file.rows.start : file.rows.stop].to_numpy().tolist())
+    def content(*files: File) -> list[tuple[str, str]]:
+        return sorted(row for file in files for row in zip(file.dates.tolist(), file.texts.tolist(), strict=True))
 
     if broken := [file for file in own if file.fault]:
         return broken
@@ -106,7 +107,7 @@ def _without_copies(root: Path, own: list[File], writings: pd.DataFrame) -> list
 
 
 def _check_history(root: Path, subject: str, own: list[File], counts: dict[int, str], last: int) -> None:
-    size = sum(len(file.rows) for file in own)
+    size = sum(len(file.texts) for file in own)
     if not own:
         raise InputError(f"{root} has a label for subject {subject}, with no XML or JSON file.")
     if faults := [file.fault for file in own if file.fault]:
@@ -131,13 +132,16 @@ def _label(root: Path, subject: str, own: list[File], truth: dict[int, str]) -> 
     return next(iter(labels))
 
 
-def _in_order(root: Path, files: list[File], writings: pd.DataFrame, date_order: str) -> tuple[pd.DataFrame, dict]:
-    """The `files`' writings, oldest first within each, and each subject's bad date. Threads keep their own order."""
-    files = [file for file in files if file.rows]
-    about = np.array([(file.rows.start, len(file.rows), file.chunk, file.threads) for file in files], int)
-    starts, sizes, chunks, threads = about.reshape(-1, 4).T
+def _in_order(root: Path, files: list[File], date_order: str) -> tuple[pd.DataFrame, dict[str, str]]:
+    """Return the writings of the `files`, oldest first within each, and the fault of each subject with a bad date.
+
+    Threads keep their own order.
+    """
+    files = [file for file in files if len(file.texts)]
+    about = np.array([(len(file.texts), file.chunk, file.threads) for file in files], int)
+    sizes, chunks, threads = about.reshape(-1, 3).T
     owner, place = np.repeat(np.arange(len(files)), sizes), positions(sizes)
-    dates = writings["date"].take(starts[owner] + place).reset_index(drop=True)
+    dates = _column([file.dates for file in files])
     times = parse_dates(dates, f"{root}, writing", date_order).to_numpy()
     needs_dates = (np.bincount(owner, dates != "") > 0) & (threads == 0)
     faults = {
@@ -154,8 +158,16 @@ def _in_order(root: Path, files: list[File], writings: pd.DataFrame, date_order:
     chunk = chunks[owner]
     chunk[chunk == WHOLE] = official_chunks(sizes[chunks == WHOLE])
     subjects = pd.array([file.subject for file in files], dtype="str").take(owner)
-    texts = writings["text"].array.take(starts[owner] + place[rows])
+    for file, order in zip(files, np.split(place[rows], np.cumsum(sizes)), strict=False):
+        file.texts = file.texts.take(order)  # a file at a time, so that the text is never held three times
+    texts = _column([file.texts for file in files])
     return pd.DataFrame({"subject": subjects, "date": times[rows], "text": texts, "chunk": chunk}), faults
+
+
+def _column(parts: list[pa.Array]) -> pd.Series:
+    """Join the `parts`, once Arrow has given back the memory that it no longer uses."""
+    pa.default_memory_pool().release_unused()
+    return pa.chunked_array(parts, pa.large_string()).combine_chunks().to_pandas()
 
 
 def _check_one_task(root: Path, folders: set[tuple[str, ...]]) -> None:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from ..checks import InputError
 from .dates import parse_dates
-from .subject_files import MALFORMED, json_cells, own_words, writings_of
+from .subject_files import MALFORMED, json_writing, own_words
 from .text import BREAKS, as_text
 
 
@@ -16,9 +16,7 @@ def read_round(items: list[dict[str, Any]]) -> tuple[int | None, pd.DataFrame]:
     """Return the number of a round of `items`, or None if it is empty, and each `subject`'s `date` and `text`."""
     if not isinstance(items, list | tuple):
         raise InputError("A round is a list of writings or threads, as the server sends it.")
-    read = list(map(_read_item, items, count(1)))
-    writings = writings_of([cell for _, cells in read for cell in cells]).to_pandas()
-    writings["subject"] = [subject for subject, _ in read]
+    writings = pd.DataFrame(map(_read_item, items, count(1)), columns=["subject", "date", "text"], dtype="str")
     if writings.empty:
         return None, writings
     numbers = [item.get("number") for item in items]
@@ -26,18 +24,21 @@ def read_round(items: list[dict[str, Any]]) -> tuple[int | None, pd.DataFrame]:
         raise InputError("Every item of a round must have the same `number`: that of the round, counted from 0.")
     if (repeated := writings["subject"].duplicated()).any():
         raise InputError(f"Item {repeated.idxmax() + 1} of the round is a second one for its subject.")
-    writings = writings[["subject", "text"]].assign(date=parse_dates(writings["date"], "Item"))
+    try:
+        writings["date"] = parse_dates(writings["date"], "Item")
+    except InputError:  # rounds give the order, so an ambiguous date is left unknown, like one that cannot be read
+        writings["date"] = pd.Series(dtype="datetime64[us]")
     return numbers[0], writings.sort_values("subject", ignore_index=True)
 
 
-def _read_item(item: dict[str, Any], number: int) -> tuple[str, list[str]]:
+def _read_item(item: dict[str, Any], number: int) -> tuple[str, str, str]:
     try:
         is_thread = "targetSubject" in item
         subject = item["targetSubject" if is_thread else "nick"]
         if not subject.strip() or re.search(BREAKS, subject) or subject != as_text(subject):
             raise KeyError
-        title, _, text = own_words(item, subject) if is_thread else json_cells(item, item["content"])
-        return subject, [title, as_text(str(item.get("date"))), text]
+        _, text = own_words(item, subject) if is_thread else json_writing(item, item["content"])
+        return subject, as_text(str(item.get("date"))).strip(), text
     except MALFORMED:
         expected = "a writing with nick and content, or a thread with targetSubject, author and body, all as text"
         raise InputError(f"Item {number} of the round: expected {expected}.") from None
