@@ -1,4 +1,3 @@
-import subprocess
 import sys
 from pathlib import Path
 
@@ -145,11 +144,6 @@ def test_what_could_not_be_read_back_is_not_written(tmp_path):
     with pytest.raises(InputError, match="two ids the same"):
         write_decisions(tmp_path, "lab", {"a b": (True, 1), "a_b": (True, 1)})
     assert not list(tmp_path.iterdir())
-
-
-def test_pandas_is_not_needed():
-    command = [sys.executable, "-c", "import sys, erisk_helpers.io.decision_files; sys.exit('pandas' in sys.modules)"]
-    assert subprocess.run(command, cwd=Path(__file__).parent.parent, check=False).returncode == 0
 
 
 def test_an_export_in_the_first_layout_is_replaced_by_a_new_one(folder):

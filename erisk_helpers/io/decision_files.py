@@ -1,4 +1,4 @@
-"""eRisk's lists of decisions, truth and counts, with a subject and a number on each line. pandas is not needed."""
+"""eRisk's lists of decisions, truth and counts, with a subject and a number on each line."""
 
 import re
 import unicodedata
