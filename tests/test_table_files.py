@@ -96,16 +96,16 @@ def test_a_byte_order_mark_is_passed_over_in_a_named_encoding_too(encoding, load
 def test_json_keys_that_few_lines_have_and_one_that_is_not_ours(load, monkeypatch):
     monkeypatch.setattr(cells, "BATCH_ROWS", 2)
     records = [{"subject": "a", "text": "1", "label": 1}, {"subject": "b", "text": "2", "label": 0}]
-    records += [{"subject": "a", "text": "3", "author": {"name": "A"}}] * 2 + [{"subject": "b", "title": "4"}]
+    records += [{"subject": "a", "text": "3", "body": {"html": "A"}}] * 2 + [{"subject": "b", "title": "4"}]
     corpus = load("\n".join(map(json.dumps, records)), "a.jsonl")
     assert (corpus.writings["text"].tolist(), corpus.labels.tolist()) == (list("13324"), [1, 0])
 
 
-def test_one_heading_names_the_subjects_in_every_batch(load, monkeypatch):
+def test_two_headings_for_the_person_are_refused_even_far_apart(load, monkeypatch):
     monkeypatch.setattr(cells, "BATCH_ROWS", 2)
     records = [{"author": name, "text": "x", "label": int(name == "a")} for name in "abab"]
-    records[:2] = [record | {"subject": record["author"].upper()} for record in records[:2]]
-    with pytest.raises(InputError, match="lines 3, 4: no subject"):
+    records[:2] = [{"subject": "c", "text": "x", "label": 1}] * 2
+    with pytest.raises(InputError, match="Which is the person"):
         load("\n".join(map(json.dumps, records)), "a.jsonl")
 
 

@@ -1,62 +1,103 @@
-"""Dates as people and programs spell them. Day against month is settled by the column, never guessed."""
+"""Read dates as people and programs spell them. A date is read whole or not at all, and nothing is guessed."""
 
-import warnings
+from contextlib import suppress
 
 import pandas as pd
+import pyarrow as pa
+import regex
 
 from ..checks import InputError
+from .options import keyword
 from .problems import option
 
-COMPACT = r"(?:19|20)\d\d(?:0[1-9]|1[0-2])[0-3]\d(?:\d\d){0,3}"  # 20240131, perhaps with the time
-YEAR_LAST = r"^(\d{1,2})[./-] ?(\d{1,2})[./-] ?(\d{4}|\d{2})\b"
-# pandas would also take "today" or "10:30", and would guess at "01 02 2024".
-WHOLE_DATE = r"(?i)^\d{4}[./-](?:0?[1-9]|1[0-2])[./-]\d|\b(?:jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec).*\b\d{4}\b"
-# "mixed" reads them all, but slowly. Before it come Twitter's form, the 12-hour clock, and the first cell's form.
-SPELLINGS = ("%a %b %d %H:%M:%S %z %Y", "%Y-%m-%d %I:%M %p", "%Y-%m-%d %I:%M:%S %p", None, "mixed")
-# By the size of a number: a spreadsheet's days, then Unix time.
-UNITS = {"D": (1e4, 1e5), "s": (1e8, 1e10), "ms": (2.2e11, 1e13), "us": (2.2e14, 1e16), "ns": (2.2e17, 9e18)}
+# pandas and dateutil pass over what they do not understand, so pandas only ever gets dates in this form.
+ISO = r"\d{4}(-\d\d(-\d\d([T ]\d\d:\d\d:\d\d(\.\d+)?(Z|[+-](0\d|1[0-4]):?\d\d)?)?)?)?"
+COMPACT = r"(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d(\d\d){0,3}"  # 20240131, perhaps with the time
+NUMBER = r"\d{5,}([.,]\d+)?|\d([.,]\d+)?[eE]\+?\d+"
+YEAR_LAST = r"^(\d\d?)[./-] ?(\d\d?)[./-] ?(\d{4}|\d\d)(\D|$)"
+DAY_FIRST = r"(1[3-9]|[23]\d)[./-] ?\d"
+MONTH_FIRST = r"\d\d?[./-] ?(1[3-9]|[23]\d)[./-]"
+WEEKDAY = r"(?i)^(mon|tue|wed|thu|fri|sat|sun)[a-z]*[.,]* +"
+TWITTER = r"^(\w+ +\d+) (\d+:.*) (\d{4})$"  # the year comes after the time
+MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+SPELLING = regex.compile(
+    r"""(?x)
+    (?: (?: (?<year>\d{4}|\d\d) [./-] (?<month>\d\d?) [./-] (?<day>\d\d?)                   # 2024-01-31
+          | (?<year>\d{4}) [\ /-] (?<month>[a-z]+) [\ /-] (?<day>\d\d?)                     # 2024-jan-31
+          | (?<day>\d\d?) (?:st|nd|rd|th|\.)? [\ /-]? (?<month>[a-z]+) [\ /.,-]* (?<year>\d{4}|\d\d)    # 31 jan 2024
+          | (?<month>[a-z]+) [\ /.-]+ (?<day>\d\d?) (?:st|nd|rd|th)? [\ /,-]+ (?<year>\d{4}|\d\d)       # jan 31, 2024
+          | (?<month>[a-z]+) \ (?<year>\d{4}) $                                             # jan 2024
+        )
+        (?: (?:t|,?\ +(?:at\ |-\ )?) (?<hour>\d\d?)                                         # 17:30:00, or 5 pm
+            (?: :(?<minute>\d\d) (?: :(?<second>\d\d(?:[.,]\d+)?) )? | (?!\ *[+-]) )
+            (?: \ ?(?<half>[ap])\.?\ ?m\.? )?
+        | $ )
+      | (?<year>(?:19|20)\d\d) (?<month>\d\d) (?<day>\d\d)                                  # 20240131t173000
+        (?: [t\ ]? (?<hour>\d\d) (?: :?(?<minute>\d\d) (?: :?(?<second>\d\d(?:\.\d+)?) )? | $ ) | $ )
+    )
+    \ *(?:z|utc|gmt)? (?: \ ?(?<offset>[+-](?:0?\d|1[0-4])(?::?\d\d)?) (?:\ [a-z]{3,4}|\ \(.*\))? )?    # gmt+2
+    """
+)
+# The size of a number tells its unit: a spreadsheet's days, or Unix time. Each has its range, and its microseconds.
+UNITS = [(1e4, 1e5, 86_400e6), (1e8, 1e10, 1e6), (2.2e11, 1e13, 1e3), (2.2e14, 1e16, 1), (2.2e17, 9e18, 1e-3)]
+UNIX_EPOCH = 25_569  # as a spreadsheet counts days
 
 
-def parse_dates(cells: pd.Series, where: str, order: str | None = None) -> pd.Series:
-    """Return text `cells` as times in UTC, or NaT. A day-first or month-first `order` may be asked of `where`."""
-    dates = pd.Series(pd.NaT, index=cells.index, dtype="datetime64[us]")
-    cells = cells[cells.str.contains(r"\d")]
-    if cells.head(1000).str.fullmatch(COMPACT).mean() > 0.5:
-        return _filled(dates, cells.str.ljust(14, "0"), format="%Y%m%d%H%M%S")
-    if cells.str.fullmatch(r"\d+(\.\d+)?([eE]\+?\d+)?").all():
-        numbers = cells.astype("float64[pyarrow]").astype("float64")
-        for unit, (low, high) in UNITS.items():
-            if low <= numbers.median() < high:
-                origin, precision = ("1899-12-30", "s") if unit == "D" else ("unix", "ms")
-                return _filled(dates, numbers[numbers.between(low, high)], unit=unit, origin=origin).dt.round(precision)
-    cells = _year_first(cells, where, order)
-    if cells.str.contains("UTC|GMT").any():
-        cells = cells.str.replace(r" ?(?:UTC|GMT)([+-]|$)", r"\1", regex=True)  # pandas reads GMT+2 as -02:00
-    dates = _filled(dates, cells, format="ISO8601")
-    for spelling in SPELLINGS:
-        cells = cells[dates.isna()]
-        dates = _filled(dates, cells[cells.str.contains(WHOLE_DATE)], format=spelling)
-    return dates
+def parse_dates(cells: pd.Series, where: str, order: str = "") -> pd.Series:
+    """Return text `cells` as times in UTC, with NaT for any that cannot be read.
+
+    If the cells do not show whether the day or the month comes first, and no `order` says, they are refused.
+    `where` names them in that message.
+    """
+    with suppress(pa.ArrowInvalid):  # the usual case, in a tenth of the time
+        return pa.array(cells).cast(pa.timestamp("us")).to_pandas().set_axis(cells.index)
+    given = cells[cells != ""]
+    if given.str.fullmatch(NUMBER).mean() > 0.5 and given.str.fullmatch(COMPACT).mean() <= 0.5:
+        return _from_numbers(pd.to_numeric(cells.str.replace(",", "."), errors="coerce"))
+    is_iso = cells.str.fullmatch(ISO)
+    others = cells[~is_iso].str.replace(WEEKDAY, "", regex=True).str.replace(TWITTER, r"\1 \3 \2", regex=True)
+    cells = cells.where(is_iso, _year_first(others, where, order).map(_as_iso))
+    dates = pd.to_datetime(cells, format="ISO8601", errors="coerce", utc=True, cache=False)
+    return dates.dt.tz_localize(None).dt.as_unit("us")
 
 
-def _filled(dates: pd.Series, cells: pd.Series, **how: str | None) -> pd.Series:
-    with warnings.catch_warnings(action="ignore"):
-        read = pd.to_datetime(cells, errors="coerce", utc=True, cache=False, **how)
-    return dates.fillna(read.dt.tz_localize(None).dt.as_unit("us"))
+def _from_numbers(numbers: pd.Series) -> pd.Series:
+    """Read numbers in the unit that most of them suggest. Days are rounded to the second."""
+    for low, high, microseconds in UNITS:
+        if low <= numbers.median() < high:
+            numbers = numbers.where(numbers.between(low, high))
+            times = ((numbers - UNIX_EPOCH) * microseconds).round(-6) if low < UNIX_EPOCH else numbers * microseconds
+            return times.round().astype("datetime64[us]")
+    return pd.Series(index=numbers.index, dtype="datetime64[us]")
 
 
-def _year_first(cells: pd.Series, where: str, order: str | None) -> pd.Series:
-    year_last = cells[cells.str.match(YEAR_LAST)]
-    if year_last.empty:
-        return cells
-    if not order:
-        days = year_last.str.replace(YEAR_LAST + r"[\s\S]*", r"\1 \2 \3", regex=True).drop_duplicates()
-        first, second, year = days.str.split(expand=True).astype(int).to_numpy().T
-        day_first, month_first = (first > 12).any(), (second > 12).any()
-        if (year < 100).any() or (day_first == month_first and (first != second).any()):
-            fix = f"Set {option('date_order')} to day-first or month-first."
-            raise InputError(f"{where} {year_last.index[0]} and on: day and month are ambiguous in the dates. {fix}")
-        order = "day-first" if day_first else "month-first"
-    turned = year_last.str.replace(YEAR_LAST, r"\3-\2-\1" if order == "day-first" else r"\3-\1-\2", regex=True)
-    turned = turned.str.replace(r"^(69|[7-9]\d)-", r"19\1-", regex=True).str.replace(r"^(\d\d)-", r"20\1-", regex=True)
-    return turned.combine_first(cells)
+def _year_first(cells: pd.Series, where: str, order: str) -> pd.Series:
+    """Turn dates such as 31/01/2024 into 2024-01-31. One day above 12 settles the order for all of them."""
+    by_day = cells.str.replace(YEAR_LAST, r"\3-\2-\1\4", regex=True)
+    by_month = cells.str.replace(YEAR_LAST, r"\3-\1-\2\4", regex=True)
+    if order:
+        return by_day if order == "day-first" else by_month
+    day_first, month_first = cells.str.match(DAY_FIRST).any(), cells.str.match(MONTH_FIRST).any()
+    short_year = by_day.str.match(r"\d\d-\d").any()
+    if short_year or (day_first == month_first and not by_day.equals(by_month)):
+        fix = f"Set {option('date_order')} to day-first or month-first."
+        first = (by_day != cells).idxmax()
+        raise InputError(f"{where} {first} and on: day and month are ambiguous in the dates. {fix}")
+    return by_day if day_first else by_month
+
+
+def _as_iso(cell: str) -> str:
+    """Return a date in ISO 8601, or "" unless every part of it is understood."""
+    found = SPELLING.fullmatch(keyword(cell))
+    if not found or found["half"] == "a" and int(found["hour"]) > 12:
+        return ""
+    year, hour = int(found["year"]), int(found["hour"] or 0)
+    if year < 100:
+        year += 2000 if year < 69 else 1900
+    if found["half"]:
+        hour = hour % 12 + {"a": 0, "p": 12}[found["half"]]
+    month = found["month"]
+    if month[:3] in MONTHS:
+        month = MONTHS.index(month[:3]) + 1
+    clock = f"{hour}:{found['minute'] or '00'}:{found['second'] or '00'}{found['offset'] or ''}"
+    return f"{year}-{month}-{found['day'] or 1} {clock.replace(',', '.')}"

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 import pandas as pd
+import pyarrow as pa
 
 from ..checks import InputError
 from ..corpus import CHUNKS, About, Corpus
@@ -84,6 +85,7 @@ def load_corpus(
         if labelled and len(set(corpus.labels)) < 2:
             only = "positive" if corpus.labels.any() else "negative"
             raise InputError(f"{_where(source)} has one class only: every subject is {only}. Both are needed.")
+        pa.default_memory_pool().release_unused()  # Arrow would keep what the readers have freed
         check_overlap(corpus, subjects["place"])
         corpus.about.notes[:0] = _notes_on(corpus)
     return corpus
@@ -140,10 +142,17 @@ def _with_labels(subjects: pd.DataFrame, labels: Source, options: Options) -> pd
     known = read_table(found, where, options, "label")[0].drop(columns="place").dropna(axis=1, how="all")
     if len(absent := subjects["place"][~subjects.index.isin(known.index)]):
         fix = f"Add them, or leave them out with {option('exclude')}."
+        if _loosely(absent.index).isin(_loosely(known.index.difference(subjects.index))).any():
+            fix = 'Its ids differ only in leading zeros, letter case or a final ".0". Spell them alike, as text.'
         raise InputError(f"{where} has no label for {len(absent):,} of the subjects, as in {absent.iloc[0]}. {fix}")
     if not options.side and (unused := len(known) - len(subjects)):
         options.about.notes.append(f"Subjects with a label and no writings ({unused:,}) are not in the corpus.")
     return subjects.assign(**known)
+
+
+def _loosely(ids: pd.Index) -> pd.Index:
+    """Return `ids` without the differences that a spreadsheet or a typist makes."""
+    return ids.str.lower().str.removesuffix(".0").str.replace(r"(^|\D)0+", r"\1", regex=True)
 
 
 def _join(train: Tables, test: Tables) -> Tables:

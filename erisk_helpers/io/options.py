@@ -8,9 +8,10 @@ from ..checks import InputError
 from ..corpus import About
 from .problems import listed, option
 
-COLUMNS = ("subject", "text", "label", "date", "title", "split", "group")
+COLUMNS = ("subject", "text", "label", "date", "time", "title", "split", "group")
 REDDIT_TEXTS = ("body", "selftext")  # of a comment, and of a submission
-DATES = ("created_utc", "created_at", "timestamp", "datetime", "created")
+DATES = ("created_utc", "created_at", "timestamp", "datetime", "created", "time")
+WRITERS = {"author", "from", "sender"}  # beside one of these, `subject` may be a message's subject line
 OTHER_NAMES = {"subject": ("author",), "text": REDDIT_TEXTS, "date": DATES}
 
 
@@ -55,7 +56,7 @@ class Headings:
     """The `required` and `optional` columns of the table `where`, with the headings that the user has `given`."""
 
     def __init__(self, where: str, required: Sequence[str], optional: Sequence[str], given: Mapping[str, str]) -> None:
-        self.where, self._choices = where, {}
+        self.where, self.given, self._choices = where, given, {}
         strict = "text" in required  # a table of labels may keep the usual headings, whatever the writings' are
         for name in (*required, *optional):
             usual = [heading for heading in (name, *OTHER_NAMES.get(name, ())) if heading not in given.values()]
@@ -84,6 +85,12 @@ class Headings:
         """Return the place in a header `row` of each of our columns that it has."""
         cells = list(map(keyword, row))
         found = {name: heading for name, own in self._choices.items() for heading in own[::-1] if heading in cells}
+        if "text" in self._needed and "subject" not in self.given and "subject" in cells:
+            for writer in WRITERS.intersection(cells):
+                fix = f'Set {option("columns")} to "subject={writer}" or "subject=subject".'
+                raise InputError(f"{self.where} has the columns subject and {writer}. Which is the person? {fix}")
+        if found.get("time") == found.get("date"):
+            found.pop("time", None)
         if found.get("text") in REDDIT_TEXTS:
             del found["text"]
             found |= {heading: heading for heading in REDDIT_TEXTS if heading in cells}

@@ -12,12 +12,16 @@ ENTITY = re.compile("&(?:amp;)*((?:#[0-9]{2,7}|#[xX][0-9a-fA-F]{2,6}|[a-zA-Z0-9]
 BLANK_ENTITY = re.compile(" ((?:#[0-9]{2,7}|#[xX][0-9a-fA-F]{2,6}|amp|lt|gt|quot|apos|nbsp);)")
 
 
-def as_text(cell: object) -> str:
-    """Return a single value as text, which is empty if the value is missing. Half an emoji becomes U+FFFD."""
+def as_text(cell: object, exact_below: float = 1e15) -> str:
+    """Return a single value as text, which is empty if the value is missing. Half an emoji becomes U+FFFD.
+
+    A spreadsheet holds the id 7 as 7.0, so a whole float loses its point. From `exact_below` on, its last digits
+    may have been rounded away, so it gets an exponent, by which a rounded id is known.
+    """
     if pd.isna(cell):
         return ""
     if isinstance(cell, float) and cell.is_integer():
-        return str(int(cell))  # a spreadsheet holds the id 7 as 7.0
+        return str(int(cell)) if abs(cell) < exact_below else f"{cell:.16e}"
     text = cell.decode() if isinstance(cell, bytes) else str(cell)
     return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 

@@ -19,7 +19,7 @@ from .. import limits
 from ..files import decoding, read_bytes
 from ..options import Headings, keyword
 from ..paths import PACKED
-from ..problems import listed, reading
+from ..problems import listed, option, reading
 from ..text import as_text, tidy
 
 HEADER_ROWS = 50  # how far down a header is looked for
@@ -57,7 +57,7 @@ def _read_file(path: Path, headings: Headings, encoding: str | None) -> Iterator
         with reading(headings.where, Exception):
             yield from (_read_workbook if "xls" in suffix else _read_parquet)(read_bytes(path), headings)
         return
-    is_json = suffix in (".jsonl", ".ndjson", ".json") or path.name == f"{Path(path.stem).stem}.zst"  # Reddit's dumps
+    is_json = suffix in (".jsonl", ".ndjson", ".json", "")  # Reddit's dumps have names like RC_2015-01.bz2
     if not is_json and suffix not in (".csv", ".tsv", ".tab", ".txt"):
         raise InputError(f"{headings.where} is not a form that can be read. {FORMS} {', '.join(PACKED)}.")
     with decoding(headings.where, read_bytes(path), encoding) as lines:
@@ -108,7 +108,8 @@ def _swallows_rows(row: list[str], delimiter: str, subject_at: int) -> bool:
 
 def _read_json(lines: io.TextIOWrapper, headings: Headings) -> Iterator[pd.DataFrame]:
     """pandas would round a long id, and drop half an emoji."""
-    parse = json.JSONDecoder(parse_int=str, parse_constant=lambda _: None).decode
+    hook = _with_inner_fields if "." in "".join(headings.given.values()) else None
+    parse = json.JSONDecoder(parse_int=str, parse_constant=lambda _: None, object_hook=hook).decode
     start, is_array = lines.tell(), lines.read(100_000).lstrip().startswith("[")
     lines.seek(start)
     unit = "row" if is_array else "line"
@@ -128,6 +129,12 @@ def _read_json(lines: io.TextIOWrapper, headings: Headings) -> Iterator[pd.DataF
             raise InputError(f"{headings.where}, {place}: expected a JSON object on each line, or an array.") from None
 
     return _in_batches(records(), unit)
+
+
+def _with_inner_fields(record: dict[str, Any]) -> dict[str, Any]:
+    """Add the fields of the objects inside a JSON `record`, under names such as "author.id"."""
+    objects = {key: value for key, value in record.items() if isinstance(value, dict)}
+    return record | {f"{key}.{field}": cell for key, value in objects.items() for field, cell in value.items()}
 
 
 def _in_batches(rows: Iterator[tuple[int, Any]], unit: str, header: list | None = None) -> Iterator[pd.DataFrame]:
@@ -152,12 +159,17 @@ def _read_workbook(data: bytes, headings: Headings) -> Iterator[pd.DataFrame]:
     members = zipfile.ZipFile(io.BytesIO(data)).infolist()
     limits.check_size(headings.where, sum(member.file_size for member in members), len(data))
     sheets = pd.read_excel(io.BytesIO(data), None, header=None, dtype=object, na_filter=False, engine="calamine")
-    tops = {(name, at): row for name, sheet in sheets.items() for at, row in sheet.head(HEADER_ROWS).iterrows()}
-    if len(tables := {name for (name, _), row in tops.items() if not headings.missing(row)}) > 1:
-        raise InputError(f"{headings.where} has a table in {listed('sheet', sorted(tables))}. Put all rows in one.")
-    if tops:
-        name, at = min(tops, key=lambda key: len(headings.missing(tops[key])))
-        yield _numbered(sheets[name]).iloc[at + 1 :].set_axis(list(tops[name, at]), axis=1)
+    # A cover sheet is passed over, but not one with two rows of two cells, whatever its headings.
+    tables = [name for name, sheet in sheets.items() if ((sheet != "").sum(axis=1) > 1).sum() > 1]
+    if len(tables) > 1:
+        fix = "Put all rows in one sheet, and any other table in a file of its own."
+        raise InputError(f"{headings.where} has a table in {listed('sheet', map(repr, tables))}. {fix}")
+    sheet = _numbered(sheets[[*tables, *sheets][0]])
+    if len(sheet):
+        at = min(sheet.index[:HEADER_ROWS], key=lambda row: len(headings.missing(sheet.loc[row])))
+        # pandas makes whole numbers into integers, which hides that a long one has been rounded.
+        rows = sheet.loc[at + 1 :].map(lambda cell: as_text(float(cell)) if type(cell) is int else str(cell))
+        yield rows.set_axis(list(sheet.loc[at]), axis=1)
 
 
 def _numbered(frame: pd.DataFrame, before: int = 0) -> pd.DataFrame:
@@ -167,16 +179,15 @@ def _numbered(frame: pd.DataFrame, before: int = 0) -> pd.DataFrame:
 
 
 def _as_text(column: pd.Series, where: str) -> pd.Series:
-    kind = pd.api.types.infer_dtype(column)
-    if column.dtype.kind in "iubM" or kind in ("string", "empty", "integer", "datetime"):
-        # Arrow is much faster, but refuses half an emoji, a huge number, and here a fraction of a second.
-        with suppress(UnicodeError, OverflowError, pa.ArrowException):
-            values = pa.array(column, from_pandas=True)
-            values = values.cast(pa.timestamp("s")) if kind == "datetime" else values
-            return pd.Series(values.cast(pa.large_string()).fill_null(""), column.index, dtype="str")
+    if column.dtype.kind in "iubM" or pd.api.types.infer_dtype(column) in ("string", "empty"):
+        with suppress(UnicodeError):  # Arrow is much faster, but refuses half an emoji
+            text = pa.array(column, from_pandas=True).cast(pa.large_string()).fill_null("")
+            return pd.Series(text, column.index, dtype="str")
     cells = column.astype(object)
     if (nested := cells.map(pd.api.types.is_list_like)).any():
         rows = listed(column.index.name, column.index[nested])
-        raise InputError(f"{where}, {rows}: expected one value, not a list or an object. Give each writing a row.")
+        fix = f'Give each writing a row. In JSON, name an inner field with {option("columns")}: "subject=author.id".'
+        raise InputError(f"{where}, {rows}: expected one value, not a list or an object. {fix}")
+    exact_below = 2**24 if column.dtype in ("float32", "Float32") else 1e15
     with reading(where, UnicodeDecodeError):
-        return pd.Series(map(as_text, cells), column.index, dtype="str")
+        return pd.Series([as_text(cell, exact_below) for cell in cells], column.index, dtype="str")

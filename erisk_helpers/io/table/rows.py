@@ -17,6 +17,10 @@ from .cells import read_cells
 LABELS = dict.fromkeys(["true", "yes", "positive"], "1") | dict.fromkeys(["false", "no", "negative"], "0")
 TRAINING = ("train", "training", "validation", "valid", "val", "dev", "development")
 SPLITS = dict.fromkeys(TRAINING, "train") | dict.fromkeys(["test", "testing"], "test")
+# What exports put in place of an author who is gone.
+NO_ONE = ("[deleted]", "[removed]", "None", "nan", "<NA>", "Deleted User", "Deleted Account")
+ROUNDED = r"\d([.,]\d+)?[eE]\+\d+|\d{17,}\.0+"  # how a long number is written once it has been a float
+ZONE_NAME = r":\d\d.* (?!GMT)([A-Z]{1,4}T|MSK|[A-Z][a-z]+/\w+)\b"
 Report = Callable[[pd.Series, str], None]  # takes which rows have a problem, and what it is
 
 
@@ -24,7 +28,11 @@ def read_table(
     source: Path | pd.DataFrame, where: str, options: Options, *required: str
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Return the subjects and the writings of the table `where`. It has no writings unless "text" is `required`."""
-    optional = ["group", *([] if options.side else ["split"]), *(["date", "title"] if "text" in required else [])]
+    optional = [
+        "group",
+        *([] if options.side else ["split"]),
+        *(["date", "time", "title"] if "text" in required else []),
+    ]
     cells = read_cells(source, Headings(where, ["subject", *required], optional, options.columns), options.encoding)
     if (excluded := cells["subject"].isin(options.exclude)).any():
         options.about.excluded += list(cells["subject"][excluded].unique())
@@ -47,8 +55,13 @@ def _subjects(cells: pd.DataFrame, where: str, positive: str | None, report: Rep
     ids = facts["subject"]
     report(cells["subject"] == "", "no subject.")
     report(ids.str.contains(BREAKS), "the subject's id has a tab, a line break or a control character in it.")
-    for name in ("[deleted]", "[removed]"):
+    for name in NO_ONE:
         report(ids == name, f"{name} is many people. To leave them out, set {option('exclude')} to '{name}'.")
+    rounded, long = ids.str.fullmatch(ROUNDED), ids.str.fullmatch(r"\d{18,}")
+    if ids[long].str.fullmatch(r"\d{15}0+").all():  # a spreadsheet keeps 15 digits
+        rounded |= long
+    fix = "Export the table again, with the ids as text."
+    report(rounded, f"a spreadsheet or a column of floats has rounded the id, which can merge people. {fix}")
     if ids.str.count(" ").median() >= 4:
         raise InputError(f"{where}: the subjects' ids look like writings. Are two columns swapped?")
     facts = facts[ids != ""].replace("", None)
@@ -88,20 +101,18 @@ def _plain(label: str) -> str:
     return f"{float(word.replace(',', '.')):.15g}" if number else LABELS.get(word, word)
 
 
-def _writings(cells: pd.DataFrame, where: str, date_order: str | None, report: Report) -> pd.DataFrame:
+def _writings(cells: pd.DataFrame, where: str, date_order: str, report: Report) -> pd.DataFrame:
     """Each row's subject, text and date, oldest first within a subject."""
     if "text" not in cells:
-        reddit = {name: tidy(column.map(unescape)) for name, column in cells.filter(["title", *REDDIT_TEXTS]).items()}
-        first, *others = (reddit[name] for name in REDDIT_TEXTS if name in reddit)
-        cells = cells.assign(**reddit, text=first.mask(first == "", *others) if others else first)
+        reddit = cells.reindex(columns=["title", *REDDIT_TEXTS], fill_value="")
+        title, body, selftext = (tidy(column.map(unescape).astype("str")) for _, column in reddit.items())
+        cells = cells.assign(title=title, text=body.mask(body == "", selftext))
     texts = (cells["title"] + " " + cells["text"]).str.strip() if "title" in cells else cells["text"]
     writings = pd.DataFrame({"subject": cells["subject"], "text": texts})
     if "date" not in cells:
         return writings
-    writings["date"] = dates = parse_dates(cells["date"], f"{where}, {cells.index.name}", date_order)
+    writings["date"] = dates = _dates(cells, where, date_order, report)
     blank = cells["date"] == ""
-    fix = f'Write it as 2024-01-31 17:30:00, or set {option("columns")} to "date=" to keep the rows\' order.'
-    report(dates.isna() & ~blank, f"the date cannot be read. {fix}")
     owner = pd.factorize(cells["subject"], sort=True)[0]
     dated = np.bincount(owner, ~blank)[owner] > 0
     report(blank & dated, "no date, so the writing has no place among the subject's dated ones.")
@@ -110,3 +121,20 @@ def _writings(cells: pd.DataFrame, where: str, date_order: str | None, report: R
     backwards = dated & ((steps < 0).sum() > 10 * (steps > 0).sum())
     order = np.lexsort((np.where(backwards, -cells.index, cells.index), dates, owner))
     return writings.iloc[order] if (np.diff(order) < 0).any() else writings
+
+
+def _dates(cells: pd.DataFrame, where: str, date_order: str, report: Report) -> pd.Series:
+    """Return each row's date. If the dates are only days, a `time` column gives the time of day."""
+    written, times = cells["date"], cells.get("time", "")
+    dates = parse_dates(written, f"{where}, {cells.index.name}", date_order)
+    problem = f'the date cannot be read. Write it as 2024-01-31 17:30:00, or set {option("columns")} to "date="'
+    problem += " to keep the rows' order"
+    if np.any(times != "") and (dates == dates.dt.normalize()).sum() > dates.count() / 2:
+        written = dates.astype("str").fillna("") + "T" + times
+        dates = parse_dates(written, where)
+        problem = f'the date and time cannot be read. Write the time as 17:30, or set {option("columns")} to "time="'
+    unread = dates.isna() & (cells["date"] != "")
+    if zone := re.search(ZONE_NAME, "\n".join(written[unread].head())):
+        problem = f"the time zone {zone[1]} is a name, which can be ambiguous. Write an offset such as -05:00"
+    report(unread, f"{problem}.")
+    return dates
