@@ -3,8 +3,11 @@
 import bz2
 import json
 from datetime import date, time
+from uuid import UUID
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from erisk_helpers.checks import InputError
@@ -126,3 +129,29 @@ def test_a_reddit_dump_has_no_ending_of_its_own(tmp_path):
         bz2.compress(b'{"author": "a", "body": "x", "created_utc": "1420070400"}')
     )
     assert load_corpus(tmp_path / "RC_2015-01.bz2", labelled=False).writings["text"].tolist() == ["x"]
+
+
+def test_a_line_break_as_excel_escapes_it(tmp_path):
+    posts("a").assign(text=["one_x000D_\ntwo", "x"]).to_excel(tmp_path / "a.xlsx")
+    assert load_corpus(tmp_path / "a.xlsx", labelled=False).writings["text"][0] == "one\ntwo"
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "expected"),
+    [
+        ("subject", pa.array([UUID(int=7).bytes], pa.uuid()), str(UUID(int=7))),
+        ("text", pa.array(["x"], pa.string_view()), "x"),
+        ("date", pa.array([0], pa.timestamp("us", "+05:30")), pd.Timestamp("1970-01-01")),
+    ],
+    ids=["uuid", "string view", "offset"],
+)
+def test_parquet_from_other_programs(name, values, expected, tmp_path):
+    pq.write_table(pa.table({"subject": ["a"], "text": ["y"]} | {name: values}), tmp_path / "a.parquet")
+    assert load_corpus(tmp_path / "a.parquet", labelled=False).writings[name].tolist() == [expected]
+
+
+@pytest.mark.parametrize("name", ["NaN", "n/a", "#NAME?", "#DIV/0!", "Deleted User"])
+def test_what_stands_for_a_missing_author_is_not_a_person(name):
+    with pytest.raises(InputError, match="row 1: .* is many people"):
+        load_corpus(posts([name, "Nan"]), labelled=False)
+    assert len(load_corpus(posts([name, "Nan"]), labelled=False, exclude=name)) == 1

@@ -17,8 +17,8 @@ from .cells import read_cells
 LABELS = dict.fromkeys(["true", "yes", "positive"], "1") | dict.fromkeys(["false", "no", "negative"], "0")
 TRAINING = ("train", "training", "validation", "valid", "val", "dev", "development")
 SPLITS = dict.fromkeys(TRAINING, "train") | dict.fromkeys(["test", "testing"], "test")
-# What exports put in place of an author who is gone.
-NO_ONE = ("[deleted]", "[removed]", "None", "nan", "<NA>", "Deleted User", "Deleted Account")
+# What exports, Python and spreadsheets put in place of an author.
+NO_ONE = r"\[deleted\]|\[removed\]|Deleted (User|Account)|None|nan|NaN|<NA>|n/a|#?N/A|#(NAME\?|REF!|VALUE!|DIV/0!)"
 ROUNDED = r"\d([.,]\d+)?[eE]\+\d+|\d{17,}\.0+"  # how a long number is written once it has been a float
 ZONE_NAME = r":\d\d.* (?!GMT)([A-Z]{1,4}T|MSK|[A-Z][a-z]+/\w+)\b"
 Report = Callable[[pd.Series, str], None]  # takes which rows have a problem, and what it is
@@ -55,7 +55,7 @@ def _subjects(cells: pd.DataFrame, where: str, positive: str | None, report: Rep
     ids = facts["subject"]
     report(cells["subject"] == "", "no subject.")
     report(ids.str.contains(BREAKS), "the subject's id has a tab, a line break or a control character in it.")
-    for name in NO_ONE:
+    for name in ids[ids.str.fullmatch(NO_ONE)].unique():
         report(ids == name, f"{name} is many people. To leave them out, set {option('exclude')} to '{name}'.")
     rounded, long = ids.str.fullmatch(ROUNDED), ids.str.fullmatch(r"\d{18,}")
     if ids[long].str.fullmatch(r"\d{15}0+").all():  # a spreadsheet keeps 15 digits
