@@ -99,7 +99,7 @@ def test_other_spellings(cell, time):
         "2024-01-15 7:02 nachm.",
         "2024-01-15 13:02 am",
         "15 Jan 2024 noon",
-        "15 Foo 2024",
+        "15 marraskuuta 2024",
         "Jan 15 2024 10:00 2025",
     ],
 )

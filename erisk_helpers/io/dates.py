@@ -15,11 +15,11 @@ ISO = r"\d{4}(-\d\d(-\d\d([T ]\d\d:\d\d:\d\d(\.\d+)?(Z|[+-](0\d|1[0-4]):?\d\d)?)
 COMPACT = r"(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d(\d\d){0,3}"  # 20240131, perhaps with the time
 NUMBER = r"\d{5,}([.,]\d+)?|\d([.,]\d+)?[eE]\+?\d+"
 YEAR_LAST = r"^(\d\d?)[./-] ?(\d\d?)[./-] ?(\d{4}|\d\d)(\D|$)"
-DAY_FIRST = r"(1[3-9]|[23]\d)[./-] ?\d"
-MONTH_FIRST = r"\d\d?[./-] ?(1[3-9]|[23]\d)[./-]"
+NO_SUCH_MONTH = r"\d{4}-(1[3-9]|[23]\d)-"
 WEEKDAY = r"(?i)^(mon|tue|wed|thu|fri|sat|sun)[a-z]*[.,]* +"
 TWITTER = r"^(\w+ +\d+) (\d+:.*) (\d{4})$"  # the year comes after the time
-MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+MONTH_NAMES = "january february march april may june july august september october november december"
+MONTHS = {name[:size]: number for number, name in enumerate(MONTH_NAMES.split(), 1) for size in (3, 4, 9)}
 SPELLING = regex.compile(
     r"""(?x)
     (?: (?: (?<year>\d{4}|\d\d) [./-] (?<month>\d\d?) [./-] (?<day>\d\d?)                   # 2024-01-31
@@ -38,8 +38,9 @@ SPELLING = regex.compile(
     \ *(?:z|utc|gmt)? (?: \ ?(?<offset>[+-](?:0?\d|1[0-4])(?::?\d\d)?) (?:\ [a-z]{3,4}|\ \(.*\))? )?    # gmt+2
     """
 )
+DAY = 86_400e6
 # The size of a number tells its unit: a spreadsheet's days, or Unix time. Each has its range, and its microseconds.
-UNITS = [(1e4, 1e5, 86_400e6), (1e8, 1e10, 1e6), (2.2e11, 1e13, 1e3), (2.2e14, 1e16, 1), (2.2e17, 9e18, 1e-3)]
+UNITS = [(1e4, 1e5, DAY), (1e8, 1e10, 1e6), (2.2e11, 1e13, 1e3), (2.2e14, 1e16, 1), (2.2e17, 9e18, 1e-3)]
 UNIX_EPOCH = 25_569  # as a spreadsheet counts days
 
 
@@ -51,24 +52,21 @@ def parse_dates(cells: pd.Series, where: str, order: str = "") -> pd.Series:
     """
     with suppress(pa.ArrowInvalid):  # the usual case, in a tenth of the time
         return pa.array(cells).cast(pa.timestamp("us")).to_pandas().set_axis(cells.index)
+    cells = cells.str.removesuffix(" UTC")
     given = cells[cells != ""]
     if given.str.fullmatch(NUMBER).mean() > 0.5 and given.str.fullmatch(COMPACT).mean() <= 0.5:
-        return _from_numbers(pd.to_numeric(cells.str.replace(",", "."), errors="coerce"))
+        numbers = pd.to_numeric(cells.str.replace(",", "."), errors="coerce")
+        for low, high, microseconds in UNITS:
+            if low <= numbers.median() < high:
+                times = numbers.where(numbers.between(low, high)) * microseconds
+                if microseconds == DAY:
+                    times = (times - UNIX_EPOCH * DAY).round(-6)  # to the second
+                return times.round().astype("datetime64[us]")
     is_iso = cells.str.fullmatch(ISO)
     others = cells[~is_iso].str.replace(WEEKDAY, "", regex=True).str.replace(TWITTER, r"\1 \3 \2", regex=True)
     cells = cells.where(is_iso, _year_first(others, where, order).map(_as_iso))
     dates = pd.to_datetime(cells, format="ISO8601", errors="coerce", utc=True, cache=False)
     return dates.dt.tz_localize(None).dt.as_unit("us")
-
-
-def _from_numbers(numbers: pd.Series) -> pd.Series:
-    """Read numbers in the unit that most of them suggest. Days are rounded to the second."""
-    for low, high, microseconds in UNITS:
-        if low <= numbers.median() < high:
-            numbers = numbers.where(numbers.between(low, high))
-            times = ((numbers - UNIX_EPOCH) * microseconds).round(-6) if low < UNIX_EPOCH else numbers * microseconds
-            return times.round().astype("datetime64[us]")
-    return pd.Series(index=numbers.index, dtype="datetime64[us]")
 
 
 def _year_first(cells: pd.Series, where: str, order: str) -> pd.Series:
@@ -77,12 +75,12 @@ def _year_first(cells: pd.Series, where: str, order: str) -> pd.Series:
     by_month = cells.str.replace(YEAR_LAST, r"\3-\1-\2\4", regex=True)
     if order:
         return by_day if order == "day-first" else by_month
-    day_first, month_first = cells.str.match(DAY_FIRST).any(), cells.str.match(MONTH_FIRST).any()
+    year_last = by_day != cells
+    day_first, month_first = (turned[year_last].str.match(NO_SUCH_MONTH).any() for turned in (by_month, by_day))
     short_year = by_day.str.match(r"\d\d-\d").any()
     if short_year or (day_first == month_first and not by_day.equals(by_month)):
         fix = f"Set {option('date_order')} to day-first or month-first."
-        first = (by_day != cells).idxmax()
-        raise InputError(f"{where} {first} and on: day and month are ambiguous in the dates. {fix}")
+        raise InputError(f"{where} {year_last.idxmax()} and on: day and month are ambiguous in the dates. {fix}")
     return by_day if day_first else by_month
 
 
@@ -96,8 +94,6 @@ def _as_iso(cell: str) -> str:
         year += 2000 if year < 69 else 1900
     if found["half"]:
         hour = hour % 12 + {"a": 0, "p": 12}[found["half"]]
-    month = found["month"]
-    if month[:3] in MONTHS:
-        month = MONTHS.index(month[:3]) + 1
+    month = MONTHS.get(found["month"], found["month"])
     clock = f"{hour}:{found['minute'] or '00'}:{found['second'] or '00'}{found['offset'] or ''}"
     return f"{year}-{month}-{found['day'] or 1} {clock.replace(',', '.')}"
