@@ -64,9 +64,10 @@ def read_decisions(folder: str | Path, subjects: Iterable[str]) -> tuple[str, di
             problems.append(f"{path} has unknown {listed('subject', unknown)}, not in the truth.")
         if missing := sorted(waiting - codes.keys()):
             problems.append(f"{path} is missing {listed('subject', missing)}, not yet decided.")
-        decided = {subject for subject in waiting if codes.get(subject) != WAIT}
-        decisions.update({subject: (codes.get(subject) == RISK, chunk) for subject in decided})
-        waiting -= decided
+        for subject in list(waiting):
+            if codes.get(subject) != WAIT:
+                decisions[subject] = codes.get(subject) == RISK, chunk
+                waiting.remove(subject)
     raise_any(problems)
     return org, decisions
 
@@ -140,7 +141,7 @@ def _lines(values: Mapping[str, int], separator: str) -> list[str]:
 
 
 def _without_blanks(subject: str) -> str:
-    """The official truth file parts an id from its label with a blank."""
+    """Replace the blanks in an id, since a blank separates it from its label in the official truth file."""
     return "_".join(subject.split())
 
 
@@ -154,9 +155,9 @@ def _find_run(folder: Path) -> tuple[str, list[tuple[int, Path]]]:
     names = {path: match for path in paths if (match := FILE_NAME.fullmatch(path.name))}
     if not (runs := sorted({name[1] for name in names.values()})):
         raise InputError(f"{folder} has no decision files, named ORG_1.txt to ORG_{CHUNKS}.txt.")
-    found = sorted((int(name[2]), path) for path, name in names.items())
-    if len(runs) > 1 or len(dict(found)) < len(found):
+    found = {int(name[2]): path for path, name in names.items()}
+    if len(runs) > 1 or len(found) < len(names):
         raise InputError(f"{folder} holds several runs ({', '.join(runs)}). Give each a folder of its own.")
-    if absent := [f"{runs[0]}_{chunk}.txt" for chunk in range(1, CHUNKS + 1) if chunk not in dict(found)]:
+    if absent := [f"{runs[0]}_{chunk}.txt" for chunk in range(1, CHUNKS + 1) if chunk not in found]:
         raise InputError(f"{folder} lacks {', '.join(absent)}. A run has a file for each of {CHUNKS} chunks.")
-    return runs[0], found
+    return runs[0], sorted(found.items())

@@ -100,7 +100,7 @@ def list_files(root: Path) -> list[Entry]:
 
 
 def _walk(folder: str) -> Iterator[str]:
-    """Unlike `os.walk` and `glob`, this does not pass over a folder that cannot be read."""
+    """Yield the files under `folder`. Unlike `glob`, this does not pass over a folder that cannot be read."""
     for item in list(os.scandir(folder)):
         if not CLUTTER.match(item.name):
             yield from _walk(f"{folder}/{item.name}") if item.is_dir() else [f"{folder}/{item.name}"]

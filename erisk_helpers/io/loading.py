@@ -156,7 +156,7 @@ def _loosely(ids: pd.Index) -> pd.Index:
 
 
 def _join(train: Tables, test: Tables) -> Tables:
-    """The same id in two editions is two people. The test side keeps its ids, for the decision files."""
+    """Join two corpora. An id that is in both is two people, so the training ids then get a prefix."""
     prefix = ""
     while (prefix + train[0].index).isin(test[0].index).any():
         prefix += "train_"

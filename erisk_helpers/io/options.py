@@ -1,4 +1,4 @@
-"""What the user asked of the readers, and which of a table's columns that makes which."""
+"""The options of `load_corpus`, and how a table's headings are matched to the columns that we need."""
 
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence

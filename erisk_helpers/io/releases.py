@@ -1,4 +1,4 @@
-"""From a release's files to checked subjects and writings. No one is lost or merged."""
+"""Read an eRisk release of any year into checked subjects and writings. No one is lost or merged."""
 
 import re
 import shlex
@@ -19,7 +19,7 @@ from .decision_files import COUNTS, ENTRY, FILE_NAME, TRUTH, parse_list
 from .files import list_files
 from .options import Options
 from .problems import listed, option, raise_any
-from .subject_files import CHUNK, WHOLE, File, read_file, said
+from .subject_files import CHUNK, WHOLE, File, read_file, words_in
 
 CLASS = r"(?<![a-z])(pos|neg)(?:itives?|atives?)?(?![a-z])"
 SIDE = r"(?<![a-z])(train|test)(?:ing|s|set|data)?(?![a-z])"
@@ -28,15 +28,16 @@ TASK = r"(?<![a-z])t(?:ask)?[ _-]?(\d)(?!\d)"
 
 def read_release(root: Path, options: Options) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Return the subjects and the writings under `root`: a folder, a zip, or a folder inside a zip."""
-    entries, histories = list_files(root), defaultdict(list)
-    lists = {entry.path: entry.read() for entry in entries if entry.path.lower().endswith(".txt")}
-    for entry in entries:
-        if entry.path not in lists and (file := read_file(root, entry)):
+    lists, histories = {}, defaultdict(list)
+    for entry in list_files(root):
+        if entry.path.lower().endswith(".txt"):
+            lists[entry.path] = entry.read()
+        elif file := read_file(root, entry):
             histories[file.subject].append(file)
     if not histories:
         raise InputError(f"{root} holds no eRisk XML or JSON files, or does not exist. For a table, give its own file.")
     _check_one_task(root, {file.folders for own in histories.values() for file in own})
-    truth, counts = _claims(lists, TRUTH) if options.own_labels else {}, _claims(lists, COUNTS)
+    truth, counts = _read_lists(lists if options.own_labels else {}, TRUTH), _read_lists(lists, COUNTS)
     options.about.excluded += options.exclude & {*histories, *truth}
     kept = {s: _without_copies(root, histories[s]) for s in sorted({*histories, *truth} - options.exclude)}
     files = list(chain(*kept.values()))
@@ -48,30 +49,30 @@ def read_release(root: Path, options: Options) -> tuple[pd.DataFrame, pd.DataFra
     rows = {}
     for subject, own in kept.items():
         try:
-            _check_history(root, subject, own, counts.get(subject, {}), options.about.chunks_so_far)
-            label = _label(root, subject, own, truth.get(subject, {})) if options.own_labels else None
-            rows[subject] = own[0].path, own[0].folders, min(truth.get(subject, {}).values(), default=""), label
+            _check_history(root, subject, own, counts[subject], options.about.chunks_so_far)
+            label = _label(root, subject, own, truth[subject]) if options.own_labels else None
+            rows[subject] = own[0].path, own[0].folders, min(truth[subject].values(), default=""), label
         except InputError as error:
             faults[subject] = str(error)
     way_on = f"To go on without this subject, set {option('exclude')} to"
     raise_any([f"{fault} {way_on} {shlex.quote(subject)}." for subject, fault in faults.items()])
     subjects = pd.DataFrame(rows.values(), list(rows), ["place", "folders", "truth", "label"])
     subjects["split"] = _find_split(root, subjects, options.side)
-    return subjects[["place", "split", "label"] if options.own_labels else ["place", "split"]], writings
+    return subjects if options.own_labels else subjects.drop(columns="label"), writings
 
 
-def _claims(lists: dict[str, bytes], kind: str) -> dict[str, dict[int, str]]:
-    """For each subject, each number that lists of this `kind` give it, and a file that does so."""
-    claims: dict[str, dict[int, str]] = {}
+def _read_lists(lists: dict[str, bytes], kind: str) -> dict[str, dict[int, str]]:
+    """Return each number that the `lists` of one `kind` give each subject, with a file that gives it."""
+    numbers: dict[str, dict[int, str]] = defaultdict(dict)
     for path, data in lists.items():
         if _kind_of_list(Path(path).name.lower(), data) == kind:
             for subject, value in parse_list(path, data, kind).items():
-                claims.setdefault(subject, {}).setdefault(value, path)
-    return claims
+                numbers[subject].setdefault(value, path)
+    return numbers
 
 
 def _kind_of_list(name: str, data: bytes) -> str | None:
-    """TRUTH, COUNTS or None for a text file. Its `name` counts only where its `data` could be either."""
+    """Tell whether a text file is TRUTH, COUNTS or neither. Its `name` matters only if its `data` leaves doubt."""
     # A list must be recognised in any encoding, so that it is read or refused, and not passed over.
     sample = data[: 2**16].replace(b"\0", b"").decode("ascii", "replace")
     lines = [line.strip() for line in sample.splitlines() if line.strip()]
@@ -87,7 +88,7 @@ def _kind_of_list(name: str, data: bytes) -> str | None:
 
 
 def _without_copies(root: Path, own: list[File]) -> list[File]:
-    """A zip beside its unpacked folder, or a whole history beside its chunks, only repeats the same writings."""
+    """Return a subject's `own` files without exact copies, such as a zip beside its unpacked folder."""
 
     def content(*files: File) -> list[tuple[str, str]]:
         return sorted(row for file in files for row in zip(file.dates.tolist(), file.texts.tolist(), strict=True))
@@ -98,7 +99,7 @@ def _without_copies(root: Path, own: list[File]) -> list[File]:
     same = all(file is chunks[file.chunk] or content(file) == content(chunks[file.chunk]) for file in own)
     if len(chunks) > 1 and WHOLE in chunks:
         same &= content(chunks.pop(WHOLE)) == content(*chunks.values())
-    if not same or len({side for file in own for side in said(SIDE, file.folders)[-1:]}) > 1:
+    if not same or len({side for file in own for side in words_in(SIDE, file.folders)[-1:]}) > 1:
         raise InputError(
             f"{root} has two histories with the id {own[0].subject}, and the same id is another person in another "
             f"edition. For a stray copy, set {option('exclude')}. {_how_to_pick(root, (file.folders for file in own))}"
@@ -122,7 +123,7 @@ def _check_history(root: Path, subject: str, own: list[File], counts: dict[int, 
 
 
 def _label(root: Path, subject: str, own: list[File], truth: dict[int, str]) -> int:
-    by_folder = {int(word == "pos"): file.path for file in own for word in said(CLASS, file.folders)[-1:]}
+    by_folder = {int(word == "pos"): file.path for file in own for word in words_in(CLASS, file.folders)[-1:]}
     labels = by_folder | truth
     if len(labels) > 1:
         raise InputError(f"{' and '.join(labels.values())} give two different labels to subject {subject}.")
@@ -173,7 +174,7 @@ def _column(parts: list[pa.Array]) -> pd.Series:
 def _check_one_task(root: Path, folders: set[tuple[str, ...]]) -> None:
     """Refuse `root` if its outermost parts name several tasks, given the `folders` above its subjects' files."""
     depth = len(commonprefix(list(folders))) + 1
-    if len({task for names in folders for task in said(TASK, (root.name, *names[:depth]))[:1]}) > 1:
+    if len({task for names in folders for task in words_in(TASK, (root.name, *names[:depth]))[:1]}) > 1:
         raise InputError(f"{root} holds several tasks. {_how_to_pick(root, folders)}")
 
 
@@ -183,16 +184,18 @@ def _find_split(root: Path, subjects: pd.DataFrame, side: str | None) -> pd.Seri
     sides = {}
     for subject, names, truth in subjects[["folders", "truth"]].itertuples():
         prefix = re.findall("^(train|test)_", subject)
-        words = [*said(SIDE, names[len(shared) :]), *prefix, *said(SIDE, (truth.rpartition("/")[2],))]
+        words = [*words_in(SIDE, names[len(shared) :]), *prefix, *words_in(SIDE, (truth.rpartition("/")[2],))]
         sides[subject] = words[0] if words else None
     split = pd.Series(sides, dtype="str")
 
     test = subjects[split == "test"]
-    homes = {tuple(n for n in names if not said(CHUNK, (n,)) + said(CLASS, (n,))) for names in set(test["folders"])}
+    homes = {
+        tuple(n for n in names if not words_in(CHUNK, (n,)) + words_in(CLASS, (n,))) for names in set(test["folders"])
+    }
     several = len(homes) > 1 and (test["truth"].nunique() > 1 or (test["truth"] == "").any())
     if not several and split.isna().nunique() < 2:
         return split
-    if side == "train" or said(SIDE, (root.name, *shared))[-1:] == ["train"]:
+    if side == "train" or words_in(SIDE, (root.name, *shared))[-1:] == ["train"]:
         return None  # one edition's test set is the next one's training data
     fault = "the test sets of several tasks or editions" if several else "a split for only some subjects"
     raise InputError(f"{root} holds {fault}. {_how_to_pick(root, subjects['folders'])}")

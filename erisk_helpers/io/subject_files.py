@@ -48,8 +48,8 @@ class File:
 
 
 @lru_cache(maxsize=4096)
-def said(pattern: str, names: tuple[str, ...]) -> list[str]:
-    """Return what each of the folder `names` says, from the outermost, if it has just one word of a `pattern`."""
+def words_in(pattern: str, names: tuple[str, ...]) -> list[str]:
+    """Return the word that matches `pattern` in each of the folder `names` that has exactly one, outermost first."""
     words = (set(re.findall(pattern, name.lower())) for name in names)
     return [found.pop() for found in words if len(found) == 1]
 
@@ -59,7 +59,7 @@ def read_file(root: Path, entry: Entry) -> File | None:
     *folders, name = entry.path.removeprefix(f"{root.as_posix()}/").split("/")
     stem, _, suffix = unicodedata.normalize("NFC", name).rpartition(".")
     before, _, number = stem.rpartition("_")
-    chunks = set(map(int, said(CHUNK, tuple(folders))[-1:]))
+    chunks = set(map(int, words_in(CHUNK, tuple(folders))[-1:]))
     # Until its <ID> has been read, a file is known by its name.
     file = File(entry.path, tuple(folders), before if chunks and number.isdecimal() else stem, suffix.lower() == "json")
     try:

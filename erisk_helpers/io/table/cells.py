@@ -47,11 +47,11 @@ def read_cells(source: Path | pd.DataFrame, headings: Headings, encoding: str | 
     filled = (cells != "").any(axis=1)
     if not filled.any():
         raise InputError(f"{headings.where} has no rows below its header.")
-    return cells if filled.all() else cells[filled]
+    return cells[filled]
 
 
 def _read_file(path: Path, headings: Headings, encoding: str | None) -> Iterator[pd.DataFrame]:
-    """A batch of rows at a time, since Python's objects take several times the memory of Arrow's text."""
+    """Yield a batch of rows at a time, since Python's objects take several times the memory of Arrow's text."""
     suffix = Path(path.stem if path.suffix.lower() in PACKED else path).suffix.lower()
     if suffix in (".parquet", ".pq", ".xlsx", ".xlsm"):
         with reading(headings.where, Exception):
@@ -65,7 +65,7 @@ def _read_file(path: Path, headings: Headings, encoding: str | None) -> Iterator
 
 
 def _read_delimited(lines: Iterator[str], headings: Headings) -> Iterator[pd.DataFrame]:
-    """pandas and Arrow pass over a stray quote, and so merge rows. The csv module is strict."""
+    """Read CSV or TSV with the strict csv module. pandas and Arrow pass over a stray quote, and so merge rows."""
     csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_FILE_BYTES))
     top = list(islice(lines, HEADER_ROWS)) or [""]
     # The header settles the delimiter, since the commas and quotes of the writings would mislead a sniffer.
@@ -99,7 +99,7 @@ def _read_delimited(lines: Iterator[str], headings: Headings) -> Iterator[pd.Dat
 
 
 def _swallows_rows(row: list[str], delimiter: str, subject_at: int) -> bool:
-    """Two stray quotes make one row of several, each of whose lines is a whole row by itself."""
+    """Tell whether two stray quotes have made one `row` of several, so that each of its lines is a whole row."""
     lines = [line.split(delimiter) for line in delimiter.join(row).splitlines()]
     whole = len(lines) > 1 and all(len(line) == len(row) > subject_at for line in lines)
     # A writing may well have that many commas in each line, but will not repeat the subject.
@@ -107,7 +107,7 @@ def _swallows_rows(row: list[str], delimiter: str, subject_at: int) -> bool:
 
 
 def _read_json(lines: io.TextIOWrapper, headings: Headings) -> Iterator[pd.DataFrame]:
-    """pandas would round a long id, and drop half an emoji."""
+    """Read JSON Lines or an array with the json module. pandas would round a long id, and drop half an emoji."""
     hook = _with_inner_fields if "." in "".join(headings.given.values()) else None
     parse = json.JSONDecoder(parse_int=str, parse_constant=lambda _: None, object_hook=hook).decode
     start, is_array = lines.tell(), lines.read(100_000).lstrip().startswith("[")

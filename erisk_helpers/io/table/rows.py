@@ -1,4 +1,4 @@
-"""From a table's cells to checked subjects and writings. Messages give no id: with columns swapped, it is a writing."""
+"""Turn a table's cells into subjects and writings. No message quotes an id, in case it is a misplaced writing."""
 
 import re
 from collections.abc import Callable
@@ -34,9 +34,8 @@ def read_table(
         *(["date", "time", "title"] if "text" in required else []),
     ]
     cells = read_cells(source, Headings(where, ["subject", *required], optional, options.columns), options.encoding)
-    if (excluded := cells["subject"].isin(options.exclude)).any():
-        options.about.excluded += list(cells["subject"][excluded].unique())
-        cells = cells[~excluded]
+    options.about.excluded += options.exclude.intersection(cells["subject"].unique())
+    cells = cells[~cells["subject"].isin(options.exclude)]
     problems = []
 
     def report(rows: pd.Series, problem: str) -> None:
@@ -50,7 +49,7 @@ def read_table(
 
 
 def _subjects(cells: pd.DataFrame, where: str, positive: str | None, report: Report) -> pd.DataFrame:
-    """Each subject's `place` in the table, and its label, split and group, which any one of its rows may give."""
+    """Return each subject's `place` in the table, and its label, split and group, which any of its rows may give."""
     facts = cells.filter(["subject", "label", "split", "group"]).drop_duplicates()
     ids = facts["subject"]
     report(cells["subject"] == "", "no subject.")
@@ -68,7 +67,7 @@ def _subjects(cells: pd.DataFrame, where: str, positive: str | None, report: Rep
     absent = facts.groupby("subject").transform("count") == 0
     if "label" in facts:
         report(absent["label"], "no label, here or on another of the subject's rows.")
-        facts["label"] = _labels(facts["label"].dropna().map(_plain), positive, report)
+        facts["label"] = _labels(facts["label"].dropna().map(_simplify), positive, report)
     if "split" in facts and facts["split"].notna().any():
         report(absent["split"], f'no split. To ignore the column, set {option("columns")} to "split=".')
         facts["split"] = splits = facts["split"].dropna().map(keyword).map(SPLITS)
@@ -81,7 +80,7 @@ def _subjects(cells: pd.DataFrame, where: str, positive: str | None, report: Rep
 
 
 def _labels(words: pd.Series, positive: str | None, report: Report) -> pd.Series:
-    wanted = _plain(positive or "1")
+    wanted = _simplify(positive or "1")
     others = words[words != wanted].value_counts().index if positive else ["0"]
     labels = words.map({wanted: 1} | dict.fromkeys(others[:1], 0))
     if not positive:
@@ -94,21 +93,22 @@ def _labels(words: pd.Series, positive: str | None, report: Report) -> pd.Series
     return labels
 
 
-def _plain(label: str) -> str:
-    """A keyword, with 1.0, 1e0 and yes as 1."""
+def _simplify(label: str) -> str:
+    """Return a `label` in its simplest spelling, so that 1.0, 1e0 and yes are all 1."""
     word = keyword(label)
     number = re.fullmatch(r"[+-]?\d+([.,]\d*)?(e[+-]?\d+)?", word)
     return f"{float(word.replace(',', '.')):.15g}" if number else LABELS.get(word, word)
 
 
 def _writings(cells: pd.DataFrame, where: str, date_order: str, report: Report) -> pd.DataFrame:
-    """Each row's subject, text and date, oldest first within a subject."""
+    """Return each row's subject, text and date, oldest first within a subject."""
     if "text" not in cells:
         reddit = cells.reindex(columns=["title", *REDDIT_TEXTS], fill_value="")
         title, body, selftext = (tidy(column.map(unescape).astype("str")) for _, column in reddit.items())
         cells = cells.assign(title=title, text=body.mask(body == "", selftext))
-    texts = (cells["title"] + " " + cells["text"]).str.strip() if "title" in cells else cells["text"]
-    writings = pd.DataFrame({"subject": cells["subject"], "text": texts})
+    if "title" in cells:
+        cells["text"] = (cells["title"] + " " + cells["text"]).str.strip()
+    writings = cells[["subject", "text"]]
     if "date" not in cells:
         return writings
     writings["date"] = dates = _dates(cells, where, date_order, report)
@@ -120,19 +120,18 @@ def _writings(cells: pd.DataFrame, where: str, date_order: str, report: Report) 
     steps = dates.groupby(owner).diff().dt.total_seconds()
     backwards = dated & ((steps < 0).sum() > 10 * (steps > 0).sum())
     order = np.lexsort((np.where(backwards, -cells.index, cells.index), dates, owner))
-    return writings.iloc[order] if (np.diff(order) < 0).any() else writings
+    return writings.take(order)
 
 
 def _dates(cells: pd.DataFrame, where: str, date_order: str, report: Report) -> pd.Series:
     """Return each row's date. If the dates are only days, a `time` column gives the time of day."""
     written, times = cells["date"], cells.get("time", "")
     dates = parse_dates(written, f"{where}, {cells.index.name}", date_order)
-    problem = f'the date cannot be read. Write it as 2024-01-31 17:30:00, or set {option("columns")} to "date="'
-    problem += " to keep the rows' order"
+    problem = f'the date cannot be read. Write it as 2024-01-31 17:30, or ignore it with {option("columns")}: "date="'
     if np.any(times != "") and (dates == dates.dt.normalize()).sum() > dates.count() / 2:
         written = dates.astype("str").fillna("") + "T" + times
         dates = parse_dates(written, where)
-        problem = f'the date and time cannot be read. Write the time as 17:30, or set {option("columns")} to "time="'
+        problem = f'the date and time cannot be read. Write 17:30, or ignore it with {option("columns")}: "time="'
     unread = dates.isna() & (cells["date"] != "")
     if zone := re.search(ZONE_NAME, "\n".join(written[unread].head())):
         problem = f"the time zone {zone[1]} is a name, which can be ambiguous. Write an offset such as -05:00"
