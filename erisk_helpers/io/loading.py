@@ -7,17 +7,18 @@ from pathlib import Path
 from typing import TypeAlias
 
 import pandas as pd
+import pyarrow as pa
 
 from ..checks import InputError
-from ..corpus import About, Corpus
+from ..corpus import CHUNKS, About, Corpus
 from .decision_files import read_truth
-from .notes import notes_on
+from .editions import WRITINGS_2017, recognise, with_these_subjects
 from .open_corpora import load_named
 from .options import Options, keyword, parse_columns, parse_ids
 from .overlap import check_overlap
 from .paths import NAMED_CORPORA, corpus_name, find, on_disk
 from .problems import listed, option, reading
-from .release.histories import read_release
+from .releases import read_release
 from .table.rows import read_table
 
 Source: TypeAlias = str | os.PathLike | pd.DataFrame | None
@@ -84,8 +85,9 @@ def load_corpus(
         if labelled and len(set(corpus.labels)) < 2:
             only = "positive" if corpus.labels.any() else "negative"
             raise InputError(f"{_where(source)} has one class only: every subject is {only}. Both are needed.")
+        pa.default_memory_pool().release_unused()  # Arrow would keep what the readers have freed
         check_overlap(corpus, subjects["place"])
-        corpus.about.notes[:0] = notes_on(corpus)
+        corpus.about.notes[:0] = _notes_on(corpus)
     return corpus
 
 
@@ -140,14 +142,21 @@ def _with_labels(subjects: pd.DataFrame, labels: Source, options: Options) -> pd
     known = read_table(found, where, options, "label")[0].drop(columns="place").dropna(axis=1, how="all")
     if len(absent := subjects["place"][~subjects.index.isin(known.index)]):
         fix = f"Add them, or leave them out with {option('exclude')}."
+        if _loosely(absent.index).isin(_loosely(known.index.difference(subjects.index))).any():
+            fix = 'Its ids differ only in leading zeros, letter case or a final ".0". Spell them alike, as text.'
         raise InputError(f"{where} has no label for {len(absent):,} of the subjects, as in {absent.iloc[0]}. {fix}")
     if not options.side and (unused := len(known) - len(subjects)):
         options.about.notes.append(f"Subjects with a label and no writings ({unused:,}) are not in the corpus.")
     return subjects.assign(**known)
 
 
+def _loosely(ids: pd.Index) -> pd.Index:
+    """Return `ids` without the differences that a spreadsheet or a typist makes."""
+    return ids.str.lower().str.removesuffix(".0").str.replace(r"(^|\D)0+", r"\1", regex=True)
+
+
 def _join(train: Tables, test: Tables) -> Tables:
-    """The same id in two editions is two people. The test side keeps its ids, for the decision files."""
+    """Join two corpora. An id that is in both is two people, so the training ids then get a prefix."""
     prefix = ""
     while (prefix + train[0].index).isin(test[0].index).any():
         prefix += "train_"
@@ -155,3 +164,27 @@ def _join(train: Tables, test: Tables) -> Tables:
     subjects = pd.concat([train[0].assign(split="train"), test[0].assign(split="test")])
     # Each side is chunked by itself, since only one may have come in chunks.
     return subjects, pd.concat([Corpus(*side).writings for side in (train, test)], ignore_index=True)
+
+
+def _notes_on(corpus: Corpus) -> list[str]:
+    """Return what a user should know of a `corpus` that has just been read. No note names a subject."""
+    subjects, writings, notes = corpus.subjects.assign(writings=corpus.sizes), corpus.writings, []
+    if "label" in subjects:
+        if name := recognise(subjects):
+            notes.append(f"The counts match {name}, {'the' if name == 'eRisk 2017' else 'not the'} papers' collection.")
+        elif with_these_subjects(subjects):
+            sizes = f"{len(writings):,} writings where it has {sum(WRITINGS_2017.values()):,}"
+            notes.append(f"The subjects number as in eRisk 2017, but there are {sizes}, or they are shared otherwise.")
+        elif subjects["split"].isna().all():
+            notes.append("There is no test set of its own, so each subject is tested once, in cross-validation.")
+    if excluded := len(corpus.about.excluded):
+        notes.append(f"Subjects left out on request ({excluded:,}) are in no count and no result.")
+    if empty := (writings["text"] == "").sum():
+        notes.append(f"Empty writings ({empty:,}) are kept, and count towards the delay.")
+    if corpus.about.chunks_so_far < CHUNKS:
+        notes.append(f"The release has {corpus.about.chunks_so_far} of its {CHUNKS} chunks so far.")
+    elif short := (corpus.sizes < CHUNKS).sum():
+        notes.append(f"Subjects with fewer than {CHUNKS} writings ({short:,}) have some empty chunks.")
+    if undated := writings["date"].isna().sum():
+        notes.append(f"Writings with no date ({undated:,}) are taken to be in order of time.")
+    return notes
