@@ -8,6 +8,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
+import pyarrow.compute as pc
 
 from .arithmetic import ratio
 from .checks import one_of, whole_number
@@ -112,7 +113,7 @@ class GraphFeatures(Representation):
 
         Only edges that five or more training subjects have are named, and none that holds a subject's id.
         """
-        ends = self.edges_.terms.is_in(self.showable_.terms).to_numpy(zero_copy_only=False)
+        ends = pc.is_in(self.edges_.terms, self.showable_.terms).to_numpy(zero_copy_only=False)
         common = np.flatnonzero((self.edge_users_.sum(axis=0) >= FEWEST_TO_SHOW) & self.edges_.joining(ends))
         by_class = self.edge_users_[:, common] / self.subjects_
         shares = pd.DataFrame(by_class.T, common, ["of positives", "of negatives"])
