@@ -24,7 +24,7 @@ workbook: $(READY)
 
 # Serially, in order, in one empty run folder, which conftest.py makes.
 notebooks: $(READY)
-	$(BIN)/pytest -q -p no:cacheprovider --nbval --nbval-current-env notebooks tests/after_notebooks.py
+	$(BIN)/pytest -q -p no:cacheprovider --nbval --nbval-current-env notebooks/[0-9]*.ipynb tests/after_notebooks.py
 
 # From scratch, since Sphinx does not repeat the warnings of a page that has not changed.
 book: $(READY)
@@ -42,7 +42,8 @@ refresh: $(READY)
 	$(BIN)/python -m tools.refresh
 
 results: $(READY)
-	$(BIN)/python -m benchmarks.results $(ARGS)
+	$(BIN)/pip install --quiet -e ".[embeddings]"
+	$(BIN)/python -m tools.refresh --study
 
 benchmark: $(READY)
 	$(BIN)/python -m benchmarks.speed $(ARGS)

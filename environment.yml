@@ -8,7 +8,7 @@ dependencies:
   - filelock>=3.16
   - ipykernel>=6.29,!=7.0.*,!=7.1.*,!=7.2.*,!=7.3.*
   - ipywidgets>=8.1
-  - jinja2>=3.1
+  - jinja2>=3.1.6
   - joblib>=1.4
   - jupyterlab>=4.3
   - latex2mathml>=3.77
@@ -25,8 +25,8 @@ dependencies:
   - platformdirs>=4
   - pooch>=1.8
   - psutil>=6
-  - pyarrow>=21
-  - python-calamine>=0.5
+  - pyarrow>=24
+  - python-calamine>=0.5.4
   - pyyaml>=6
   - regex>=2024.11.6
   - scikit-learn>=1.9

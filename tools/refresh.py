@@ -1,30 +1,46 @@
-"""Rewrite the notebooks' committed outputs and figures/, from the default corpus and parameters."""
+"""Rewrite the committed outputs of the numbered notebooks, or of the study, and their files in figures/."""
 
+import argparse
 import os
 import shutil
 import tempfile
-from contextlib import chdir
 from pathlib import Path
 
-from erisk_helpers.cli.kernels import Kernels
-from erisk_helpers.cli.notebooks import declared, find_notebooks, needs
-from erisk_helpers.cli.schedule import Schedule
-from erisk_helpers.run.folder import RunFolder
+import nbformat
+from nbclient import NotebookClient
 
 ROOT = Path(__file__).resolve().parent.parent
+STUDY = "across_corpora"
+
+
+def execute(path: Path, workspace: str) -> None:
+    """Run a notebook from a `workspace`, and save it with only those outputs that are the same every time."""
+    print(path.name, flush=True)
+    notebook = nbformat.read(path, as_version=4)
+    NotebookClient(notebook, record_timing=False, store_widget_state=False).execute(cwd=workspace)
+    notebook.metadata.language_info = {"name": "python"}
+    for cell in notebook.cells:
+        if cell.cell_type == "code":
+            cell.outputs = [output for output in cell.outputs if output.get("name") != "stderr"]
+    nbformat.write(notebook, path)
 
 
 def main() -> None:
-    """Run every notebook in an empty folder, and copy the results into the checkout."""
-    notebooks = find_notebooks(ROOT / "notebooks")
-    for path in notebooks:
-        if any(declared(path).get(name) for name in ("corpus", "run_dir", "seed", "test_corpus")):
-            raise SystemExit(f"{path.name} no longer has the default corpus, run folder and seed.")
-    with tempfile.TemporaryDirectory() as workspace, chdir(workspace):
-        run = Path(os.path.realpath(workspace), "data/runs/sotu")
-        Schedule(needs(notebooks), {}, RunFolder(run)).run(Kernels(run))
-        shutil.copytree(run / "notebooks", ROOT / "notebooks", dirs_exist_ok=True)
-        shutil.rmtree(ROOT / "figures", ignore_errors=True)
+    """Run the notebooks in an empty folder, and copy what they make into the checkout."""
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--study", action="store_true", help="run the study across corpora, and no other notebook")
+    study = parser.parse_args().study
+    os.environ.pop("ERISK_RUN_DIR", None)
+
+    with tempfile.TemporaryDirectory() as workspace:
+        for path in sorted((ROOT / "notebooks").glob(f"{STUDY}.ipynb" if study else "[0-9]*.ipynb")):
+            execute(path, workspace)
+        run = Path(workspace, "data/runs", STUDY if study else "sotu")
+        if not run.exists():
+            raise SystemExit("A notebook no longer has the default corpus, run folder and seed.")
+        for path in (ROOT / "figures").iterdir():
+            if path.stem.endswith(STUDY) == study:
+                path.unlink()
         for kind in ("tables", "figures"):
             shutil.copytree(run / kind, ROOT / "figures", dirs_exist_ok=True)
 
