@@ -11,9 +11,8 @@ from .timing import apart, call, cell, command
 SETUP = """
 import pandas as pd
 from erisk_helpers import *
-from erisk_helpers.papers import Choices
 from erisk_helpers.papers import paper_systems
-systems = paper_systems(Choices(), 0) | {"Detector": make_detector()}
+systems = paper_systems() | {"Detector": make_detector()}
 """
 # A stream that has read 499 rounds of 1,000 subjects. Playing them all would take half an hour, so they are set.
 LATE_STREAM = """

@@ -1,10 +1,12 @@
 """Time the workbook, alone or side by side with another installation of it.
 
-    python -m benchmarks.speed [--shape erisk] [--jobs reproduction,graphs,features] [--against OTHER/.venv/bin/python]
+    python -m benchmarks.speed [--shape erisk] [--jobs reproduction,graphs] [--against OTHER/.venv/bin/python]
 
 reproduction  `erisk run --only 01-05`, with cold caches
 workbook      `erisk run`, with cold caches
 graphs        character-graph features against NetworkX
+words         a bag of words at ten chunks against one pass of CountVectorizer
+ss3           SS3 against pyss3, which you must install
 features      each feature through the command, a notebook cell and the Python call
 """
 
@@ -15,16 +17,13 @@ from pathlib import Path
 
 import pandas as pd
 
-from erisk_helpers import Corpus, GraphFeatures, load_corpus, toy_corpus
 from erisk_helpers.io.paths import NAMED_CORPORA
-from tests import oracles
 from tests.made_up import write_release
 
 from .corpora import SHAPES, make_corpus
 from .features import time_features
-from .timing import apart, command, timed
-
-SAMPLE = 24
+from .libraries import PAIRS
+from .timing import apart, command
 
 
 def write(shape: str, folder: Path) -> None:
@@ -32,39 +31,6 @@ def write(shape: str, folder: Path) -> None:
     table = make_corpus(shape)
     write_release(table, folder / "release")
     table.to_parquet(folder / "table.parquet")
-
-
-def training_set(corpus: Corpus) -> Corpus:
-    """Return the subjects of a `corpus` that are not its own test set."""
-    return corpus.select(corpus.subjects.index[corpus.subjects["split"] != "test"])
-
-
-def graph_features(source: str) -> float:
-    """Return the seconds to fit character graphs and describe everyone at ten chunks, from the text at `source`."""
-    corpus, toy = load_corpus(source), toy_corpus([["a b c d"]], [["b c d e"]])
-    GraphFeatures().fit(toy).transform(toy)
-    return timed(lambda: GraphFeatures().fit(training_set(corpus)).transform(corpus))
-
-
-def networkx(source: str) -> float:
-    """Return the same for the tests' version, timed on subjects of all lengths and scaled up by the amount of text."""
-    corpus = load_corpus(source)
-    sizes = corpus.writings["text"].str.len().groupby(corpus.writings["subject"]).sum().sort_values()
-    every = max(len(sizes) // max(SAMPLE, len(sizes) // 40), 9)
-    sample = corpus.select(sizes.index[every // 2 :: every])
-    histories = sample.writings.groupby("subject")["text"].agg(list)
-    trained = histories[training_set(sample).subjects.index]
-
-    def work() -> None:
-        halves = trained[::2], trained[1::2]
-        models = [oracles.prototype([oracles.graph(writings, oracles.char3) for writings in half]) for half in halves]
-        for writings in histories:
-            for chunk in range(1, 11):
-                graph = oracles.graph(oracles.chunked(writings, chunk), oracles.char3)
-                for model in models:
-                    oracles.similarities(graph, model)
-
-    return timed(work) * sizes.sum() / sizes[histories.index].sum()
 
 
 def time_run(release: str, only: list[str], pythons: dict[str, str]) -> pd.DataFrame:
@@ -82,7 +48,7 @@ def main() -> None:
     """Run the jobs that the command line names, and print a table for each."""
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--shape", choices=[*SHAPES, *NAMED_CORPORA], default="erisk")
-    parser.add_argument("--jobs", default="reproduction,graphs,features")
+    parser.add_argument("--jobs", default="reproduction,graphs,words,features")
     parser.add_argument("--against", type=Path, metavar="PYTHON", help="that of the other installation")
     parser.add_argument("--keep", type=Path, metavar="DIR", help="make the corpus here, or reuse it")
     args = parser.parse_args()
@@ -95,9 +61,9 @@ def main() -> None:
         if args.shape in SHAPES and not Path(table).exists():
             apart(write, args.shape, folder)
         for job in args.jobs.split(","):
-            if job == "graphs":
-                ours, theirs = apart(graph_features, table), apart(networkx, table)
-                found = pd.DataFrame({"seconds": [ours], "NetworkX": theirs, "times faster": theirs / ours})
+            if job in PAIRS:
+                ours, theirs = (apart(work, table) for work in PAIRS[job])
+                found = pd.DataFrame({"seconds": [ours], PAIRS[job][1].__name__: theirs, "times faster": theirs / ours})
             elif job == "features":
                 found = time_features(release, table, Path(scratch))
             else:
