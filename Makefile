@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
-WHOLE_RUNS := tests/test_workbook.py tests/test_published.py
+WHOLE_RUNS := tests/test_workbook.py tests/test_published.py tests/test_study.py
 
 .PHONY: run test book lab refresh results benchmark lock test-embeddings lint unit workbook notebooks
 

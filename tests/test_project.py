@@ -6,6 +6,7 @@ import re
 import tomllib
 from pathlib import Path
 
+import papermill
 import pytest
 import yaml
 from packaging.requirements import Requirement
@@ -15,10 +16,11 @@ from erisk_helpers.cli.notebooks import declared, find_notebooks, starts_run
 
 ROOT = Path(__file__).parent.parent
 NOTEBOOKS = find_notebooks(ROOT / "notebooks")
+STUDY = ROOT / "notebooks/across_corpora.ipynb"
 NEEDED = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
 
 
-@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", [*NOTEBOOKS, STUDY], ids=lambda path: path.stem)
 def test_a_notebook_is_committed_as_nbval_needs_it(path):
     cells = json.loads(path.read_bytes())["cells"]
     code = [cell for cell in cells if cell["cell_type"] == "code"]
@@ -27,10 +29,12 @@ def test_a_notebook_is_committed_as_nbval_needs_it(path):
     assert not [output for cell in code for output in cell["outputs"] if output.get("name") == "stderr"]
     assert not [tag for cell in code for tag in cell["metadata"].get("tags", []) if tag.startswith("nbval")]
     assert "jupyter.widget" not in path.read_text(encoding="utf-8"), "A live widget can hang papermill."
-    assert declared(path).items() >= {"corpus": "", "run_dir": "", "seed": 0 if starts_run(path) else None}.items()
+    assert set(papermill.inspect_notebook(path)) == set(declared(path))
+    usual = {"corpus": "", "run_dir": "", "seed": 0 if starts_run(path) else None}
+    assert path == STUDY or declared(path).items() >= usual.items()
 
     prose = "".join("".join(cell["source"]) for cell in cells if cell["cell_type"] == "markdown")
-    assert "*Needs:" in prose and "## What we learnt" in prose and prose.count("<summary>Solution") in (2, 3)
+    assert "You will learn" in prose and "*Needs:" in prose and "## What we learnt" in prose
     assert all((path.parent / link).exists() for link in re.findall(r"\]\((\w+\.ipynb)\)", prose))
 
 
@@ -38,6 +42,7 @@ def test_a_parameter_has_one_default_and_is_documented():
     documented, defaults = (ROOT / "docs/parameters.md").read_text(encoding="utf-8"), {}
     for name, value in (item for path in NOTEBOOKS for item in declared(path).items()):
         assert (name == "seed" or defaults.setdefault(name, value) == value) and f"`{name}`" in documented
+    assert all(f"`{name}`" in documented for name in declared(STUDY))
 
 
 def test_the_conda_environment_agrees_with_pyproject():

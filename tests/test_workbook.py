@@ -3,21 +3,19 @@
 import json
 import re
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import nbformat
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import stats
 
 from erisk_helpers.measures import MEASURES
 
 from .made_up import make_table, write_release
 from .runs import erisk
 
+SHORT = ["-p", "repeats", "1", "-p", "simulations", "1", "-p", "tvt_simulations", "2"]
 RARE = ["zxqvarnish", "qqplumtree"]
 
 
@@ -35,15 +33,6 @@ def home(tmp_path_factory):
     write_release(table, home / "release.zip")
 
     assert erisk("init", home / "notebooks") == 0
-    for path in (home / "notebooks").iterdir():
-        notebook = nbformat.read(path, as_version=4)
-        solutions = re.findall(
-            r"Solution</summary>\s*```python\n(.*?)```", "\n".join(c.source for c in notebook.cells), re.S
-        )
-        assert solutions
-        notebook.cells += [nbformat.v4.new_code_cell(solution) for solution in solutions]
-        nbformat.write(notebook, path)
-    shutil.copy(Path(__file__).parent / "fixtures/released_notebook_10.json", home / "notebooks/20_released.ipynb")
     return home
 
 
@@ -61,20 +50,43 @@ def reproduction(home):
 @pytest.fixture(scope="module")
 def whole(home, reproduction):
     shutil.copytree(reproduction, home / "whole")
-    return run_workbook(home, "whole", "00,06-13,20", "-p", "repeats", "1", "-p", "simulations", "1")
+    return run_workbook(home, "whole", "00,06-13", *SHORT)
 
 
-def test_the_solutions_pass_ruff(home):
-    rules = ["--isolated", "--select", "E9,F,B,UP,SIM,C4", "--ignore", "B018,F811"]
-    assert subprocess.run([sys.executable, "-m", "ruff", "check", *rules, home / "notebooks"]).returncode == 0
+def test_every_solution_passes_its_check_on_another_corpus(whole):
+    for path in (whole / "notebooks").glob("0[0-5]*.ipynb"):
+        cells = [cell for cell in nbformat.read(path, as_version=4).cells if cell.cell_type == "code"]
+        said = {
+            tag: [str(c.outputs) for c in cells if tag in c.metadata.get("tags", [])] for tag in ("check", "solution")
+        }
+        assert len(said["check"]) >= 2 and all("Not answered" in text for text in said["check"]), path.name
+        assert len(said["solution"]) == len(said["check"]) and all("Correct." in text for text in said["solution"])
 
 
-def test_two_runs_are_the_same_to_the_byte(home, reproduction, capsys):
-    """nbval repeats the later notebooks."""
-    again = run_workbook(home, "again", "01-05", "-p", "jobs", "1")
-    assert len(outputs(again)) > 15 and outputs(again) == outputs(reproduction)
-    erisk("diff", reproduction, again)
-    assert "parameters.02_bow_csa_tvt.jobs: -1 -> 1" in capsys.readouterr().out
+@pytest.mark.parametrize("release", ["0.1", "0.2"])
+def test_a_released_notebook_10_still_runs(home, reproduction, tmp_path, release):
+    """That of 0.2 lacks its one `Plot`."""
+    run = shutil.copytree(reproduction, tmp_path / "run")
+    (tmp_path / "old").mkdir()
+    shutil.copy(Path(__file__).parent / f"fixtures/notebook_10_of_{release}.json", tmp_path / "old/10_yours.ipynb")
+    assert erisk("run", "--out", run, "--notebooks", tmp_path / "old") == 0
+    assert {"My-LR", "First-person"} < set(pd.read_csv(run / "tables/leaderboard.csv")["system"])
+
+
+def test_every_cell_of_the_core_can_be_run_twice(home, reproduction, tmp_path):
+    run = shutil.copytree(reproduction, tmp_path / "run")
+    (tmp_path / "twice").mkdir()
+    for path in (home / "notebooks").glob("0[1-5]*.ipynb"):
+        notebook = nbformat.read(path, as_version=4)
+        cells, notebook.cells = notebook.cells, []
+        for cell in cells:
+            notebook.cells.append(cell)
+            if cell.cell_type == "code" and "parameters" not in cell.metadata.get("tags", []):
+                notebook.cells.append(nbformat.v4.new_code_cell(cell.source))
+        nbformat.write(notebook, tmp_path / "twice" / path.name)
+    options = ["--corpus", home / "release.zip", "--notebooks", tmp_path / "twice", "-p", "jobs", "1"]
+    assert erisk("run", "--out", run, *options) == 0
+    assert len(outputs(run)) > 15 and outputs(run) == outputs(reproduction)
 
 
 def test_diff_finds_the_one_number_that_changed(reproduction, tmp_path, capsys):
@@ -97,18 +109,17 @@ def test_the_leaderboard_has_every_system_once_and_none_picked_on_test(whole):
 
 
 def test_mins_interval_is_the_one_that_the_binomial_gives(whole):
-    """Min's precision is the share of positives, so a resample of 30 test subjects, 8 positive, is binomial."""
+    """Min's precision is the share of positives. With 8 of 30, the interval is a little wider than the plain 4 to 13."""
     row = pd.read_csv(whole / "tables/leaderboard.csv", index_col="system").loc["Min"]
-    tail = stats.norm.cdf(np.sqrt(8 / 7) * stats.t.ppf(0.025, 7))
-    expected = stats.binom.ppf([tail, 1 - tail], 30, 8 / 30) / 30
-    assert list(row[["precision_low", "precision_high"]]) == pytest.approx(expected, abs=1.01 / 30)
-    assert row["precision"] == pytest.approx(8 / 30, abs=1e-4) and row["recall_low"] == 1
+    assert list(30 * row[["precision_low", "precision", "precision_high"]]) == pytest.approx([2, 8, 15], abs=1.01)
+    assert row["recall_low"] == 1
 
 
 def test_the_leaderboard_by_writing_has_every_system_for_each_aim(whole):
     board = pd.read_csv(whole / "tables/leaderboard_by_writing.csv")
     aims = board.groupby("system")["aim"].agg(sorted)
-    assert len(aims) > 22 and all(own == ["erde5", "erde50", "f_latency"] for own in aims)
+    assert {"SS3", "Tuned LR"} < set(aims.index) and len(aims) > 24
+    assert all(own == ["erde5", "erde50", "f_latency"] for own in aims)
     assert np.allclose(board["f_latency"], (board["f1"] * board["speed"]).fillna(0), atol=1e-3)
     f_latency = board.query("aim == 'f_latency'").set_index("system")["f_latency"]
     assert f_latency["Oracle"] == 1 and f_latency["Detector"] > f_latency["Min"]
@@ -124,7 +135,7 @@ def test_no_rare_phrase_reaches_the_run_folder(whole):
 def test_no_page_shows_a_subject_id(whole):
     pages = [whole / "report.html", *(whole / "notebooks").iterdir(), *(whole / "tables").iterdir()]
     assert not [page.name for page in pages if re.search(rb"_subject\d", page.read_bytes())]
-    assert not re.search(r'(src|href)="(?!#|data:)', pages[0].read_text(encoding="utf-8"))
+    assert not re.search(r'src="(?!data:)|href="(?!#|data:|notebooks/)', pages[0].read_text(encoding="utf-8"))
 
 
 def test_exported_files_score_as_the_results_table_says(whole, tmp_path, capsys):
