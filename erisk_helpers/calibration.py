@@ -11,8 +11,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from .arithmetic import log_odds, ratio
-from .checks import InputError
+from .checks import InputError, log_odds, ratio
 from .corpus import Corpus
 from .representation import training_words
 from .splits import inner_folds

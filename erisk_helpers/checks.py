@@ -1,6 +1,6 @@
-"""The error that a user can put right, and the checks on settings and on tables of scores and decisions.
+"""The error that a user can put right, checks on settings and on tables, and arithmetic that is safe at 0 and 1.
 
-Both tables say whose rows they hold (`system`, `origin`), under which protocol (`by`), of whom (`fold`, `stage`,
+Tables of scores and of decisions say whose rows they hold (`system`, `origin`), under which protocol (`by`), of whom (`fold`, `stage`,
 `subject`, `label`, `group`) and when (`step`, the writings `read`, and the `delay` that is charged). `stage_size` is
 the number of subjects in that stage, over all folds. Scores add `score`, and decisions `alert` and the `SETTING`.
 """
@@ -14,11 +14,13 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 LIBRARIES = (str(Path(__file__).parent), *map(sysconfig.get_path, ["stdlib", "purelib", "platlib"]))
 CASE = ["system", "by", "fold", "stage", "subject"]
 IDENTITY = ["system", "by", "policy", "chunk", "threshold"]  # `policy` spells out every other setting
 SETTING = [*IDENTITY, "origin", "selected_on"]
+SURE = 1e-9
 
 
 class InputError(ValueError):
@@ -141,3 +143,14 @@ def require(table: pd.DataFrame, kind: str, columns: list[str]) -> None:
     """Check that a `table` has all the `columns` of its `kind`."""
     if absent := [column for column in columns if column not in getattr(table, "columns", [])]:
         raise InputError(f"This is not a table of {kind}: it has no column {absent[0]}.")
+
+
+def ratio(top: ArrayLike, bottom: ArrayLike) -> np.ndarray:
+    """Return `top / bottom`, and 0 where that is undefined."""
+    return np.divide(top, bottom, out=np.zeros(np.broadcast(top, bottom).shape), where=np.not_equal(bottom, 0))[()]
+
+
+def log_odds(probabilities: ArrayLike) -> np.ndarray:
+    """Return log(p / (1 - p)), kept finite at 0 and 1."""
+    p = np.clip(np.asarray(probabilities), SURE, 1 - SURE)
+    return np.log(p / (1 - p))

@@ -9,8 +9,7 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
 
-from .arithmetic import log_odds, ratio
-from .checks import one_of, whole_number
+from .checks import log_odds, one_of, ratio, whole_number
 from .corpus import CHUNKS, Corpus
 from .counts import Terms, term_counts
 from .representation import Representation, effects_table, training_terms

@@ -8,9 +8,8 @@ from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, cg
 from scipy.special import expit
 
-from .arithmetic import ratio
 from .calibration import Calibrated, Evidence
-from .checks import InputError
+from .checks import InputError, ratio
 from .corpus import Corpus, check_corpus
 from .counts import Terms, term_counts
 from .representation import effects_table, training_terms, training_words

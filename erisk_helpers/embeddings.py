@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .arithmetic import ratio
-from .checks import InputError
+from .checks import InputError, ratio
 from .corpus import Corpus
 from .counts.counting import once
 from .io import paths

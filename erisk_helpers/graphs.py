@@ -9,8 +9,7 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from .arithmetic import ratio
-from .checks import one_of, whole_number
+from .checks import one_of, ratio, whole_number
 from .corpus import CHUNKS, Corpus
 from .counts import Terms, edge_counts, term_counts
 from .counts.sharing import FUNCTION_COUNTS, keeping

@@ -10,8 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .arithmetic import ratio
-from .checks import IDENTITY, InputError, check_decisions, check_no_one_is_missing, of_stage, one_protocol
+from .checks import IDENTITY, InputError, check_decisions, check_no_one_is_missing, of_stage, one_protocol, ratio
 
 MEASURES = ["erde5", "erde50", "f1", "precision", "recall"]
 TIMELINESS = ["latency", "speed", "f_latency"]

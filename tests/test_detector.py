@@ -15,7 +15,7 @@ from erisk_helpers.detector import PENALTY, make_detector
 from erisk_helpers.measures import measure
 from erisk_helpers.policies import stops
 from erisk_helpers.simulation import simulate
-from erisk_helpers.stopping import GRID, moves
+from erisk_helpers.policies import GRID, moves
 from erisk_helpers.systems import scores_at
 
 from . import oracles

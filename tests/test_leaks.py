@@ -7,7 +7,7 @@ from erisk_helpers import Corpus, DateOnly, LengthOnly, choose_policy, load_corp
 from erisk_helpers.papers import Choices
 from erisk_helpers.splits import Folds
 from erisk_helpers.papers import paper_systems
-from erisk_helpers.scoring import score_stages
+from erisk_helpers.systems import score_stages
 from erisk_helpers.selection import candidate_policies
 
 from .made_up import make_table
