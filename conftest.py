@@ -3,7 +3,11 @@
 import os
 import tempfile
 
+import numpy as np
+import pandas as pd
 import pytest
+
+import erisk_helpers
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -16,3 +20,9 @@ def pytest_collectstart(collector: pytest.Collector) -> None:
     if hasattr(collector, "skip_compare"):
         collector.skip_compare += ("stderr",)
         collector.sanitize_patterns[r"in the folder .*"] = "in the folder"
+
+
+@pytest.fixture(autouse=True)
+def names_for_doctests(request: pytest.FixtureRequest, doctest_namespace: dict) -> None:
+    if isinstance(request.node, pytest.DoctestItem):
+        doctest_namespace.update({name: getattr(erisk_helpers, name) for name in erisk_helpers.__all__}, np=np, pd=pd)

@@ -8,6 +8,8 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit
+from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
@@ -15,60 +17,62 @@ from sklearn.preprocessing import StandardScaler
 
 from .bow import BagOfWords
 from .checks import InputError, ratio
-from .corpus import CHUNKS, Corpus
+from .corpus import CHUNKS, Corpus, Effects, Steps, StepScores, check_corpus
 from .counts import term_counts
 from .representation import effects_table, training_terms
 from .splits import inner_folds
-from .systems import System
+from .systems import System, by_chunk, scores_by_chunk, seeded
 
 
 class LengthOnly:
     """A system that knows only how many writings have been read. A chunk's size gives away the total."""
 
-    name, origin = "Length", "baseline"
+    name = "Length"
+    origin = "baseline"
 
     def fit(self, train: Corpus) -> Self:
         """Fit a logistic curve for each chunk to `train`, and return this system."""
-        self.models_ = [LogisticRegression().fit(column, train.labels) for column in self._columns(train)]
+        self.models_ = [LogisticRegression().fit(column, train.labels) for column in by_chunk(self._lengths(train))]
         return self
 
-    def score(self, corpus: Corpus, by: str = "chunk") -> pd.Series:
+    def score(self, corpus: Corpus, by: str = "chunk") -> StepScores:
         """Return a probability at each (subject, step). It reads `by` "chunk" only."""
         if by != "chunk":
             raise InputError("Length needs chunks. Writing by writing, everyone has read the same number.")
-        scores = [model.predict_proba(x)[:, 1] for model, x in zip(self.models_, self._columns(corpus), strict=True)]
-        return pd.Series(np.column_stack(scores).ravel(), corpus.steps().index, name="score")
+        return scores_by_chunk(self.models_, self._lengths(corpus))
 
-    def _columns(self, corpus: Corpus) -> list[np.ndarray]:
-        return np.hsplit(np.log1p(corpus.steps().to_numpy()).reshape(-1, CHUNKS), CHUNKS)
+    def _lengths(self, corpus: Corpus) -> pd.DataFrame:
+        check_corpus(corpus)
+        return np.log1p(corpus.steps()).to_frame()
 
 
 class DateOnly:
     """A system that knows only the date of a subject's first writing. With no dates, it scores everyone alike."""
 
-    name, origin = "Date", "baseline"
+    name = "Date"
+    origin = "baseline"
 
     def fit(self, train: Corpus) -> Self:
         """Fit a logistic curve to the first dates in `train`, and return this system."""
-        days = first_days(train)
-        self.usual_ = days.median() if days.notna().any() else 0.0
-        self.model_ = make_pipeline(StandardScaler(), LogisticRegression())
-        self.model_.fit(days.fillna(self.usual_).to_frame(), train.labels)
+        unknown_as_usual = SimpleImputer(strategy="median", keep_empty_features=True)
+        self.model_ = make_pipeline(unknown_as_usual, StandardScaler(), LogisticRegression())
+        self.model_.fit(first_days(train).to_frame(), train.labels)
         return self
 
-    def score(self, corpus: Corpus, by: str = "chunk") -> pd.Series:
+    def score(self, corpus: Corpus, by: str = "chunk") -> StepScores:
         """Return a probability at each (subject, step), `by` "chunk" or "writing". It never changes."""
         days, read = first_days(corpus), corpus.steps(by)
         # A release may leave a first chunk empty, and then no date has been read yet.
-        known = days.loc[read.index.get_level_values("subject")].where(read.to_numpy() > 0).fillna(self.usual_)
+        known = days.reindex(read.index, level="subject").where(read > 0)
         return pd.Series(self.model_.predict_proba(known.to_frame())[:, 1], read.index, name="score")
 
 
 def first_days(corpus: Corpus) -> pd.Series:
     """Return the date of each subject's first writing, in days since 1970, or NaN if it has none."""
-    first = corpus.source.first_writings.loc[corpus.subjects.index]
-    dates = corpus.source.writings["date"].iloc[first].set_axis(first.index)
-    return (dates - pd.Timestamp("1970-01-01").as_unit("us")) / pd.Timedelta(days=1).as_unit("us")
+    check_corpus(corpus)
+    first = corpus.source.first_writings[corpus.subjects.index]
+    dates = corpus.source.writings["date"].take(first).set_axis(first.index)
+    return (dates - np.datetime64(0, "us")) / np.timedelta64(1, "D")
 
 
 class SS3:
@@ -81,39 +85,47 @@ class SS3:
         s: Smoothness: the power to which a word's relative frequency is raised.
         l: Significance: how far a word must stand out in one class to count.
         p: Sanction: how much a word loses for standing out in the other class too.
+
+    >>> toy = toy_corpus(positives=[["so tired", "tired"]] * 5, negatives=[["so good", "good"]] * 5)
+    >>> SS3().fit(toy).score(toy_corpus([["tired", "good"]]), by="writing").tolist()
+    [1.0, 0.5]
     """
 
-    name, origin, memoryless = "SS3", "baseline", True
+    name = "SS3"
+    origin = "baseline"
+    memoryless = True
 
     def __init__(self, s: float = 0.45, l: float = 0.5, p: float = 1) -> None:  # noqa: E741 - the paper's names
-        self.s, self.l, self.p = s, l, p
+        self.s = s
+        self.l = l
+        self.p = p
 
     def fit(self, train: Corpus) -> Self:
         """Learn each word's value for the negatives and for the positives, and return this system."""
-        words, _, _, _, self.showable_ = terms = training_terms(train, "word")
-        self.words_, read = terms.vocabulary, train.prefixes(CHUNKS)
-        frequency = term_counts(train).usages([read[train.labels == label] for label in (0, 1)]).totals[:, words].T
+        _, self.words_, _, self.showable_ = training_terms(train, "word")
+        histories = term_counts(train).matrix(train.prefixes(CHUNKS), self.words_)
+        frequency = histories.T @ np.eye(2)[train.labels]  # a row for each word, and a column for each class
         local = ratio(frequency * (frequency > 1), frequency.max(axis=0)) ** self.s
 
         lower = local.min(axis=1, keepdims=True)
         spread = np.maximum(lower, 0.03 / self.l)
         is_stop_word = (lower >= 0.3) | (lower > 0.09) & (spread <= 0.1)
-        significance = (np.tanh(3 * (local - lower) / (self.l * spread) - 3) + 1) / 2 * ~is_stop_word
+        significance = expit(6 * (local - lower) / (self.l * spread) - 6) * ~is_stop_word
         in_the_other_class = significance[:, ::-1]
         values = local * significance * ((1 - in_the_other_class) / (1 + in_the_other_class)) ** self.p
         self.values_ = ratio(values, values.max(axis=0))
         return self
 
-    def score(self, corpus: Corpus, by: str = "chunk") -> pd.Series:
+    def score(self, corpus: Corpus, by: str = "chunk") -> StepScores:
         """Return the positive class's share of the confidence at each (subject, step), `by` "chunk" or "writing"."""
         counts, read = term_counts(corpus), corpus.steps(by)
         confidence = counts.sums(read, self.words_, self.values_)
         return pd.Series(ratio(confidence[:, 1], confidence.sum(axis=1)), read.index, name="score")
 
-    def term_effects(self, corpus: Corpus, read: pd.Series) -> pd.Series:
+    def term_effects(self, corpus: Corpus, read: Steps) -> Effects:
         """Return what each word of the one prefix in `read` adds to the positive class's lead in confidence."""
         row = term_counts(corpus).matrix(read, self.words_)
-        return effects_table(self.words_, self.showable_, row.indices, row.data * (self.values_[row.indices] @ [-1, 1]))
+        return effects_table(self.words_, self.showable_, row * (self.values_ @ [-1, 1]))
 
 
 class Tuned(System):
@@ -124,22 +136,26 @@ class Tuned(System):
 
     def __init__(self, system: System, grid: dict[str, list], seed: int = 0) -> None:
         super().__init__(system.name, system.representation, system.classifier, system.origin)
-        self.grid, self.seed = grid, seed
+        self.grid = grid
+        self.seed = seed
 
     def _fit_classifier(self, train: Corpus) -> Any:
         owners = self.representation_.examples(train).index.get_level_values("subject")
-        folds = [
-            [np.flatnonzero(owners.isin(part.subjects.index)) for part in pair]
-            for pair in inner_folds(train, self.seed, 3)
-        ]
-        # A fold of a few groups may hold one class only, and has no AUC.
-        rows, labels = self.representation_.training_rows(train)
-        usable = [(rest, held) for rest, held in folds if np.ptp(labels[rest]) and np.ptp(labels[held])]
-        return GridSearchCV(self.classifier, self.grid, scoring="roc_auc", cv=usable).fit(rows, labels).best_estimator_
+        folds = []
+        for pair in inner_folds(train, self.seed, 3):
+            if all(np.ptp(part.labels) for part in pair):  # a few groups may hold one class only, and have no AUC
+                folds.append([np.flatnonzero(owners.isin(part.subjects.index)) for part in pair])
+        search = GridSearchCV(seeded(self.classifier), self.grid, scoring="roc_auc", cv=folds)
+        return search.fit(*self.representation_.training_rows(train)).best_estimator_
 
 
 def tuned_lr(seed: int = 0) -> Tuned:
-    """Return "Tuned LR": tf-idf with a logistic regression, whose `C` is chosen on the training subjects."""
+    """Return "Tuned LR": tf-idf with a logistic regression, whose `C` is chosen on the training subjects.
+
+    >>> toy = toy_corpus(positives=[["so tired", "tired"]] * 5, negatives=[["so good", "good"]] * 5)
+    >>> (tuned_lr().fit(toy).score(toy_corpus([["good", "tired tired"]]), by="writing") > 0.5).tolist()
+    [False, True]
+    """
     logistic = LogisticRegression(class_weight="balanced", solver="newton-cg")
     system = System("Tuned LR", BagOfWords("log-tfidf", min_subjects=2), logistic, "baseline")
     return Tuned(system, {"C": [0.1, 1, 10, 100]}, seed)

@@ -4,21 +4,20 @@ from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
-from scipy import sparse
 from scipy.special import expit
+from sklearn.utils import gen_batches
 
 from .checks import one_of
-from .corpus import Corpus
-from .counts import Terms, term_counts
+from .corpus import Corpus, Effects, Steps
+from .counts import Terms, Vocabulary, term_counts
 from .counts.classifier_parts import columns_used, linear_form
-from .representation import Representation, effects_table, training_terms
+from .representation import Matrix, Representation, effects_table, training_terms
 
 CELLS_AT_ONCE = 30_000_000
 OF_COUNT: dict[str, Callable] = {
     "binary": np.ones_like,
-    "tf": lambda count: count,
-    "tfidf": lambda count: count,
+    "tf": np.asarray,
+    "tfidf": np.asarray,
     "log-tfidf": lambda count: 1 + np.log(count),
 }
 
@@ -48,48 +47,45 @@ class BagOfWords(Representation):
 
     def fit(self, train: Corpus) -> Self:
         one_of("weights", self.weights, *OF_COUNT)
-        _, self.vocabulary_, _, users, self.showable_ = training_terms(
+        _, self.vocabulary_, users, self.showable_ = training_terms(
             train, self.terms, self.vocabulary, self.min_subjects
         )
         self.idf_ = 1 + np.log((1 + len(train)) / (1 + users)) if "idf" in self.weights else np.ones(len(users))
         return self
 
-    def features(self, corpus: Corpus, read: pd.Series) -> sparse.csr_array:
-        matrix = term_counts(corpus, self.terms).matrix(read, self.vocabulary_)
-        return self._weighted(matrix, self.idf_, self._norms(corpus, read))
+    def features(self, corpus: Corpus, read: Steps) -> Matrix:
+        return self._weighted(corpus, read, self.vocabulary_, self.idf_)
 
-    def probabilities(self, classifier: Any, corpus: Corpus, read: pd.Series) -> np.ndarray:
-        """The matrix of every prefix is huge, so linear models skip it and others see it in slices."""
+    def probabilities(self, classifier: Any, corpus: Corpus, read: Steps) -> np.ndarray:
+        """The matrix of every prefix is huge, so linear models skip it and others get it in slices."""
         if type(self) is not BagOfWords:  # a subclass may have features of its own
             return super().probabilities(classifier, corpus, read)
-        counts, norms = term_counts(corpus, self.terms), self._norms(corpus, read)
         if linear := linear_form(classifier):
-            dot = counts.sums(read, self.vocabulary_, linear.coefficients * self.idf_, OF_COUNT[self.weights])
-            return expit(dot / norms + linear.intercept)
+            coefficients, intercept = linear
+            counts = term_counts(corpus, self.terms)
+            sums = counts.sums(read, self.vocabulary_, coefficients * self.idf_, OF_COUNT[self.weights])
+            return expit(sums / self._norms(corpus, read) + intercept)
         used, predict = columns_used(classifier, len(self.idf_))
         vocabulary, idf = self.vocabulary_.only(used), self.idf_[used]
-        rows = CELLS_AT_ONCE // np.clip(len(idf), 1, 10_000)
-        found = []
-        for start in range(0, len(read), rows):
-            matrix = counts.matrix(read.iloc[start : start + rows], vocabulary)
-            found.append(predict(self._weighted(matrix, idf, norms[start : start + rows])))
-        return np.concatenate(found)
+        slices = gen_batches(len(read), CELLS_AT_ONCE // np.clip(len(idf), 1, 10_000))
+        return np.concatenate([predict(self._weighted(corpus, read.iloc[rows], vocabulary, idf)) for rows in slices])
 
-    def term_effects(self, classifier: Any, corpus: Corpus, read: pd.Series) -> pd.Series | None:
+    def term_effects(self, classifier: Any, corpus: Corpus, read: Steps) -> Effects | None:
         """Return what each term of one prefix adds to the log-odds, if the `classifier` is linear."""
         if type(self) is not BagOfWords or not (linear := linear_form(classifier)):
             return None
-        row = self.features(corpus, read)
-        return effects_table(self.vocabulary_, self.showable_, row.indices, row.data * linear.coefficients[row.indices])
+        coefficients, _ = linear
+        return effects_table(self.vocabulary_, self.showable_, self.features(corpus, read) * coefficients)
 
-    def _weighted(self, matrix: sparse.csr_array, idf: np.ndarray, norms: np.ndarray) -> sparse.csr_array:
+    def _weighted(self, corpus: Corpus, read: Steps, vocabulary: Vocabulary, idf: np.ndarray) -> Matrix:
+        matrix = term_counts(corpus, self.terms).matrix(read, vocabulary)
         matrix.data = OF_COUNT[self.weights](matrix.data)
         if "idf" in self.weights:
             matrix.data *= idf[matrix.indices]
-            matrix.data /= np.repeat(norms, np.diff(matrix.indptr))
+            matrix.data /= self._norms(corpus, read).repeat(np.diff(matrix.indptr))
         return matrix
 
-    def _norms(self, corpus: Corpus, read: pd.Series) -> np.ndarray:
+    def _norms(self, corpus: Corpus, read: Steps) -> np.ndarray:
         if "idf" not in self.weights:
             return np.ones(len(read))
         counts = term_counts(corpus, self.terms)

@@ -12,7 +12,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from .checks import InputError, log_odds, ratio
-from .corpus import Corpus
+from .corpus import Corpus, Effects, Steps, StepScores
 from .representation import training_words
 from .splits import inner_folds
 from .systems import fitted_copy, is_memoryless, scores_at, scores_of
@@ -51,20 +51,20 @@ class Calibrated:
         self.words_ = training_words(train)
         folds = [(fitted_copy(self.system, rest), held.unlabelled()) for rest, held in inner_folds(train, self.seed)]
         self.system_ = fitted_copy(self.system, train)
-        scores = {"chunk": pd.concat(scores_of(system, held) for system, held in folds)}
+        scores = {"chunk": pd.concat(scores_of(*fold) for fold in folds)}
         with suppress(InputError):  # some systems only read by chunk, and say so when asked to score
             scores["writing"] = pd.concat(scores_at(system, held, sampled_writings(held)) for system, held in folds)
 
         self.curves_, self.held_out_ = {}, {}
         for by, raw in scores.items():
-            read = train.steps() if by == "chunk" else sampled_writings(train)
-            raw, labels = raw.reindex(read.index), train.labels_at(read)
-            self.curves_[by] = copy(self.curve).fit(raw, read, labels)
-            table = read.reset_index().assign(label=labels, score=self.curves_[by].apply(raw, read).to_numpy())
-            self.held_out_[by] = table.assign(subject=train.subjects.index.get_indexer(table["subject"]))
+            read, raw = train.steps(by).align(raw, join="inner")
+            labels = train.labels_at(read)
+            curve = self.curves_[by] = copy(self.curve).fit(raw, read, labels)
+            table = read.to_frame().assign(label=labels, score=curve.apply(raw, read)).reset_index()
+            self.held_out_[by] = table.assign(subject=pd.factorize(table["subject"])[0])
         return self
 
-    def score(self, corpus: Corpus, by: str = "chunk") -> pd.Series:
+    def score(self, corpus: Corpus, by: str = "chunk") -> StepScores:
         """Return the calibrated probability at each (subject, step), `by` "chunk" or "writing"."""
         raw = scores_of(self.system_, corpus, by)
         if by not in self.curves_:
@@ -73,12 +73,12 @@ class Calibrated:
             )
         return self.curves_[by].apply(raw, corpus.steps(by))
 
-    def term_effects(self, corpus: Corpus, read: pd.Series) -> pd.Series | None:
+    def term_effects(self, corpus: Corpus, read: Steps) -> Effects | None:
         """Return how much each term raises the uncalibrated score of the one prefix in `read`, if it can tell."""
         return self.system_.term_effects(corpus, read) if hasattr(self.system_, "term_effects") else None
 
 
-def sampled_writings(corpus: Corpus) -> pd.Series:
+def sampled_writings(corpus: Corpus) -> Steps:
     """Return the steps by writing on which a curve is learnt."""
     read = corpus.steps("writing")
     return read[(read <= EARLY) | (read % EARLY == 0)]
@@ -90,20 +90,20 @@ class Curve:
     That is four numbers for all the steps, which a few dozen positives can afford. It does not use `read`.
     """
 
-    def fit(self, scores: pd.Series, read: pd.Series, labels: np.ndarray) -> Self:
+    def fit(self, scores: StepScores, read: Steps, labels: np.ndarray) -> Self:
         """Learn from `scores`, indexed by (subject, step), and the label of each. Returns this curve."""
         self.centre_ = self._inputs(scores).mean(axis=1, keepdims=True)
         self.model_ = make_pipeline(StandardScaler(), LogisticRegression(tol=1e-8)).fit(self._design(scores), labels)
         return self
 
-    def apply(self, scores: pd.Series, read: pd.Series) -> pd.Series:
+    def apply(self, scores: StepScores, read: Steps) -> StepScores:
         """Return the probability that goes with each of the `scores`."""
         return pd.Series(self.model_.predict_proba(self._design(scores))[:, 1], scores.index, name="score")
 
-    def _inputs(self, scores: pd.Series) -> np.ndarray:
+    def _inputs(self, scores: StepScores) -> np.ndarray:
         return np.stack([log_odds(scores), np.log(scores.index.get_level_values("step"))])
 
-    def _design(self, scores: pd.Series) -> np.ndarray:
+    def _design(self, scores: StepScores) -> np.ndarray:
         raw, time = self._inputs(scores) - self.centre_
         return np.column_stack([raw, time, raw * time])
 
@@ -116,7 +116,7 @@ class Evidence:
     does: a mean halfway between the classes gives the prior, however long the history.
     """
 
-    def fit(self, scores: pd.Series, read: pd.Series, labels: np.ndarray) -> Self:
+    def fit(self, scores: StepScores, read: Steps, labels: np.ndarray) -> Self:
         """Learn from `scores` in order of (subject, step), and the writings `read` and label of each."""
         rows = pd.DataFrame({"mean": log_odds(scores), "read": read, "label": labels})[read > 0]
         by_subject = rows.groupby("subject")
@@ -136,7 +136,7 @@ class Evidence:
         self.gap_ = max(levels[1] - levels[0], standard_error)
         return self
 
-    def apply(self, scores: pd.Series, read: pd.Series) -> pd.Series:
+    def apply(self, scores: StepScores, read: Steps) -> StepScores:
         """Return the probability that goes with each of the `scores`, after so many writings `read`."""
         k = read.to_numpy()
         trust = ratio(k, k * self.between_ + self.within_)

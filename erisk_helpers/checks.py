@@ -1,8 +1,8 @@
 """The error that a user can put right, checks on settings and on tables, and arithmetic that is safe at 0 and 1.
 
-Tables of scores and of decisions say whose rows they hold (`system`, `origin`), under which protocol (`by`), of whom (`fold`, `stage`,
-`subject`, `label`, `group`) and when (`step`, the writings `read`, and the `delay` that is charged). `stage_size` is
-the number of subjects in that stage, over all folds. Scores add `score`, and decisions `alert` and the `SETTING`.
+Tables of scores and of decisions say whose rows they hold (`system`, `origin`), under which protocol (`by`), of whom
+(`fold`, `stage`, `subject`, `label`, `group`) and when (`step`, the writings `read`, and the `delay` that is charged).
+`stage_size` is the number of subjects in that stage, over all folds.
 """
 
 import hashlib
@@ -11,6 +11,7 @@ import traceback
 from collections.abc import Iterable
 from difflib import get_close_matches
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -19,16 +20,20 @@ from numpy.typing import ArrayLike
 LIBRARIES = (str(Path(__file__).parent), *map(sysconfig.get_path, ["stdlib", "purelib", "platlib"]))
 CASE = ["system", "by", "fold", "stage", "subject"]
 IDENTITY = ["system", "by", "policy", "chunk", "threshold"]  # `policy` spells out every other setting
+OUTCOME = ["label", "alert", "delay"]
 SETTING = [*IDENTITY, "origin", "selected_on"]
 SURE = 1e-9
+
+Scores: TypeAlias = pd.DataFrame  # a row for each subject and step, with a `score`
+Decisions: TypeAlias = pd.DataFrame  # a row for each subject, where reading stopped, with `alert` and the `SETTING`
 
 
 class InputError(ValueError):
     """Bad input, as one or more `problems`. Each says what to do, and none quotes a writing."""
 
-    def __init__(self, *problems: str) -> None:
-        super().__init__(*problems)
-        self.problems = problems
+    @property
+    def problems(self) -> tuple:
+        return self.args
 
     def __str__(self) -> str:
         if len(self.problems) == 1:
@@ -61,23 +66,21 @@ def whole_number(name: str, value: object, lowest: int = 0, highest: int = 2**31
 
 def known(what: str, name: str, names: Iterable[str]) -> None:
     """Check that `name` is among the `names` of `what`, and suggest the nearest if not."""
-    if name not in (names := set(names)):
+    names = set(names)
+    if name not in names:
         folded = {other.casefold(): other for other in sorted(names)}
-        matches = get_close_matches(str(name).casefold(), folded, n=1, cutoff=0)
-        nearest = "".join(f" Did you mean {folded[match]}?" for match in matches)
-        raise InputError(f"There is no {what} {name}.{nearest}")
+        nearest = get_close_matches(str(name).casefold(), folded, n=1, cutoff=0)
+        hint = f" Did you mean {folded[nearest[0]]}?" if nearest else ""
+        raise InputError(f"There is no {what} {name}.{hint}")
 
 
-def in_order(scores: pd.DataFrame) -> pd.DataFrame:
+def in_order(scores: Scores) -> pd.DataFrame:
     """Return the `scores` with each subject's steps together and rising, or refuse if one is repeated or missing."""
     require(scores, "scores", ["subject", "step", "score"])
-    case = scores.groupby([column for column in CASE if column in scores], sort=False).ngroup().to_numpy()
-    order = np.lexsort((scores["step"].to_numpy(), case))
-    if (np.diff(order) < 0).any():
-        scores, case = scores.iloc[order], case[order]
-    step = scores["step"].to_numpy()
-    expected = np.where(np.diff(case, prepend=-1), 1, np.roll(step, 1) + 1)
-    if (step != expected).any() or (case < 0).any() or scores["score"].isna().any():
+    case = scores.groupby(list(scores.filter(CASE)), sort=False).ngroup()
+    scores = scores.take(np.lexsort((scores["step"], case)))
+    expected = scores.groupby(np.sort(case)).cumcount() + 1
+    if (scores["step"] != expected).any() or scores["score"].hasnans:
         raise InputError("In a table of scores, each subject must have one score at every step from 1, and no more.")
     return scores
 
@@ -92,57 +95,50 @@ def of_stage(table: pd.DataFrame, stage: str) -> pd.DataFrame:
 
 def one_protocol(table: pd.DataFrame) -> str:
     """Return "chunk" or "writing", whichever a `table` is by, or refuse one that mixes them."""
-    protocols = table["by"].unique()
-    if len(protocols) > 1:
+    if table["by"].nunique() > 1:
         raise InputError("This table mixes reading by chunk and by writing. The two protocols cannot be compared.")
-    return protocols[0]
+    return table["by"].iloc[0]
 
 
-def check_decisions(decisions: pd.DataFrame, key: list[str]) -> None:
+def check_decisions(decisions: Decisions, key: list[str]) -> None:
     """Check that, in one stage's `decisions`, each value of the `key` columns decides every subject exactly once."""
-    require(decisions, "decisions", [*key, "subject", "label", "alert", "delay"])
-    if decisions[["label", "alert", "delay"]].isna().any(axis=None):
+    require(decisions, "decisions", [*key, "subject", *OUTCOME])
+    if decisions[OUTCOME].isna().any(axis=None):
         raise InputError("Some of these decisions lack a label, an alert or a delay.")
     if "by" in decisions and "by" not in key:
         one_protocol(decisions)
-    settings = decisions[list(dict.fromkeys([*key, *(column for column in IDENTITY if column in decisions)]))]
-    if settings.drop_duplicates().duplicated(key).any():
+    if decisions.filter(key + IDENTITY).drop_duplicates().duplicated(key).any():
         raise InputError(
             f"One {' and '.join(key)} has decisions under several policies here, which cannot be pooled. "
             "Pick one for each, as headline(decisions) does, or name them apart."
         )
-    case = [column for column in ("fold", "subject") if column in decisions]
-    if decisions.duplicated([*key, *case]).any():
+    cases = decisions.filter(["fold", "subject"])
+    if decisions.duplicated([*key, *cases]).any():
         raise InputError("A subject is repeated in these decisions. Each setting must decide each subject once.")
-    sizes = decisions.groupby(key, dropna=False)["subject"].transform("size")
-    if (sizes != len(decisions[case].drop_duplicates())).any():
+    if (decisions.value_counts(key, dropna=False) != len(cases.drop_duplicates())).any():
         raise InputError("Some subjects are missing: these settings do not all decide the same subjects.")
-    if "stage_size" in decisions and (sizes != decisions["stage_size"]).any():
+    check_no_one_is_missing(decisions, key)
+
+
+def check_no_one_is_missing(table: pd.DataFrame, key: list[str]) -> None:
+    """Check that each value of the `key` columns has a whole stage's subjects, in a `table` with a row for each."""
+    sizes = table.groupby(key, dropna=False).transform("size")
+    if "stage_size" in table and (sizes != table["stage_size"]).any():
         raise InputError(
-            f"These decisions cover {sizes.iloc[0]:,} subjects, but their stage has {decisions['stage_size'].max():,}: "
-            "some are missing or unknown. To measure only a part on purpose, drop the column stage_size."
+            "Some subjects of this stage are missing or unknown. To use only a part, drop the column stage_size."
         )
-
-
-def check_no_one_is_missing(scores: pd.DataFrame) -> None:
-    """Check that each system in `scores` has every subject of the stages that it has."""
-    if "stage_size" in scores:
-        cases = scores.drop_duplicates(CASE)
-        if (cases.groupby(["system", "by", "stage"])["subject"].transform("size") != cases["stage_size"]).any():
-            raise InputError(
-                "Some subjects are missing from these scores. To use only a part, drop the column stage_size."
-            )
 
 
 def digest(table: pd.DataFrame) -> str:
     """Return a short text that changes whenever a `table`'s content does."""
-    return hashlib.sha256(pd.util.hash_pandas_object(table, index=False).to_numpy().tobytes()).hexdigest()[:16]
+    return hashlib.sha256(pd.util.hash_pandas_object(table, index=False).to_numpy()).hexdigest()[:16]
 
 
 def require(table: pd.DataFrame, kind: str, columns: list[str]) -> None:
     """Check that a `table` has all the `columns` of its `kind`."""
-    if absent := [column for column in columns if column not in getattr(table, "columns", [])]:
-        raise InputError(f"This is not a table of {kind}: it has no column {absent[0]}.")
+    for column in columns:
+        if column not in getattr(table, "columns", []):
+            raise InputError(f"This is not a table of {kind}: it has no column {column}.")
 
 
 def ratio(top: ArrayLike, bottom: ArrayLike) -> np.ndarray:

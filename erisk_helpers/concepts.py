@@ -7,12 +7,13 @@ import pandas as pd
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags
+from sklearn.utils.sparsefuncs import inplace_row_scale
 from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
 
 from .checks import log_odds, one_of, ratio, whole_number
-from .corpus import CHUNKS, Corpus
+from .corpus import CHUNKS, Corpus, Effects, Steps
 from .counts import Terms, term_counts
-from .representation import Representation, effects_table, training_terms
+from .representation import Matrix, Representation, effects_table, training_terms
 
 
 class CSA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
@@ -38,11 +39,11 @@ class CSA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         one_of("eq3", self.eq3, "raw", "normalised")
         X, y = validate_data(self, X, y, accept_sparse="csr", dtype=float)
         self.concepts_, concept = np.unique(y, return_inverse=True)
-        members = sparse.csr_array((np.ones(len(y)), (concept, np.arange(len(y)))))
+        members = np.eye(len(self.concepts_))[concept]  # a row for each document, with a 1 under its concept
 
         shares = self._shares(X, lengths)
         shares.data = np.log2(1 + shares.data)
-        self.weights_ = (members @ shares).toarray().T  # Eq. 1
+        self.weights_ = shares.T @ members  # Eq. 1
         by_concept = ratio(self.weights_, self.weights_.sum(axis=0))  # Eq. 2
         divisor = by_concept if self.eq3 == "normalised" else self.weights_
         self.term_vectors_ = ratio(by_concept, divisor.sum(axis=1, keepdims=True))  # Eq. 3
@@ -55,13 +56,13 @@ class CSA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         X = validate_data(self, X, accept_sparse="csr", dtype=float, reset=False)
         return self._shares(X) @ self.term_vectors_  # Eq. 4
 
-    def _shares(self, X: Any, lengths: np.ndarray | None = None) -> sparse.csr_array:
+    def _shares(self, X: Any, lengths: np.ndarray | None = None) -> Matrix:
         """tf / len, for each document and term."""
         check_non_negative(X, "CSA")
         shares = sparse.csr_array(X, copy=True)
         shares.sum_duplicates()
         lengths = shares.sum(axis=1) if lengths is None else lengths
-        shares.data *= np.repeat(ratio(1, lengths), np.diff(shares.indptr))
+        inplace_row_scale(shares, ratio(1, lengths))
         return shares
 
     def __sklearn_tags__(self) -> Tags:
@@ -94,49 +95,50 @@ class TVT(Representation):
         self.terms = terms
         self.vocabulary = vocabulary
 
-    def documents(self, train: Corpus) -> pd.Series:
+    def documents(self, train: Corpus) -> Steps:
         """Return the steps of `train` that shape the concepts: whole histories, and the positives' first f prefixes."""
         read = train.prefixes(*range(1, self.f + 1), CHUNKS)
         positive = train.labels_at(read) == 1
         whole = read.index.get_level_values("step") == CHUNKS
         return read[positive | whole]
 
-    def concepts(self, train: Corpus, documents: pd.Series, matrix: sparse.csr_array) -> np.ndarray:
+    def concepts(self, train: Corpus, documents: Steps, matrix: Matrix) -> np.ndarray:
         """Return the name of the concept of each of the `documents`, whose term counts a subclass finds in `matrix`."""
-        names = {step: f"pos_1_to_{step}" for step in range(1, CHUNKS)} | {CHUNKS: "pos_all"}
-        if_positive = documents.index.get_level_values("step").map(names)
+        if_positive = ["pos_all" if step == CHUNKS else f"pos_1_to_{step}" for _, step in documents.index]
         return np.where(train.labels_at(documents) == 1, if_positive, "neg")
 
-    def examples(self, train: Corpus) -> pd.Series:
+    def examples(self, train: Corpus) -> Steps:
         return self.documents(train) if self.partial_examples else super().examples(train)
 
     def fit(self, train: Corpus) -> Self:
         """Learn a vector for each term of `train` (Eq. 1 to 3), and return this representation."""
         whole_number("f", self.f, 0, CHUNKS - 1)
-        _, self.vocabulary_, _, _, self.showable_ = training_terms(train, self.terms, self.vocabulary)
+        _, self.vocabulary_, _, self.showable_ = training_terms(train, self.terms, self.vocabulary)
         counts = term_counts(train, self.terms)
         documents = self.documents(train)
         matrix = counts.matrix(documents, self.vocabulary_)  # a row for each document, a column for each term
         self.csa_ = CSA(self.eq3).fit(matrix, self.concepts(train, documents, matrix), counts.lengths(documents))
         return self
 
-    def features(self, corpus: Corpus, read: pd.Series) -> pd.DataFrame:
+    def features(self, corpus: Corpus, read: Steps) -> pd.DataFrame:
         """Eq. 4: add up the vector of every term read so far, and divide by their number."""
         counts = term_counts(corpus, self.terms)
         sums = counts.sums(read, self.vocabulary_, self.csa_.term_vectors_)
         return pd.DataFrame(ratio(sums, counts.lengths(read)[:, None]), read.index, self.csa_.concepts_)
 
-    def term_effects(self, classifier: Any, corpus: Corpus, read: pd.Series) -> pd.Series | None:
+    def term_effects(self, classifier: Any, corpus: Corpus, read: Steps) -> Effects | None:
         """Return how far the log-odds of one prefix would fall without each of its terms."""
         counts, whole = term_counts(corpus, self.terms), self.features(corpus, read)
         row, length = counts.matrix(read, self.vocabulary_), counts.lengths(read)
-        sums = whole.to_numpy() * length - row.data[:, None] * self.csa_.term_vectors_[row.indices]
-        rows = pd.DataFrame(np.vstack([whole, ratio(sums, length - row.data[:, None])]), columns=whole.columns)
+        uses = row.data[:, None]
+        without = ratio(whole.to_numpy() * length - uses * self.csa_.term_vectors_[row.indices], length - uses)
+        rows = pd.DataFrame(np.vstack([whole, without]), columns=whole.columns)
         if hasattr(classifier, "predict_joint_log_proba"):  # naive Bayes's probabilities are often exactly 1
             odds = classifier.predict_joint_log_proba(rows) @ [-1, 1]
         else:
             odds = log_odds(classifier.predict_proba(rows)[:, 1])
-        return effects_table(self.vocabulary_, self.showable_, row.indices, odds[0] - odds[1:])
+        row.data = odds[0] - odds[1:]
+        return effects_table(self.vocabulary_, self.showable_, row)
 
     def inspect(self, top: int = 8) -> pd.DataFrame:
         """Return a column for each concept, with the `top` terms whose share of it most exceeds that of the rest.
@@ -148,5 +150,4 @@ class TVT(Representation):
         # Weighing the share by the log of its excess passes over words that everyone uses.
         excess = shares * np.log(ratio(shares, shares.mean(axis=1, keepdims=True)).clip(min=1))
         best = common[np.argsort(-excess.round(12), axis=0, kind="stable")[:top]]
-        names = {concept: self.vocabulary_.names(ids) for concept, ids in zip(self.csa_.concepts_, best.T, strict=True)}
-        return pd.DataFrame(names)
+        return pd.DataFrame(best, columns=self.csa_.concepts_).apply(self.vocabulary_.names)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from copy import copy
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,13 @@ from .checks import InputError, one_of
 
 CHUNKS = 10
 PROTOCOLS = ("chunk", "writing")  # a step reads one more of these
+WRITINGS = {"subject": "str", "date": "datetime64[us]", "text": "str", "chunk": "int64"}
+
+Subjects: TypeAlias = pd.DataFrame  # a row for each subject, indexed by its id
+Mask = np.ndarray  # True or False for each of some subjects, steps or terms
+Steps: TypeAlias = pd.Series  # the writings read at each (subject, step): `Corpus.steps`, or some of its rows
+StepScores: TypeAlias = pd.Series  # a system's probability at each (subject, step)
+Effects: TypeAlias = pd.Series  # how much each term raises one score, by its name, or NaN if that may not be shown
 
 
 def official_delay(writings: ArrayLike, chunk: ArrayLike) -> np.ndarray:
@@ -23,21 +31,33 @@ def official_delay(writings: ArrayLike, chunk: ArrayLike) -> np.ndarray:
 
     Chunks 1 to 9 hold a tenth each, rounded down but at least one, and chunk 10 holds the rest.
     """
-    writings, chunk = np.asarray(writings), np.asarray(chunk)
-    per_chunk = np.maximum(writings // CHUNKS, 1)
-    return np.where(chunk == CHUNKS, writings, np.minimum(per_chunk * chunk, writings))
+    per_chunk = np.maximum(np.asarray(writings) // CHUNKS, 1)
+    return np.where(np.equal(chunk, CHUNKS), writings, np.minimum(per_chunk * chunk, writings))
 
 
 def official_chunks(sizes: np.ndarray) -> np.ndarray:
     """Return the chunk of every writing, for subjects who have these `sizes` of history."""
-    chunks = np.arange(1, CHUNKS + 1)
-    in_each = np.diff(official_delay(sizes[:, None], chunks), prepend=0)
-    return np.repeat(np.tile(chunks, len(sizes)), in_each.ravel())
+    per_chunk = np.repeat(official_delay(sizes, 1), sizes)
+    return np.minimum(positions(sizes) // per_chunk + 1, CHUNKS)
 
 
 def positions(sizes: np.ndarray) -> np.ndarray:
     """Return each writing's place in its history, from 0: `sizes` [2, 3] give [0, 1, 0, 1, 2]."""
     return np.arange(sizes.sum()) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+
+
+def steps_of(ids: pd.Index, read_by_chunk: np.ndarray, by: str) -> Steps:
+    """Return the steps `by` "chunk" or "writing" of the subjects with these `ids`, given their chunks' ends."""
+    one_of("by", by, *PROTOCOLS)
+    lengths = read_by_chunk[:, -1] if by == "writing" else np.full(len(ids), CHUNKS)
+    step = positions(lengths)
+    index = pd.MultiIndex(
+        levels=[ids, np.arange(lengths.max(initial=0)) + 1],
+        codes=[np.arange(len(ids)).repeat(lengths), step],
+        names=["subject", "step"],
+        verify_integrity=False,
+    )
+    return pd.Series(step + 1 if by == "writing" else read_by_chunk.ravel(), index, name="read")
 
 
 @dataclass
@@ -61,32 +81,34 @@ class Corpus:
 
     `load_corpus` makes and checks these tables. Subjects are kept in order of id, and `sizes` holds the number
     of writings of each.
+
+    >>> corpus = toy_corpus(positives=[["so tired", "alone"]], negatives=[["good game"]])
+    >>> corpus.select(["positive 1"]).steps(by="writing").tolist()
+    [1, 2]
     """
 
     def __init__(
-        self, subjects: pd.DataFrame, writings: pd.DataFrame, name: str = "corpus", about: About | None = None
+        self, subjects: Subjects, writings: pd.DataFrame, name: str = "corpus", about: About | None = None
     ) -> None:
         self.name, self.about = name, about or About()
-        kinds = ({"label": "int64"} if "label" in subjects else {}) | {"split": "str", "group": "str"}
-        self.subjects = subjects.rename_axis("subject").sort_index().reindex(columns=list(kinds)).astype(kinds)
+        kinds = {"split": "str", "group": "str"}
+        if "label" in subjects:
+            kinds = {"label": "int64"} | kinds
+        self.subjects = subjects.rename_axis("subject").sort_index().reindex(columns=kinds).astype(kinds)
         self.subjects["group"] = self.subjects["group"].fillna(self.subjects.index.to_series())
 
-        codes, ids = pd.factorize(writings["subject"])
-        owner = self.subjects.index.get_indexer(ids)[codes]
+        owner = self.subjects.index.get_indexer(writings["subject"])
         self.sizes = np.bincount(owner, minlength=len(subjects))
-        if (np.diff(owner) < 0).any():
-            writings = writings.iloc[np.argsort(owner, kind="stable")]
-        chunk = writings["chunk"].to_numpy() if "chunk" in writings else official_chunks(self.sizes)
-        self.writings = (
-            writings.reindex(columns=["subject", "date", "text"])
-            .assign(chunk=chunk)
-            .astype({"subject": "str", "date": "datetime64[us]", "text": "str", "chunk": "int64"})
-            .reset_index(drop=True)
-        )
-        cell = np.sort(owner) * CHUNKS + self.writings["chunk"].to_numpy() - 1
-        self._read_by_chunk = np.bincount(cell, minlength=len(subjects) * CHUNKS).reshape(-1, CHUNKS).cumsum(axis=1)
+        writings = writings.take(np.argsort(owner, kind="stable")).reset_index(drop=True)
+        if "chunk" not in writings:
+            writings["chunk"] = official_chunks(self.sizes)
+        self.writings = writings.reindex(columns=WRITINGS).astype(WRITINGS)
+
+        in_chunk = np.zeros((len(subjects), CHUNKS), dtype=int)
+        np.add.at(in_chunk, (np.sort(owner), self.writings["chunk"] - 1), 1)
+        self._read_by_chunk = in_chunk.cumsum(axis=1)
         self._source: Corpus | None = None
-        self._some_steps: pd.Series | None = None
+        self._some_steps: Steps | None = None
 
     @property
     def source(self) -> "Corpus":
@@ -96,8 +118,8 @@ class Corpus:
     @cached_property
     def writings(self) -> pd.DataFrame:
         """One row a writing: subject, date, text and chunk. A selection copies them only if someone asks."""
-        first = self.source.first_writings.loc[self.subjects.index].to_numpy()
-        return self.source.writings.iloc[np.repeat(first, self.sizes) + positions(self.sizes)].reset_index(drop=True)
+        is_ours = self.source.subjects.index.isin(self.subjects.index)
+        return self.source.writings[is_ours.repeat(self.source.sizes)].reset_index(drop=True)
 
     @property
     def first_writings(self) -> pd.Series:
@@ -113,16 +135,19 @@ class Corpus:
 
     def select(self, subject_ids: Iterable[str]) -> "Corpus":
         """Return a corpus of the subjects with these ids, in order of id."""
-        wanted = pd.Index(subject_ids if isinstance(subject_ids, pd.Index | pd.Series) else list(subject_ids))
+        wanted = list(subject_ids)
         rows = self.subjects.index.get_indexer(wanted)
-        if (rows < 0).any():
-            raise InputError(f"{self.name} has no subject {wanted[rows < 0][0]!r}.")
+        if -1 in rows:
+            raise InputError(f"{self.name} has no subject {wanted[rows.argmin()]!r}.")
         rows = np.unique(rows)
         part = copy(self)
         for of_the_whole in ("writings", "fingerprint"):
             vars(part).pop(of_the_whole, None)
-        part.subjects, part.sizes = self.subjects.iloc[rows], self.sizes[rows]
-        part._source, part._read_by_chunk, part._some_steps = self.source, self._read_by_chunk[rows], None
+        part.subjects = self.subjects.take(rows)
+        part.sizes = self.sizes[rows]
+        part._read_by_chunk = self._read_by_chunk[rows]
+        part._source = self.source
+        part._some_steps = None
         return part
 
     def unlabelled(self) -> "Corpus":
@@ -131,39 +156,32 @@ class Corpus:
         part.subjects = part.subjects.drop(columns="label", errors="ignore")
         return part
 
-    def stopping_at(self, read: pd.Series) -> "Corpus":
+    def stopping_at(self, read: Steps) -> "Corpus":
         """Return the same subjects, whose `steps("writing")` are only the rows in `read`."""
         part = self.select(self.subjects.index)
         part._some_steps = read
         return part
 
-    def steps(self, by: str = "chunk") -> pd.Series:
+    def steps(self, by: str = "chunk") -> Steps:
         """Return how many writings have been read at each (subject, step), reading `by` "chunk" or "writing"."""
-        one_of("by", by, *PROTOCOLS)
         if by == "writing" and self._some_steps is not None:
             return self._some_steps
-        if by == "writing":
-            lengths, read = self.sizes, positions(self.sizes) + 1
-        else:
-            lengths, read = np.full(len(self), CHUNKS), self._read_by_chunk.ravel()
-        index = pd.MultiIndex(
-            levels=[self.subjects.index, np.arange(lengths.max(initial=0)) + 1],
-            codes=[np.repeat(np.arange(len(self)), lengths), positions(lengths)],
-            names=["subject", "step"],
-            verify_integrity=False,
-        )
-        return pd.Series(read, index=index, name="read")
+        return steps_of(self.subjects.index, self._read_by_chunk, by)
 
-    def prefixes(self, *chunks: int) -> pd.Series:
+    def prefixes(self, *chunks: int) -> Steps:
         """Return the rows of `steps()` at some `chunks` only. `prefixes(10)` is everyone's whole history."""
         read = self.steps()
-        return read[read.index.get_level_values("step").isin(chunks)]
+        return read[read.index.isin(chunks, level="step")]
 
-    def labels_at(self, read: pd.Series) -> np.ndarray:
+    def labels_at(self, read: Steps) -> np.ndarray:
         """Return the label of the subject in each row of `read`, which holds rows of `steps()`."""
         return self.labels[self._places(read)]
 
-    def running_sum(self, values: ArrayLike, by: str | pd.Series = "chunk") -> pd.Series | pd.DataFrame:
+    def starts_at(self, read: Steps) -> np.ndarray:
+        """Return the row of `writings` at which the history starts, for the subject in each row of `read`."""
+        return self.first_writings.to_numpy()[self._places(read)]
+
+    def running_sum(self, values: ArrayLike, by: str | Steps = "chunk") -> pd.Series | pd.DataFrame:
         """Add up a number for each writing, over the writings read so far.
 
         Args:
@@ -176,22 +194,21 @@ class Corpus:
         >>> toy_corpus([["a", "b", "c"]]).running_sum([1, 0, 2], by="writing").tolist()
         [1.0, 1.0, 3.0]
         """
-        table = pd.DataFrame(values).reset_index(drop=True).astype(float)
-        if len(table) != self.sizes.sum():
-            raise InputError(
-                f"A running sum takes a value for each of {self.sizes.sum():,} writings, not {len(table):,}."
-            )
+        table = pd.DataFrame(values, dtype=float)
+        authors = np.arange(len(self)).repeat(self.sizes)
+        if len(table) != len(authors):
+            raise InputError(f"A running sum takes a value for each of {len(authors):,} writings, not {len(table):,}.")
         read = self.steps(by) if isinstance(by, str) else by
-        so_far = table.groupby(np.repeat(np.arange(len(self)), self.sizes)).cumsum().to_numpy()
-        last = self.first_writings.to_numpy()[self._places(read)] + read.to_numpy() - 1
-        sums = pd.DataFrame(np.where(read.to_numpy()[:, None] > 0, so_far[last], 0), read.index, table.columns)
+        so_far = table.groupby(authors).cumsum()
+        sums = so_far.take(self.starts_at(read) + read - 1).set_axis(read.index)
+        sums[read == 0] = 0
         return sums if np.ndim(values) == 2 else sums.iloc[:, 0]
 
     def text_bytes(self) -> np.ndarray:
         """Return the size of each writing, in bytes of UTF-8."""
         return pc.binary_length(pa.array(self.writings["text"])).to_numpy()
 
-    def _places(self, read: pd.Series) -> np.ndarray:
+    def _places(self, read: Steps) -> np.ndarray:
         return self.subjects.index.get_indexer(read.index.levels[0])[read.index.codes[0]]
 
     @cached_property
@@ -199,10 +216,9 @@ class Corpus:
         """A digest of the subjects, labels, splits, groups, chunks and text."""
         digest = hashlib.sha256(self.subjects.to_csv(lineterminator="\n").encode())
         digest.update(self._read_by_chunk.astype("<i8").tobytes())
-        texts = self.writings["text"]
         digest.update(self.text_bytes().astype("<i8").tobytes())
-        for start in range(0, len(texts), 10_000):
-            digest.update("".join(texts.iloc[start : start + 10_000].tolist()).encode())
+        for start in range(0, len(self.writings), 10_000):
+            digest.update("".join(self.writings["text"][start : start + 10_000].tolist()).encode())
         return digest.hexdigest()[:16]
 
     def __len__(self) -> int:
@@ -231,13 +247,12 @@ def toy_corpus(positives: Sequence[Sequence[str]] = (), negatives: Sequence[Sequ
     >>> toy_corpus(positives=[["so tired", "alone"]], negatives=[["good game"]])
     Corpus toy: 2 subjects, 3 writings
     """
-    labels, writings = {}, []
+    writings = []
     for label, side, members in ((1, "positive", positives), (0, "negative", negatives)):
         digits = len(str(len(members)))  # ids are sorted as text, so 2 must be written 02 beside 10
         for number, texts in enumerate(members, 1):
             if isinstance(texts, str) or not len(texts):
                 raise InputError('Each subject is a list of one or more writings, such as ["one", "two"].')
-            subject = f"{side} {number:0{digits}}"
-            labels[subject] = label
-            writings += [(subject, text) for text in texts]
-    return Corpus(pd.Series(labels).to_frame("label"), pd.DataFrame(writings, columns=["subject", "text"]), "toy")
+            writings += [(f"{side} {number:0{digits}}", label, text) for text in texts]
+    table = pd.DataFrame(writings, columns=["subject", "label", "text"])
+    return Corpus(table.groupby("subject").first(), table, "toy")

@@ -1,13 +1,16 @@
 """Pretrained sentence embeddings, an optional extra."""
 
-from functools import lru_cache
+from functools import lru_cache, partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
+from sklearn.preprocessing import normalize
 
 from .checks import InputError, ratio
-from .corpus import Corpus
+from .corpus import Corpus, Steps
 from .counts.counting import once
 from .io import paths
 from .io.vector_cache import cached_vectors
@@ -20,19 +23,18 @@ class Embeddings(Representation):
     def __init__(self, model: str = "sentence-transformers/all-MiniLM-L6-v2") -> None:
         self.model = model
 
-    def features(self, corpus: Corpus, read: pd.Series) -> pd.DataFrame:
+    def features(self, corpus: Corpus, read: Steps) -> pd.DataFrame:
         vectors = once(corpus, ("embeddings", self.model), self._vectors)
         first = corpus.source.first_writings
         means = np.empty((len(read), vectors.shape[1]))
         for subject, rows in read.groupby("subject").indices.items():
             k = read.to_numpy()[rows]
-            sums = vectors[first[subject] : first[subject] + max(k.max(), 1)].cumsum(axis=0, dtype=float)
+            sums = vectors[first[subject] :][: k.max() + 1].cumsum(axis=0, dtype=float)
             means[rows] = ratio(sums[k - 1], k[:, None])
         return pd.DataFrame(means, read.index).add_prefix("embedding_")
 
     def _vectors(self, corpus: Corpus) -> np.ndarray:
-        model = load_model(self.model)
-        return cached_vectors(corpus.writings["text"].tolist(), lambda texts: embed_whole(model, texts))
+        return cached_vectors(corpus.writings["text"].tolist(), partial(embed_whole, load_model(self.model)))
 
 
 @lru_cache(maxsize=1)
@@ -55,10 +57,10 @@ def embed_whole(model: Any, texts: list[str]) -> np.ndarray:
     room = model.max_seq_length - 8  # for special tokens, and for a word that is cut in two
     tokens = model.tokenizer(texts, add_special_tokens=False, return_offsets_mapping=True, verbose=False)
     pieces = []
-    for number, (text, spans) in enumerate(zip(texts, tokens["offset_mapping"], strict=True)):
-        starts = [0, *(start for start, _ in spans[room::room])]
-        for place, (start, stop) in enumerate(zip(starts, [*starts[1:], len(text)], strict=True)):
-            pieces.append((number, text[start:stop], np.clip(len(spans) - place * room, 1, room)))
+    for number, spans in enumerate(tokens["offset_mapping"]):
+        cuts = [0, *(start for start, _ in spans[room::room]), None]
+        for place, (start, stop) in enumerate(pairwise(cuts)):
+            pieces.append((number, texts[number][start:stop], np.clip(len(spans) - place * room, 1, room)))
     owners, parts, lengths = zip(*pieces, strict=True)
-    weighted = pd.DataFrame(model.encode(list(parts)) * np.array(lengths)[:, None]).groupby(np.array(owners)).sum()
-    return (weighted.to_numpy() / np.bincount(owners, lengths)[:, None]).astype(np.float32)
+    shares = normalize(sparse.csr_array((lengths, (owners, range(len(parts))))), "l1")
+    return (shares @ model.encode(list(parts))).astype(np.float32)

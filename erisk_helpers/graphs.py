@@ -8,15 +8,15 @@ from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
+import pyarrow.compute as pc
 
 from .checks import one_of, ratio, whole_number
-from .corpus import CHUNKS, Corpus
+from .corpus import CHUNKS, Corpus, Steps, check_corpus
 from .counts import Terms, edge_counts, term_counts
 from .counts.sharing import FUNCTION_COUNTS, keeping
 from .representation import FEWEST_TO_SHOW, Representation, may_be_named, training_terms
 
-SIDES = {"pos": 1, "neg": 0}
-COLUMNS = [f"{measure}_{side}" for side in SIDES for measure in ("cs", "vs", "nvs", "dice")]
+COLUMNS = [f"{measure}_{side}" for side in ("pos", "neg") for measure in ("cs", "vs", "nvs", "dice")]
 
 
 class Union(NamedTuple):
@@ -29,7 +29,7 @@ class Union(NamedTuple):
 
     def without(self, part: "Union") -> "Union":
         """Return the union with the subjects in `part` left out. Sums make that a subtraction."""
-        return Union(*(whole - some for whole, some in zip(self, part, strict=True)))
+        return Union(*map(np.subtract, self, part))
 
 
 class GraphFeatures(Representation):
@@ -56,8 +56,9 @@ class GraphFeatures(Representation):
 
     def union(self, train: Corpus) -> Union:
         """Return the sums over the graphs of the subjects in `train`."""
+        check_corpus(train)
         read = train.prefixes(self.chunk)
-        classes = [read[train.labels_at(read) == label] for label in SIDES.values()]
+        classes = [read[train.labels == 1], read[train.labels == 0]]
         edges = edge_counts(train, self.terms).usages(classes)
         nodes = term_counts(train, self.terms).usages(classes)
         return Union(edges.totals, edges.users, nodes.users, np.array([[len(members)] for members in classes]))
@@ -74,23 +75,23 @@ class GraphFeatures(Representation):
             has_node &= training_terms(train, self.terms, self.vocabulary).mask
             has_edge &= edges.vocabulary.joining(has_node)  # both ends must be kept
 
-        self.nodes_, self.edges_ = nodes.only(has_node), edges.only(has_edge)
-        node_ids, edge_ids = np.flatnonzero(has_node), np.flatnonzero(has_edge)
+        self.nodes_ = nodes.only(has_node)
+        self.edges_ = edges.only(has_edge)
 
         # As in the union, there is a row for each class.
         self.subjects_ = union.subjects
-        self.node_users_ = union.node_users.take(node_ids, axis=1)
-        self.edge_users_ = union.edge_users.take(edge_ids, axis=1)
+        self.node_users_ = union.node_users.compress(has_node, axis=1)
+        self.edge_users_ = union.edge_users.compress(has_edge, axis=1)
         divisor = self.edge_users_ if self.prototype_mean == "present" else self.subjects_
-        self.edge_weights_ = union.edge_totals.take(edge_ids, axis=1) / np.maximum(divisor, 1)
-        self.node_count_ = np.array([np.count_nonzero(users) for users in self.node_users_])
-        self.edge_count_ = np.array([np.count_nonzero(users) for users in self.edge_users_])
+        self.edge_weights_ = union.edge_totals.compress(has_edge, axis=1) / np.maximum(divisor, 1)
+        self.node_count_ = np.count_nonzero(self.node_users_, axis=1)
+        self.edge_count_ = np.count_nonzero(self.edge_users_, axis=1)
         self.showable_ = nodes.vocabulary.only(
             may_be_named(train, self.terms) & (union.node_users.sum(axis=0) >= FEWEST_TO_SHOW)
         )
         return self
 
-    def features(self, corpus: Corpus, read: pd.Series) -> pd.DataFrame:
+    def features(self, corpus: Corpus, read: Steps) -> pd.DataFrame:
         """Return the four similarities to each prototype, for each row of `read` in `corpus`.
 
         `overlap` gives the `size` of each document's graph, and how many of its edges or nodes each prototype `shared`.
@@ -111,11 +112,10 @@ class GraphFeatures(Representation):
 
         Only edges that five or more training subjects have are named, and none that holds a subject's id.
         """
-        ends = self.edges_.terms.is_in(self.showable_.terms).to_numpy(zero_copy_only=False)
+        ends = pc.is_in(self.edges_.terms, self.showable_.terms).to_numpy(zero_copy_only=False)
         common = np.flatnonzero((self.edge_users_.sum(axis=0) >= FEWEST_TO_SHOW) & self.edges_.joining(ends))
-        by_class = self.edge_users_[:, common] / self.subjects_
-        shares = pd.DataFrame(by_class.T, common, ["of positives", "of negatives"])
-        gap = (shares["of positives"] - shares["of negatives"]).round(12)
-        ids = gap[gap > 0].nlargest(top).index.append(gap[gap < 0].nsmallest(top).index)
-        edges = pd.DataFrame(self.edges_.names(ids.to_numpy()), ids, ["source", "target"])
-        return edges.join(shares).reset_index(drop=True)
+        positives, negatives = self.edge_users_[:, common] / self.subjects_
+        gap = pd.Series(positives - negatives).round(12)
+        best = gap[gap > 0].nlargest(top).index.append(gap[gap < 0].nsmallest(top).index)
+        edges = pd.DataFrame(self.edges_.names(common[best]), columns=["source", "target"])
+        return edges.assign(**{"of positives": positives[best], "of negatives": negatives[best]})

@@ -9,12 +9,12 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from .checks import InputError
-from .corpus import CHUNKS, Corpus
+from .corpus import CHUNKS, Corpus, Steps, StepScores, check_corpus
 from .counts.sharing import shared
 from .graphs import GraphFeatures
 from .representation import Representation, shared_features, training_words
 from .splits import inner_folds
-from .systems import System
+from .systems import System, by_chunk, scores_by_chunk, seeded
 
 
 class OutOfFold(Representation):
@@ -42,7 +42,7 @@ class OutOfFold(Representation):
             self.others_.append(clone(self.graphs).fit(train, the_rest))
         return self
 
-    def features(self, corpus: Corpus, read: pd.Series) -> pd.DataFrame:
+    def features(self, corpus: Corpus, read: Steps) -> pd.DataFrame:
         return sum(graphs.features(corpus, read) for graphs in self.others_) / len(self.others_)
 
     def held_out(self, train: Corpus, *chunks: int) -> pd.DataFrame:
@@ -67,20 +67,15 @@ class PerChunk(System):
         self.words_ = training_words(train)
         graphs = self.graphs_ = self.representation.fitted_to(train)
         rows = shared(("held out", graphs), lambda: graphs.held_out(train, *range(1, CHUNKS + 1)))
-        self.classifiers_ = {}
-        for chunk, features in rows.groupby("step"):
-            self.classifiers_[chunk] = clone(self.classifier).fit(features.to_numpy(copy=True), train.labels)
+        self.classifiers_ = [seeded(self.classifier).fit(features, train.labels) for features in by_chunk(rows)]
         return self
 
-    def score(self, corpus: Corpus, by: str = "chunk") -> pd.Series:
+    def score(self, corpus: Corpus, by: str = "chunk") -> StepScores:
         """Return a probability at each (subject, step). It reads `by` "chunk" only."""
         if by != "chunk":
             raise InputError(f"{self.name} has a classifier for each chunk, so it cannot read by writing.")
-        scores = []
-        for chunk, features in shared_features(self.graphs_, corpus, corpus.steps()).groupby("step"):
-            probabilities = self.classifiers_[chunk].predict_proba(features.to_numpy(copy=True))[:, 1]
-            scores.append(pd.Series(probabilities, features.index, name="score"))
-        return pd.concat(scores).sort_index()
+        check_corpus(corpus)
+        return scores_by_chunk(self.classifiers_, shared_features(self.graphs_, corpus, corpus.steps()))
 
 
 def mended(name: str, graphs: GraphFeatures, seed: int = 0) -> PerChunk:

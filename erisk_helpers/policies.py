@@ -1,4 +1,4 @@
-"""A policy turns scores into one decision for each subject. It sees no text and never looks ahead.
+"""A policy turns scores into one decision for each subject. It reads no text and never looks ahead.
 
 All that it needs is `alerts(scores)`, which says whether to alert at each row. One that learns also has `fit(scores)`.
 Its attributes are its settings, and name its row in a table. What it learns goes in attributes that end in `_`.
@@ -7,21 +7,22 @@ Its attributes are its settings, and name its row in a table. What it learns goe
 from copy import deepcopy
 from dataclasses import dataclass
 from inspect import signature
+from numbers import Real
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from scipy.special import expit, softmax
 
-from .checks import InputError, digest, in_order, log_odds, of_stage, one_of, ratio, whole_number
-from .corpus import CHUNKS
+from .checks import Decisions, InputError, Scores, digest, in_order, log_odds, of_stage, one_of, whole_number
+from .corpus import CHUNKS, Mask
 from .measures import lateness
 
 THRESHOLDS = (0.6, 0.7, 0.8, 0.9, 1.0)  # the TVT paper's
 CERTAIN = 0.9995  # the lowest score that prints as 1.000, which is how we read the paper's "p = 1"
 
 # A table of scores names its system's held-out scores in the column `held_out`, which survives any selection of rows.
-_held_out: dict[str, pd.DataFrame] = {}
+_held_out: dict[str, Scores] = {}
 GRID = np.linspace(-12, 12, 481)  # the log-odds at which the rule is solved
 PATIENCE = 1e-3  # waiting must be expected to save at least this share of a miss
 TOO_LATE = 5  # this many writings after the deadline, a correct alert costs 99% of a miss
@@ -54,16 +55,16 @@ class FirstAlert:
     name = "dynamic"
 
     def __post_init__(self) -> None:
-        if not isinstance(self.threshold, int | float | np.number) or not 0 <= self.threshold <= 1:
+        if not isinstance(self.threshold, Real) or not 0 <= self.threshold <= 1:
             raise InputError(f"A threshold is a probability from 0 to 1, not {self.threshold!r}.")
         one_of("chunk", self.chunk, None, *range(1, CHUNKS + 1))
         whole_number("earliest", self.earliest, 1)
         whole_number("in_a_row", self.in_a_row, 1)
 
-    def alerts(self, scores: pd.DataFrame) -> np.ndarray:
+    def alerts(self, scores: Scores) -> Mask:
         """Return whether the rule is met at each row of `scores`."""
-        score, step = np.asarray(scores["score"]), np.asarray(scores["step"])
-        high = score >= (self.certain if self.threshold == 1 else self.threshold)
+        step = np.asarray(scores["step"])
+        high = np.asarray(scores["score"]) >= (self.certain if self.threshold == 1 else self.threshold)
         # From this step on, the rows that we look back at are the subject's own.
         alerts = high & (step >= max(self.earliest, self.in_a_row))
         for back in range(1, self.in_a_row):
@@ -75,14 +76,20 @@ class FirstAlert:
 
 
 class AtChunk(FirstAlert):
-    """The papers' static policy: everyone is decided at one `chunk`, by whether the score reaches a `threshold`."""
+    """The papers' static policy: everyone is decided at one `chunk`, by whether the score reaches a `threshold`.
+
+    >>> scores = pd.DataFrame({"subject": "A", "step": [1, 2, 3], "score": [0.9, 0.2, 0.9]})
+    >>> decide(scores, AtChunk(2, 0.6))[["step", "alert"]]
+       step  alert
+    0     2  False
+    """
 
     name = "static"
 
     def __init__(self, chunk: int, threshold: float, certain: float = CERTAIN) -> None:
         super().__init__(threshold, chunk, certain)
 
-    def alerts(self, scores: pd.DataFrame) -> np.ndarray:
+    def alerts(self, scores: Scores) -> Mask:
         """Return whether each row of `scores` is at our chunk, and reaches the threshold."""
         return super().alerts(scores) & (scores["step"].to_numpy() == self.chunk)
 
@@ -90,7 +97,7 @@ class AtChunk(FirstAlert):
 def threshold_of(policy: Any) -> float | None:
     """Return a `policy`'s threshold, if it has one that is a number."""
     threshold = getattr(policy, "threshold", None)
-    return float(threshold) if isinstance(threshold, int | float | np.number) else None
+    return float(threshold) if isinstance(threshold, Real) else None
 
 
 def deadline_of(policy: Any) -> int | None:
@@ -107,29 +114,31 @@ def policy_name(policy: Any, certain: float = CERTAIN) -> str:
     attributes = getattr(policy, "__dict__", None) or getattr(kind, "__slots__", ())
     settings = {name: getattr(policy, name) for name in attributes if not name.endswith("_")}
     words = [settings.pop("name", vars(kind).get("name", kind.__name__))]
-    defaults = {name: getattr(kind, name) for name in settings if hasattr(kind, name)}
-    defaults |= {name: parameter.default for name, parameter in signature(kind).parameters.items()}
+    defaults = {name: parameter.default for name, parameter in signature(kind).parameters.items()}
     if threshold_of(policy) is not None:
-        settings.pop("threshold", None)
+        defaults["threshold"] = policy.threshold
     if isinstance(policy, FirstAlert):
         defaults |= {"chunk": policy.chunk, "certain": certain if policy.threshold == 1 else policy.certain}
     for name, value in settings.items():
-        if repr(value) != repr(defaults.get(name)):
+        if repr(value) != repr(defaults.get(name, getattr(kind, name, None))):
             words.append(f"{name.replace('_', ' ')} = {value}")
     return ", ".join(words)
 
 
 def describe(policy: Any) -> str:
     """Return a `policy` in words, with all its settings."""
-    name, *others = policy_name(policy).split(", ")
-    threshold, chunk = threshold_of(policy), deadline_of(policy)
-    rule = [] if threshold is None else ["p = 1" if threshold == 1 else f"p ≥ {threshold:.4g}"]
-    if rule == ["p ≥ 1"] and threshold:
-        rule = [f"p ≥ 1 − {1 - threshold:.2g}"]
-    return ", ".join([name, *rule, *([f"chunk {chunk}"] if chunk else []), *others])
+    words = policy_name(policy).split(", ")
+    if chunk := deadline_of(policy):
+        words.insert(1, f"chunk {chunk}")
+    if (threshold := threshold_of(policy)) is not None:
+        shown = f"{threshold:.4g}"
+        if shown == "1":
+            shown = f"1 − {1 - threshold:.2g}"
+        words.insert(1, "p = 1" if threshold == 1 else f"p ≥ {shown}")
+    return ", ".join(words)
 
 
-def stops(scores: pd.DataFrame, policy: Any, allowed: Any = True) -> tuple[np.ndarray, np.ndarray]:
+def stops(scores: Scores, policy: Any, allowed: Any = True) -> tuple[np.ndarray, Mask]:
     """Return the row of ordered `scores` at which a `policy` stops for each subject, and whether that is an alert.
 
     It may alert only at the rows that are `allowed`.
@@ -138,9 +147,11 @@ def stops(scores: pd.DataFrame, policy: Any, allowed: Any = True) -> tuple[np.nd
     if alerts.shape != step.shape:
         raise InputError(f"The policy {policy_name(policy)} must return True or False for each row of the scores.")
     alerts = alerts & allowed
-    last = np.append(step[1:] == 1, True) | (step == (deadline_of(policy) or 0))
-    ends = np.flatnonzero(alerts | last)
-    rows = ends[np.searchsorted(ends, np.flatnonzero(step == 1))]
+    starts = np.flatnonzero(step == 1)
+    may_stop = alerts | (step == (deadline_of(policy) or 0))
+    may_stop[starts - 1] = True  # each subject's last row
+    ends = np.flatnonzero(may_stop)
+    rows = ends[ends.searchsorted(starts)]
     return rows, alerts[rows]
 
 
@@ -152,15 +163,24 @@ def check_policy(policy: Any, by: str) -> None:
         raise InputError(f"The policy '{describe(policy)}' counts chunks, but these scores are by writing.")
 
 
-def fit_policy(policy: Any, training_scores: pd.DataFrame) -> Any:
-    """Return a `policy` as it is or, if it learns, a copy fitted to some labelled `training_scores`."""
-    if hasattr(policy, "fit"):
-        policy = deepcopy(policy)
-        policy.fit(training_scores)
+def fit_policy(policy: Any, fold: Scores, stage: str = "validation") -> Any:
+    """Return a `policy` as it is or, if it learns, a copy that is ready for one `stage` of one system's `fold`.
+
+    It learns from the training subjects' held-out scores if the system has them, or else from the validation scores.
+    """
+    if not hasattr(policy, "fit"):
+        return policy
+    first, policy = fold.iloc[0].dropna(), deepcopy(policy)
+    if not first.get("held_out"):
+        policy.fit(of_stage(fold, "validation"))
+    elif (held_out := _held_out.get(first["held_out"])) is not None:
+        policy.fit(of_stage(held_out[held_out["fold"] == first["fold"]], stage))
+    else:
+        raise InputError("These scores were saved without their held-out scores. Get them from run.scores again.")
     return policy
 
 
-def remember_held_out(held_out: pd.DataFrame | None) -> str:
+def remember_held_out(held_out: Scores | None) -> str:
     """Keep a system's labelled `held_out` scores for the policies that learn, and return the key that finds them."""
     if held_out is None or held_out.empty:
         return ""
@@ -169,21 +189,7 @@ def remember_held_out(held_out: pd.DataFrame | None) -> str:
     return key
 
 
-def policy_training_scores(fold: pd.DataFrame, stage: str) -> pd.DataFrame:
-    """Return what a policy may learn from before it decides one `stage` of one system's scores in a `fold`.
-
-    That is the training subjects' held-out scores if the system has them, and otherwise the fold's validation scores.
-    """
-    first = fold.iloc[0]
-    key = first.get("held_out")
-    if pd.isna(key) or not key:
-        return of_stage(fold, "validation")
-    if key not in _held_out:
-        raise InputError("These scores were saved without their held-out scores. Get them from run.scores again.")
-    return of_stage(_held_out[key][_held_out[key]["fold"] == first["fold"]], stage)
-
-
-def decide(scores: pd.DataFrame, policy: Any, stage: str | None = None) -> pd.DataFrame:
+def decide(scores: Scores, policy: Any, stage: str | None = None) -> Decisions:
     """Apply a policy to scores.
 
     Args:
@@ -195,36 +201,33 @@ def decide(scores: pd.DataFrame, policy: Any, stage: str | None = None) -> pd.Da
         A table of decisions: each subject's row at the step where reading stopped, with `alert`.
     """
     scores = in_order(scores)
-    for by in scores["by"].unique() if "by" in scores else ["chunk"]:
-        check_policy(policy, by)
+    check_policy(policy, "writing" if np.any(scores.get("by") == "writing") else "chunk")
     return decide_in_order(scores, policy, stage)
 
 
-def decide_in_order(scores: pd.DataFrame, policy: Any, stage: str | None = None) -> pd.DataFrame:
+def decide_in_order(scores: Scores, policy: Any, stage: str | None = None) -> Decisions:
     """Return what `decide` does, for `scores` that are known to be in order."""
     if not hasattr(policy, "fit"):
         return decisions_of(of_stage(scores, stage) if stage else scores, policy, policy)
     parts = []
     for _, fold in scores.groupby(["system", "by", "fold"], sort=False):
         for name in [stage] if stage else fold["stage"].unique():
-            fitted = fit_policy(policy, policy_training_scores(fold, name))
-            parts.append(decisions_of(of_stage(fold, name), fitted, policy))
+            parts.append(decisions_of(of_stage(fold, name), fit_policy(policy, fold, name), policy))
     return pd.concat(parts, ignore_index=True)
 
 
-def decisions_of(scores: pd.DataFrame, fitted: Any, policy: Any) -> pd.DataFrame:
+def decisions_of(scores: Scores, fitted: Any, policy: Any) -> Decisions:
     """Return the decisions of a `fitted` policy on ordered `scores`, named after the `policy` as it was given."""
     rows, alert = stops(scores.drop(columns="label", errors="ignore"), fitted)
-    setting = {
-        "alert": alert,
-        "policy": policy_name(policy),
-        "chunk": float(deadline_of(policy) or np.nan),
-        "threshold": np.float64(threshold_of(policy)),
-        "setting": describe(policy),
-        "selected_on": "fixed",
-    }
-    stopped = scores.iloc[rows].drop(columns=["score", "held_out"], errors="ignore").reset_index(drop=True)
-    return pd.concat([stopped.drop(columns=list(setting), errors="ignore"), pd.DataFrame(setting)], axis="columns")
+    stopped = scores.take(rows).drop(columns=["score", "held_out"], errors="ignore").reset_index(drop=True)
+    return stopped.assign(
+        alert=alert,
+        policy=policy_name(policy),
+        chunk=np.float64(deadline_of(policy)),
+        threshold=np.float64(threshold_of(policy)),
+        setting=describe(policy),
+        selected_on="fixed",
+    )
 
 
 @dataclass
@@ -243,20 +246,20 @@ class ExpectedCost:
     delays: str = "own"
     name = "expected cost"
 
-    def fit(self, scores: pd.DataFrame) -> Self:
+    def fit(self, scores: Scores) -> Self:
         """Learn how far a score moves in one step, from other subjects' labelled `scores`. Returns this policy."""
         one_of("delays", self.delays, "own", "median")
-        self.by_writing_ = "by" in scores and scores["by"].iloc[0] == "writing"
+        self.by_writing_ = scores.iloc[0].get("by") == "writing"
         steps = range(1, (self.o + TOO_LATE if self.by_writing_ else CHUNKS) + 1)
         paths = scores.assign(odds=log_odds(scores["score"])).pivot(index="subject", columns="step")
         odds = paths["odds"].reindex(columns=steps)
-        self.variances_ = odds.diff(axis="columns").var(ddof=0).ffill().fillna(0).to_numpy()[1:] + 1e-3
+        variances = odds.diff(axis="columns").var(ddof=0).ffill().fillna(0) + 1e-3
+        self.moves_ = list(map(moves, variances.iloc[1:]))
         self.false_alarm_ = paths["label"][1].mean()
         self.median_read_ = paths["read"].median().reindex(steps).to_numpy()
         # Writing by writing, a history may end at any step. Where no one was seen so far, we take it to go on.
-        still_there = odds.count().to_numpy()
-        self.ending_ = np.where(still_there[1:] > 0, 1 - ratio(still_there[1:], still_there[:-1]), 0)
-        self.moves_ = [moves(variance) for variance in self.variances_]
+        still_there = odds.count()
+        self.ending_ = -still_there.where(still_there > 0).pct_change().fillna(0).to_numpy()
         return self
 
     def alerting(self, p: np.ndarray, delay: np.ndarray) -> np.ndarray:
@@ -265,18 +268,18 @@ class ExpectedCost:
 
     def waiting(self, per_step: np.ndarray) -> np.ndarray:
         """Return the expected cost of reading on and then acting well, by writings `per_step`, step and grid point."""
-        p, steps = expit(GRID), len(self.variances_) + 1
+        p, steps = expit(GRID), len(self.moves_) + 1
         costs = np.empty((len(per_step), steps, len(GRID)))
         costs[:, -1] = p  # after the last step, to wait is to miss
         for step in range(steps - 1, 0, -1):
             best_next = np.minimum(self.alerting(p, per_step[:, None] * (step + 1)), costs[:, step])
-            ends = self.ending_[step - 1]
+            ends = self.ending_[step]
             costs[:, step - 1] = ends * p + (1 - ends) * (best_next @ self.moves_[step - 1].T)
         return costs
 
-    def alerts(self, scores: pd.DataFrame) -> np.ndarray:
+    def alerts(self, scores: Scores) -> Mask:
         """Return whether an alert pays, at each row of `scores`."""
-        if not hasattr(self, "variances_"):
+        if not hasattr(self, "moves_"):
             raise InputError("ExpectedCost must first learn from labelled scores, with fit(scores).")
         step, read = scores["step"].to_numpy(), scores["read"].to_numpy()
         if self.delays == "median" and not self.by_writing_:
@@ -284,7 +287,7 @@ class ExpectedCost:
         # Coming delays are foreseen from the first step alone, so nothing here looks ahead.
         sizes, size = np.unique(read[np.arange(len(step)) - step + 1], return_inverse=True)
         at = np.searchsorted((GRID[1:] + GRID[:-1]) / 2, log_odds(scores["score"]))
-        waiting = self.waiting(sizes)[size, np.minimum(step - 1, len(self.variances_)), at]
+        waiting = self.waiting(sizes)[size, np.minimum(step - 1, len(self.moves_)), at]
         p = expit(GRID[at])
         # A near tie with waiting goes to the alert, if that beats saying negative.
         return self.alerting(p, read) < np.minimum(waiting + PATIENCE, p)
@@ -295,6 +298,6 @@ def moves(variance: float) -> np.ndarray:
 
     To stay calibrated, Gaussian steps must drift by half their variance: up for a positive, down for a negative.
     """
-    step, p = GRID - GRID[:, None], expit(GRID)[:, None]
-    up, down = (softmax(-((step - drift) ** 2) / (2 * variance), axis=1) for drift in (variance / 2, -variance / 2))
+    up = softmax(-((GRID - GRID[:, None] - variance / 2) ** 2) / (2 * variance), axis=1)
+    down, p = np.flip(up), expit(GRID)[:, None]
     return p * up + (1 - p) * down

@@ -6,20 +6,19 @@
 import warnings
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from .checks import InputError, one_of, whole_number
-from .corpus import Corpus, check_corpus
+from .checks import Decisions, InputError, one_of, whole_number
+from .corpus import Corpus, Mask, Steps, StepScores, check_corpus, positions
 from .counts import term_counts
 from .counts.sharing import FUNCTION_COUNTS, keeping
 from .io.round_log import RoundLog
 from .io.rounds import read_round
-from .measures import AIMS, all_measures
+from .measures import AIMS, Measures, measures_of
 from .policies import check_policy, decisions_of, describe, fit_policy, stops
 from .representation import free_of_ids, training_words
 from .selection import Search, best_policies, candidate_policies
@@ -28,6 +27,8 @@ from .systems import fitted_copy, score_folds, scores_at, scores_of
 
 UNNAMED = "(terms that are not shown)"
 REASONS = 5
+
+Round = list[dict[str, Any]]  # what the server sends or is sent, with an item for each subject
 
 
 class PredictionWarning(UserWarning):
@@ -39,7 +40,7 @@ class Trained(NamedTuple):
 
     system: Any
     policy: Any
-    measures: dict[str, float]  # in cross-validation; optimistic, since the policy was chosen on the same
+    measures: Measures  # in cross-validation; optimistic, since the policy was chosen on the same
 
 
 def train_for_use(
@@ -64,15 +65,18 @@ def train_for_use(
 
     Returns:
         The fitted system, the policy, and how the two did in cross-validation.
+
+    >>> toy = toy_corpus(positives=[["so tired", "tired"]] * 5, negatives=[["so good", "good"]] * 5)
+    >>> system, policy, measures = train_for_use(SS3(), toy)
+    >>> measures["f_latency"]
+    1.0
     """
     one_of("aim", aim, *AIMS)
     folds = Folds(subjects_of(corpus), validation_splits(corpus.subjects, seed))
-    scores = score_folds(corpus, folds, [system], by, jobs)
-    fit = partial(fit_policy, training_scores=scores)
-    policy = fit(*best_policies(scores, policies, [aim], fit))
-    decided = decisions_of(scores, policy, policy)
-    measures = all_measures(decided["label"], decided["alert"], decided["delay"])
-    return Trained(fit_for_use(system, corpus), policy, {name: float(value) for name, value in measures.items()})
+    scores = score_folds(corpus, folds, [system], by, jobs).drop(columns="held_out")  # these are held out already
+    policy = fit_policy(best_policies(scores, policies, [aim])[0], scores)
+    measures = pd.Series(measures_of(decisions_of(scores, policy, policy))).to_dict()
+    return Trained(fit_for_use(system, corpus), policy, measures)
 
 
 def fit_for_use(system: Any, corpus: Corpus) -> Any:
@@ -98,40 +102,49 @@ def predict(system: Any, policy: Any, new: Corpus, by: str = "writing") -> pd.Da
     Returns:
         For each `subject`: the `alert`, and the `step`, the writings `read` and the `score` at that alert, or else at
         the latest step. `because` has the terms that did most to raise an alert, if the system can tell.
+
+    >>> toy = toy_corpus(positives=[["so tired", "tired"]] * 5, negatives=[["so good", "good"]] * 5)
+    >>> predict(SS3().fit(toy), FirstAlert(0.6), toy_corpus([["so", "tired"]]))[["alert", "step", "because"]]
+       alert  step because
+    0   True     2   tired
     """
     check_policy(policy, by)
     check_corpus(new)
-    new = new.unlabelled()
-    scores = new.steps(by).reset_index().assign(score=scores_of(system, new, by).to_numpy(), by=by)
-    allowed = has_known_word(system, new, new.steps(by))
-    arrived = (scores["step"] <= new.about.chunks_so_far).to_numpy() | (by == "writing")
-    rows, alert = stops(scores[arrived], policy, allowed[arrived])
-    decided = scores[arrived].iloc[rows].assign(alert=alert, because="").reset_index(drop=True)
-
-    if scores["step"][arrived].max() < (earliest := getattr(policy, "earliest", 1)):
-        warn(f"The policy gives no alert before {by} {earliest}, and no one has reached that yet.")
-    for row in decided[alert].itertuples():
+    scores = scores_of(system, new.unlabelled(), by)
+    if by == "chunk":
+        scores = scores.loc[:, : new.about.chunks_so_far]
+    if scores.index.unique("step").max() < getattr(policy, "earliest", 1):
+        warn(f"The policy gives no alert before {by} {policy.earliest}, and no one has reached that yet.")
+    decided = decide_on(system, policy, new, scores, by).assign(because="")
+    for row in decided.query("alert").itertuples():
         effects = explain(system, new, row.subject, row.read).query("effect > 0 and term != @UNNAMED")
         decided.loc[row.Index, "because"] = "; ".join(effects["term"].head(REASONS))
     return decided[["subject", "alert", "step", "read", "score", "because"]]
 
 
-def has_known_word(system: Any, corpus: Corpus, read: pd.Series) -> np.ndarray:
+def decide_on(system: Any, policy: Any, new: Corpus, scores: StepScores, by: str) -> Decisions:
+    """Apply a `policy` to a `system`'s `scores` of some `new` subjects, with no alert before a known word."""
+    table = scores.to_frame().assign(read=new.steps(by), by=by)
+    allowed = has_known_word(system, new, table["read"])
+    table = table.reset_index()
+    rows, alert = stops(table, policy, allowed)
+    return table.take(rows).assign(alert=alert).reset_index(drop=True)
+
+
+def has_known_word(system: Any, corpus: Corpus, read: Steps) -> Mask:
     """Return whether each prefix in `read` holds a word of a `system`'s training corpus, and warn if some never do.
 
     A user's own class that was fitted by hand does not say which words those are, so there any word counts.
     """
-    counts = term_counts(corpus, "word")
+    counts = term_counts(corpus)
     words = getattr(system, "words_", counts.vocabulary)
-    found = pd.DataFrame(
-        {"known": counts.sums(read, words, np.ones(len(words))), "all": counts.lengths(read)}, read.index
-    )
-    latest = found.groupby("subject").last()
-    if undecided := (latest["known"] == 0).sum():
+    known = pd.Series(counts.sums(read, words, np.ones(len(words))), read.index)
+    in_the_end = known.groupby("subject").last()
+    if undecided := (in_the_end == 0).sum():
         warn(f"Subjects who have written no word of the training corpus ({undecided:,}) are left undecided.")
-    if 2 * latest["known"].sum() < latest["all"].sum():
+    if in_the_end.sum() < counts.lengths(read.groupby("subject").tail(1)).sum() / 2:
         warn("Most words of the new writings are not in the training corpus, so the scores mean little.")
-    return found["known"].to_numpy() > 0
+    return known.to_numpy() > 0
 
 
 def warn(message: str) -> None:
@@ -151,6 +164,12 @@ def explain(system: Any, corpus: Corpus, subject: str, read: int) -> pd.DataFram
     Returns:
         Each `term` with its `effect` on the score before calibration, the largest first. Terms that are rare or hold a
         subject's id share one nameless row. The table is empty if the system cannot tell.
+
+    >>> toy = toy_corpus(positives=[["so tired", "tired"]] * 5, negatives=[["so good", "good"]] * 5)
+    >>> explain(SS3().fit(toy), toy, "positive 1", read=2)
+        term  effect
+    0  tired     2.0
+    1     so     0.0
     """
     check_corpus(corpus)
     own = corpus.select([subject]).unlabelled()
@@ -158,9 +177,9 @@ def explain(system: Any, corpus: Corpus, subject: str, read: int) -> pd.DataFram
     prefix = own.steps("writing").iloc[[read - 1]]
     effects = system.term_effects(own, prefix) if hasattr(system, "term_effects") else None
     if effects is None:
-        effects = pd.Series([], pd.Index([], dtype="str"), dtype=float)
-    names = effects.index.fillna(UNNAMED)
-    by_term = effects.groupby(names.where(free_of_ids(names, corpus), UNNAMED).rename("term")).sum()
+        return pd.DataFrame(columns=["term", "effect"])
+    names = effects.index.fillna(UNNAMED).rename("term")
+    by_term = effects.groupby(names.where(free_of_ids(names, corpus), UNNAMED)).sum()
     return by_term.sort_values(ascending=False, kind="stable").reset_index(name="effect")
 
 
@@ -174,19 +193,23 @@ class Stream:
         policy: Any policy that reads by writing, fitted if it is one that learns.
         log: A file in which to keep each round before it is answered, so that a new `Stream` on the same file goes on
             from there. It holds the writings as text, and only you can read it.
+
+    >>> toy = toy_corpus(positives=[["so tired", "tired"]] * 5, negatives=[["so good", "good"]] * 5)
+    >>> stream = Stream(SS3().fit(toy), FirstAlert(0.6))
+    >>> stream.step([{"nick": "ann", "number": 0, "title": "", "content": "tired", "date": ""}])
+    [{'nick': 'ann', 'decision': 1, 'score': 1.0}]
     """
 
     def __init__(self, system: Any, policy: Any, log: str | Path | None = None) -> None:
         check_policy(policy, "writing")
-        self.system, self.policy = system, policy
-        self._rounds: list[pd.DataFrame] = []  # each with subject, date, text, score and alert
-        self._log = RoundLog(Path(log).expanduser(), f"{system.name}; {describe(policy)}") if log else None
-        if self._log:
-            self._rounds = self._log.read()
+        self.system = system
+        self.policy = policy
+        self._log = RoundLog(log, f"{system.name}; {describe(policy)}") if log else None
+        self._rounds = self._log.read() if self._log else []  # each with subject, date, text, score and alert
         if self._rounds:
             self._check_same_model()
 
-    def step(self, round_: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    def step(self, round_: Round) -> Round:
         """Read one round, and answer it. One that has been read before, or is refused, changes nothing.
 
         Args:
@@ -197,69 +220,72 @@ class Stream:
         """
         number, writings = read_round(round_)
         if number is None:
-            return self._answer(len(self._rounds))
-        if number > len(self._rounds):
+            return answer(self._rounds)
+        expected = len(self._rounds)
+        if number > expected:
             raise InputError(
-                f"This is round {number}, but round {len(self._rounds)} has not been read. The server never sends an "
+                f"This is round {number}, but round {expected} has not been read. The server never sends an "
                 "earlier round again, so a Stream that starts anew needs the log of the one before."
             )
-        if number == len(self._rounds):
+        if number == expected:
             decided = self._decide(writings)
             if self._log:
                 self._log.append(decided)
             self._rounds.append(decided)
         elif not self._rounds[number][["subject", "text"]].equals(writings[["subject", "text"]]):
             raise InputError(f"Round {number} has been read before, with other writings. Is this another task's log?")
-        return self._answer(number + 1)
+        return answer(self._rounds[: number + 1])
 
     def history(self) -> pd.DataFrame:
         """Return each `subject`'s `score` at each `step` so far, and whether it has had an `alert` by then."""
+        columns = ["subject", "step", "score", "alert"]
         if not self._rounds:
-            return pd.DataFrame(columns=["subject", "step", "score", "alert"])
+            return pd.DataFrame(columns=columns)
         table = pd.concat(self._rounds).sort_values("subject", kind="stable", ignore_index=True)
-        table["step"] = table.groupby("subject").cumcount() + 1
-        return table[["subject", "step", "score"]].assign(alert=table.groupby("subject")["alert"].cummax())
+        subjects = table.groupby("subject")
+        return table.assign(step=subjects.cumcount() + 1, alert=subjects["alert"].cummax())[columns]
 
     def _decide(self, new: pd.DataFrame) -> pd.DataFrame:
         """Score the whole histories of those with a new writing, so that each method has one implementation."""
-        so_far = pd.concat([*self._rounds, new.assign(score=np.nan, alert=False)], ignore_index=True)
-        owner = pd.Index(new["subject"]).get_indexer(so_far["subject"])
-        so_far = so_far.iloc[np.argsort(owner, kind="stable")[np.count_nonzero(owner < 0) :]]
-        corpus = Corpus(new.set_index("subject")[[]], so_far, "stream")
-        read, latest = corpus.steps("writing"), np.cumsum(corpus.sizes) - 1
-        scores = so_far["score"].to_numpy().copy()
-        scores[latest] = scores_at(self.system, corpus, read.iloc[latest])
-        return new.assign(score=scores[latest], alert=self._alerts(corpus, scores))
-
-    def _alerts(self, corpus: Corpus, scores: np.ndarray) -> np.ndarray:
+        so_far = new[["subject"]].merge(pd.concat([*self._rounds, new.assign(score=np.nan)]))
+        corpus = Corpus(new.set_index("subject"), so_far)
         read = corpus.steps("writing")
-        table = read.reset_index().assign(score=scores, by="writing")
-        return stops(table, self.policy, has_known_word(self.system, corpus, read))[1]
+        latest = scores_at(self.system, corpus, read.groupby("subject").tail(1))
+        scores = so_far.set_axis(read.index)["score"].fillna(latest)
+        decided = decide_on(self.system, self.policy, corpus, scores, "writing")
+        return new.assign(score=latest.to_numpy(), alert=decided["alert"])
 
     def _check_same_model(self) -> None:
         """A name says little, so the log is ours only if we would have given its scores and its alerts."""
         logged = pd.concat(self._rounds).sort_values("subject", kind="stable")
-        alerts = logged.groupby("subject")[["alert"]].max()
-        corpus = Corpus(alerts, logged, "stream")
-        same_scores = np.allclose(scores_of(self.system, corpus, "writing"), logged["score"], rtol=1e-6, atol=0)
-        if not same_scores or (self._alerts(corpus, logged["score"].to_numpy()) != alerts["alert"]).any():
+        subjects = logged.groupby("subject")[["alert"]].max()
+        corpus = Corpus(subjects, logged)
+        scores = scores_of(self.system, corpus, "writing")
+        same_scores = np.allclose(scores, logged["score"], rtol=1e-6, atol=0)
+        alerts = decide_on(self.system, self.policy, corpus, logged["score"].set_axis(scores.index), "writing")["alert"]
+        if not same_scores or list(alerts) != list(subjects["alert"]):
             raise InputError(
                 "This log was written by another model: its scores or alerts are not this one's. Train as you did "
                 "before, with the same corpus and seed, or give this Stream a file of its own."
             )
 
-    def _answer(self, rounds: int) -> list[dict[str, Any]]:
-        if not rounds:
-            return []
-        subjects = pd.concat(self._rounds[:rounds]).groupby("subject").agg({"alert": "max", "score": "last"})
-        return [{"nick": nick, "decision": int(alert), "score": score} for nick, alert, score in subjects.itertuples()]
+
+def answer(rounds: list[pd.DataFrame]) -> Round:
+    """Return what to post after some decided `rounds`: everyone's decision and latest score."""
+    if not rounds:
+        return []
+    subjects = pd.concat(rounds).groupby("subject").agg({"alert": "max", "score": "last"})
+    return [{"nick": nick, "decision": int(alert), "score": score} for nick, alert, score in subjects.itertuples()]
 
 
-def replay(corpus: Corpus) -> Iterator[list[dict[str, Any]]]:
-    """Yield the rounds in which the server would send a `corpus`, without its labels."""
+def replay(corpus: Corpus) -> Iterator[Round]:
+    """Yield the rounds in which the server would send a `corpus`, without its labels.
+
+    >>> [len(round_) for round_ in replay(toy_corpus([["a", "b"], ["c"]]))]
+    [2, 1]
+    """
     check_corpus(corpus)
-    items = corpus.writings[["subject", "text"]].set_axis(["nick", "content"], axis=1)
-    items["number"] = items.groupby("nick").cumcount()
-    items["date"] = corpus.writings["date"].astype("str").fillna("")
-    for _, round_ in items.assign(title="").groupby("number"):
+    items = corpus.writings[["subject", "text", "date"]].set_axis(["nick", "content", "date"], axis="columns")
+    items = items.assign(number=positions(corpus.sizes), date=items["date"].astype("str").fillna(""), title="")
+    for _, round_ in items.groupby("number"):
         yield round_.to_dict("records")

@@ -15,18 +15,19 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy.special import betaln, expit
 
-from .checks import InputError, one_of
-from .corpus import CHUNKS, About, Corpus, positions
+from .checks import InputError, log_odds, one_of
+from .corpus import CHUNKS, About, Corpus, Steps, StepScores, Subjects, check_corpus, positions
 from .io.editions import ERISK_2017
 
 SHORTEST, LONGEST = 10, 2000  # eRisk's histories, in writings
 WORDS_IN_A_WRITING = 16
 TOPICS, COMMON_WORDS, MARKER_WORDS = 20, 50, 40
-NEGATIVES_BETA = {"words": (4, 196), "order": (2, 18)}  # on average, 2% of words or 10% of writings are signs
+NEGATIVES_BETA = {"words": (4, 196), "order": (2, 18)}
+USUAL_RATE = {"words": 0.02, "order": 0.1}  # their means: 2% of words or 10% of writings are signs
 
 # The language is the same in every simulation. Words are numbered in alphabetical order.
-SYLLABLES = [consonant + vowel for consonant, vowel in product("bdfklmnprstv", "aeiou")]
-VOCABULARY = pa.array(sorted(first + second for first, second in product(SYLLABLES, repeat=2)))
+SYLLABLES = [consonant + vowel for consonant in "bdfklmnprstv" for vowel in "aeiou"]
+VOCABULARY = pa.array(sorted(map("".join, product(SYLLABLES, repeat=2))))
 MARKERS, COMMON, TOPICAL = np.split(
     np.random.default_rng(0).permutation(len(VOCABULARY)), [MARKER_WORDS, MARKER_WORDS + COMMON_WORDS]
 )
@@ -68,12 +69,6 @@ class Scenario:
         a, b = NEGATIVES_BETA[self.carrier]
         return a * (1 + self.signal * label), b
 
-    @property
-    def usual_rate(self) -> float:
-        """The negatives' mean rate."""
-        a, b = self.beta(0)
-        return a / (a + b)
-
     def length_chances(self, label: int) -> np.ndarray:
         """Return the chance of a history of 0, 1, ..., `longest` writings, for a subject with this `label`."""
         lengths = np.arange(SHORTEST, self.longest + 1)
@@ -100,12 +95,13 @@ def simulate(signal: float = Scenario.signal, seed: int = 0, **parameters: Any) 
     scenario, random = Scenario(signal, **parameters), np.random.default_rng(seed)
     subjects = draw_subjects(scenario, random)
     lengths = subjects["length"].to_numpy()
-    author = np.repeat(np.arange(len(subjects)), lengths)
+    author = np.arange(len(subjects)).repeat(lengths)
     words = draw_words(author, random)
 
     start, stop = np.array([scenario.window(length) for length in lengths])[author].T
-    in_window = (start <= positions(lengths)) & (positions(lengths) < stop)
-    rate = np.where(in_window, subjects["rate"].to_numpy()[author], scenario.usual_rate)
+    place = positions(lengths)
+    in_window = (start <= place) & (place < stop)
+    rate = np.where(in_window, subjects["rate"].to_numpy()[author], USUAL_RATE[scenario.carrier])
     if scenario.carrier == "words":
         signs = random.random(words.shape) < rate[:, None]
         words[signs] = random.choice(MARKERS, signs.sum())
@@ -113,13 +109,13 @@ def simulate(signal: float = Scenario.signal, seed: int = 0, **parameters: Any) 
         signs = random.random(len(words)) < rate
         words[signs] = np.sort(words[signs])
 
-    texts = pc.binary_join_element_wise(*(VOCABULARY.take(column) for column in words.T), " ")
+    texts = pc.binary_join_element_wise(*map(VOCABULARY.take, words.T), " ")
     writings = pd.DataFrame({"subject": subjects.index[author], "text": texts.to_pandas()})
     about = About(f"Simulated subjects who write invented words, from {scenario} with seed {seed}.")
-    return Corpus(subjects[["label", "split"]], writings, "simulated", about)
+    return Corpus(subjects, writings, "simulated", about)
 
 
-def draw_subjects(scenario: Scenario, random: np.random.Generator) -> pd.DataFrame:
+def draw_subjects(scenario: Scenario, random: np.random.Generator) -> Subjects:
     """Return each subject's `split`, `label`, `length` and `rate`, shuffled so that an id says nothing."""
     parts = []
     for (split, label), count in ERISK_2017.items():
@@ -156,16 +152,19 @@ class Bayes:
 
     def fit(self, train: Corpus) -> Self:
         """Learn the prior from the labels of `train`."""
+        check_corpus(train)
         self.prior_ = train.labels.mean()
         return self
 
-    def score(self, corpus: Corpus, by: str = "chunk") -> pd.Series:
+    def score(self, corpus: Corpus, by: str = "chunk") -> StepScores:
         """Return the posterior at each row of `corpus.steps(by)`."""
-        read = corpus.steps(by)
+        check_corpus(corpus)
+        steps = corpus.steps(by)
         signs = count_signs(corpus.writings["text"], self.scenario.carrier)
+        if steps.max() > self.scenario.longest:
+            raise InputError("A history here is too long. Give Bayes the parameters that simulate had.")
         negative, positive = (self._log_likelihood(label, corpus, by, signs) for label in (0, 1))
-        log_odds = np.log(self.prior_ / (1 - self.prior_)) + positive - negative
-        return pd.Series(expit(log_odds), read.index, name="score")
+        return pd.Series(expit(log_odds(self.prior_) + positive - negative), steps.index, name="score")
 
     def _log_likelihood(self, label: int, corpus: Corpus, by: str, signs: np.ndarray) -> np.ndarray:
         """How much likelier each prefix is under this label than if every sign came at the usual rate.
@@ -173,12 +172,12 @@ class Bayes:
         The window depends on the history's length, which may be unknown, so add up over the lengths that it may have.
         """
         scenario, steps = self.scenario, corpus.steps(by)
-        read, first = steps.to_numpy(), corpus.first_writings[steps.index.get_level_values("subject")].to_numpy()
+        read, first = steps.to_numpy(), corpus.starts_at(steps)
         signs_before = np.append(0, signs.cumsum())
         chances_in_a_writing = WORDS_IN_A_WRITING if scenario.carrier == "words" else 1
-        fewest, most = possible_lengths(steps, by, scenario.longest)
+        fewest, most = possible_lengths(steps, by)
         at_least = np.append(scenario.length_chances(label)[::-1].cumsum()[::-1], 0)
-        (a, b), usual = scenario.beta(label), scenario.usual_rate
+        (a, b), usual = scenario.beta(label), USUAL_RATE[scenario.carrier]
 
         total = np.full(len(read), -np.inf)
         for window, with_this_window in groupby(range(SHORTEST, scenario.longest + 1), scenario.window):
@@ -195,20 +194,16 @@ class Bayes:
         return total
 
 
-def possible_lengths(steps: pd.Series, by: str, longest: int) -> tuple[np.ndarray, np.ndarray]:
+def possible_lengths(steps: Steps, by: str) -> np.ndarray:
     """Return the fewest and the most writings that a history may have, for all that is known at each of its `steps`.
 
     Writing by writing, it is only known to be as long as what has been read. A chunk's size gives a tenth of it.
     """
-    read, step = steps.to_numpy(), steps.index.get_level_values("step").to_numpy()
-    if read.max() > longest:
-        raise InputError(
-            f"A history here is over {longest} writings long. Give Bayes the parameters that simulate had."
-        )
+    read, step = steps.to_numpy(), steps.index.get_level_values("step")
     if by == "writing":
-        return read, np.full(len(read), longest)
+        return np.array([read, np.full_like(read, LONGEST)])
     fewest = read // step * CHUNKS
-    return np.where(step == CHUNKS, read, fewest), np.where(step == CHUNKS, read, fewest + CHUNKS - 1)
+    return np.where(step == CHUNKS, read, [fewest, fewest + CHUNKS - 1])
 
 
 def count_signs(texts: pd.Series, carrier: str) -> np.ndarray:
@@ -221,4 +216,4 @@ def count_signs(texts: pd.Series, carrier: str) -> np.ndarray:
     if carrier == "words":
         return np.isin(words, MARKERS).sum(axis=1)
     # Sixteen words fall in order by chance too seldom to matter.
-    return (np.diff(words) >= 0).all(axis=1).astype(int)
+    return np.diff(words).min(axis=1) >= 0

@@ -1,111 +1,102 @@
 """Who trains, who validates and who is tested. Every split is stratified and keeps groups whole."""
 
 from collections.abc import Iterator
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 
-from .checks import InputError, one_of, whole_number
-from .corpus import CHUNKS, PROTOCOLS, Corpus, check_corpus, official_delay, positions
+from .checks import InputError, Scores, whole_number
+from .corpus import CHUNKS, Corpus, Mask, Subjects, check_corpus, official_delay, steps_of
 
 READ = [f"read_{chunk}" for chunk in range(1, CHUNKS + 1)]
 FOLDS = 5
 VALIDATION_SHARE = 0.3
 FEWEST_TO_TRAIN = 3  # the SVM calibrates on three folds
-PAPER_VALIDATION = {(403, 83): (115, 20)}  # eRisk 2017's negatives and positives, and how many validate
-STAGES = {"validation": (["train"], "validation"), "test": (["train", "validation"], "test")}
+PAPER_VALIDATION = (115, 20)  # how many of eRisk 2017's 403 negatives and 83 positives validate
+SIDES = ("negatives", "positives")
+
+Splits: TypeAlias = pd.DataFrame  # a row for each `fold` and `subject`, with its `role`
 
 
-def assign_folds(subjects: pd.DataFrame, folds: int, seed: int) -> np.ndarray:
-    """Shuffle the `subjects` into `folds`, and return each one's fold, counted from 0."""
+def assign_folds(subjects: Subjects, seed: int, fewest: int = FOLDS, most: int = FOLDS) -> list[Mask]:
+    """Shuffle the `subjects` into the `most` folds that their classes can fill, and return who is in each."""
     from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold  # slow, so only when splitting
 
-    labels, groups = subjects["label"].to_numpy(), pd.factorize(subjects["group"])[0]
-    for label, name in enumerate(["negative", "positive"]):
-        if (found := len(set(groups[labels == label]))) < folds:
-            unit = f"{name} subjects" if subjects["group"].is_unique else f"groups with a {name} subject"
-            raise InputError(f"Too few {unit} to split: {found}, where {folds} folds need one each.")
+    labels, groups = subjects["label"], pd.factorize(subjects["group"])[0]
+    found, side = min((len(set(groups[labels == label])), side) for label, side in enumerate(SIDES))
+    if found < fewest:
+        raise InputError(f"Too few {side} to split: {found}, where {fewest} folds need one each. A group counts once.")
+    splitter = StratifiedGroupKFold
     if subjects["group"].is_unique:
-        parts = StratifiedKFold(folds, shuffle=True, random_state=seed).split(labels, labels)
-    else:
-        parts = StratifiedGroupKFold(folds, shuffle=True, random_state=seed).split(labels, labels, groups)
-    fold = np.empty(len(subjects), dtype=int)
-    for number, (_, held_out) in enumerate(parts):
-        fold[held_out] = number
-    return fold
+        splitter, groups = StratifiedKFold, None
+    parts = splitter(min(found, most), shuffle=True, random_state=seed).split(labels, labels, groups)
+    return [np.isin(range(len(subjects)), held_out) for _, held_out in parts]
 
 
 def inner_folds(train: Corpus, seed: int = 0, most: int = FOLDS) -> list[tuple[Corpus, Corpus]]:
     """Return pairs of (the rest of `train`, a held-out part), for a system that cross-validates itself."""
-    subjects, ids = train.subjects, train.subjects.index
-    fewest = subjects.groupby("label")["group"].nunique().min()
-    fold = assign_folds(subjects, int(np.clip(fewest, 2, most)), seed)
-    return [(train.select(ids[fold != n]), train.select(ids[fold == n])) for n in np.unique(fold)]
+    ids, folds = train.subjects.index, assign_folds(train.subjects, seed, 2, most)
+    return [(train.select(ids[~held]), train.select(ids[held])) for held in folds if held.any()]
 
 
-def pick_validation(subjects: pd.DataFrame, seed: int, fold: int) -> np.ndarray:
+def pick_validation(subjects: Subjects, seed: int, fold: int) -> Mask:
     """Return a mask of about 30% of a `fold`'s training `subjects`, or a third if whole groups must move together."""
     random = np.random.default_rng([seed, fold])
     if not subjects["group"].is_unique:
-        return assign_folds(subjects, 3, seed) == random.integers(3)
-    classes = [np.flatnonzero(subjects["label"] == label) for label in (0, 1)]
-    sizes = len(classes[0]), len(classes[1])
-    wanted = PAPER_VALIDATION.get(sizes, [round(VALIDATION_SHARE * size) for size in sizes])
-    picked = [random.permutation(members)[:size] for members, size in zip(classes, wanted, strict=True)]
-    return np.isin(np.arange(len(subjects)), np.concatenate(picked))
+        return assign_folds(subjects, seed, 3, 3)[random.integers(3)]
+    picked = np.zeros(len(subjects), dtype=bool)
+    is_erisk_2017 = np.bincount(subjects["label"]).tolist() == [403, 83]
+    for label in (0, 1):
+        members = random.permutation(np.flatnonzero(subjects["label"] == label))
+        size = PAPER_VALIDATION[label] if is_erisk_2017 else round(VALIDATION_SHARE * len(members))
+        picked[members[:size]] = True
+    return picked
 
 
-def make_splits(subjects: pd.DataFrame, seed: int) -> pd.DataFrame:
+def make_splits(subjects: Subjects, seed: int) -> Splits:
     """Split a corpus's `subjects` by a `seed`: into one fold if it has its own test set, and otherwise five.
 
     Returns:
         A row for each `fold` and `subject`, whose `role` is "train", "validation" or "test".
     """
     whole_number("seed", seed)
-    if subjects["split"].notna().any():
-        test_sets = [(subjects["split"] == "test").to_numpy()]
-        straddles = test_sets[0] & subjects["group"].isin(subjects["group"][~test_sets[0]])
-        if straddles.any():
-            raise InputError(f"{straddles.sum()} test subjects are in groups that have training subjects too.")
-    else:
-        assigned = assign_folds(subjects, FOLDS, seed)
-        test_sets = [assigned == fold for fold in range(FOLDS)]
-    tables = []
+    has_own_test_set = subjects["split"].notna().any()
+    test_sets = [subjects["split"] == "test"] if has_own_test_set else assign_folds(subjects, seed)
+    roles = {}
     for fold, tested in enumerate(test_sets, 1):
-        role = np.full(len(subjects), "test", dtype=object)
+        if straddling := subjects["group"][tested].isin(subjects["group"][~tested]).sum():
+            raise InputError(f"{straddling} test subjects are in groups that have training subjects too.")
+        role = roles[fold] = pd.Series("test", subjects.index)
         role[~tested] = np.where(pick_validation(subjects[~tested], seed, fold), "validation", "train")
-        check_roles(subjects["label"].to_numpy(), role, fold)
-        tables.append(pd.DataFrame({"fold": fold, "subject": subjects.index, "role": role}))
-    return pd.concat(tables, ignore_index=True)
+        check_roles(subjects["label"], role, fold)
+    return pd.concat(roles, names=["fold", "subject"]).reset_index(name="role")
 
 
-def validation_splits(subjects: pd.DataFrame, seed: int) -> pd.DataFrame:
+def validation_splits(subjects: Subjects, seed: int) -> Splits:
     """Return folds like those of `make_splits`, but with no test set: each of the `subjects` validates once."""
     whole_number("seed", seed)
-    fewest = subjects.groupby("label")["group"].nunique().min()
-    assigned = assign_folds(subjects, int(np.clip(fewest, FEWEST_TO_TRAIN + 1, FOLDS)), seed)
-    roles = {fold + 1: np.where(assigned == fold, "validation", "train") for fold in np.unique(assigned)}
-    tables = (pd.DataFrame({"fold": fold, "subject": subjects.index, "role": role}) for fold, role in roles.items())
-    return pd.concat(tables, ignore_index=True)
+    roles = {}
+    for fold, held in enumerate(assign_folds(subjects, seed, FEWEST_TO_TRAIN + 1), 1):
+        roles[fold] = pd.Series("train", subjects.index).mask(held, "validation")
+    return pd.concat(roles, names=["fold", "subject"]).reset_index(name="role")
 
 
-def check_roles(labels: np.ndarray, role: np.ndarray, fold: int) -> None:
+def check_roles(labels: pd.Series, role: pd.Series, fold: int) -> None:
     """Check that each `role` in a `fold` has enough subjects of both classes."""
     for name, needed in {"train": FEWEST_TO_TRAIN, "validation": 1, "test": 1}.items():
-        for side, found in zip(["negatives", "positives"], np.bincount(labels[role == name], minlength=2), strict=True):
-            if found < needed:
-                raise InputError(
-                    f"Too few {side} to split: the {name} set of fold {fold} would hold {found}, and needs {needed}."
-                )
+        found = np.bincount(labels[role == name], minlength=2)
+        if found.min() < needed:
+            raise InputError(f"Too few {SIDES[found.argmin()]} to split: fold {fold} needs {needed} in its {name} set.")
 
 
-def stages(splits: pd.DataFrame) -> Iterator[tuple[int, str, pd.Series, pd.Series]]:
+def stages(splits: Splits) -> Iterator[tuple[int, str, pd.Series, pd.Series]]:
     """Yield each fold and stage of the `splits`, with the ids to fit on and the ids to score."""
     for fold, table in splits.groupby("fold"):
-        for stage, (fitted, scored) in STAGES.items():
-            ids, role = table["subject"], table["role"]
-            if (role == scored).any():
-                yield fold, stage, ids[role.isin(fitted)], ids[role == scored]
+        ids, role = table["subject"], table["role"]
+        for stage, fitted in {"validation": role == "train", "test": role != "test"}.items():
+            if stage in set(role):
+                yield fold, stage, ids[fitted], ids[role == stage]
 
 
 class Folds:
@@ -116,8 +107,9 @@ class Folds:
         splits: As `make_splits` gives them.
     """
 
-    def __init__(self, subjects: pd.DataFrame, splits: pd.DataFrame) -> None:
-        self.subjects, self.splits = subjects, splits
+    def __init__(self, subjects: Subjects, splits: Splits) -> None:
+        self.subjects = subjects
+        self.splits = splits
 
     @classmethod
     def of(cls, corpus: Corpus, seed: int) -> "Folds":
@@ -126,53 +118,48 @@ class Folds:
 
     def steps(self, by: str) -> pd.DataFrame:
         """Return every fold, stage, subject and step that a system must score `by` "chunk" or "writing"."""
-        one_of("by", by, *PROTOCOLS)
-        parts = []
+        parts = {}
         for fold, stage, _, ids in stages(self.splits):
-            own = self.subjects.loc[ids]
-            sizes = own["writings"].to_numpy() if by == "writing" else np.full(len(own), CHUNKS)
-            step = positions(sizes) + 1
-            read = step if by == "writing" else own[READ].to_numpy().ravel()
-            which = {"fold": fold, "stage": stage, "subject": own.index.repeat(sizes), "by": by}
-            parts.append(pd.DataFrame(which | {"step": step, "read": read}))
-        return pd.concat(parts, ignore_index=True)
+            own = self.subjects.loc[ids, READ]
+            parts[fold, stage] = steps_of(own.index, own.to_numpy(), by)
+        table = pd.concat(parts, names=["fold", "stage"]).reset_index()
+        table.insert(3, "by", by)
+        return table
 
     def labelled(self, table: pd.DataFrame, delay: str = "official") -> pd.DataFrame:
         """Return a `table` of scores or decisions with its `label`, `group`, `delay` and `stage_size`.
 
         By chunk, the `delay` that is charged is the "official" scorer's, or the writings really "read".
         """
-        codes, ids = pd.factorize(table["subject"])
-        places = self.subjects.index.get_indexer(ids)
-        if (places < 0).any() or (codes < 0).any():
+        about = table[["subject"]].join(self.subjects[["label", "group", "writings"]], on="subject")
+        if about["label"].hasnans:
             raise InputError("This table has subjects that are not in the run's corpus.")
-        about = self.subjects[["label", "group", "writings"]].iloc[places[codes]]
-        official = (table["by"] == "chunk").to_numpy() & (delay == "official")
-        charged = np.where(official, official_delay(about["writings"].to_numpy(), table["step"]), table["read"])
-        sizes = self.splits["role"].value_counts()
-        stage_size = np.where(table["stage"] == "test", sizes.get("test", 0), sizes["validation"])
-        return table.assign(
-            label=about["label"].to_numpy(), group=about["group"].array, delay=charged, stage_size=stage_size
-        )
+        official = (table["by"] == "chunk") & (delay == "official")
+        charged = np.where(official, official_delay(about["writings"], table["step"]), table["read"])
+        stage_size = table["stage"].map(self.splits["role"].value_counts())
+        return table.assign(label=about["label"], group=about["group"], delay=charged, stage_size=stage_size)
 
-    def check_complete(self, scores: pd.DataFrame, both_stages: bool = False) -> None:
+    def check_complete(self, scores: Scores, both_stages: bool = False) -> None:
         """Check that `scores` has each step exactly once, in `both_stages` or else in the stages that it has."""
         which = ["fold", "stage", "subject", "step"]
-        for (system, by), own in scores.groupby(["system", "by"], sort=False):
-            expected = self.steps(by)
-            expected = expected[expected["stage"].isin(own["stage"].unique()) | both_stages]
-            missing = expected[which].merge(own[which], how="left_anti")
-            extra = len(own) - (len(expected) - len(missing))
+        for (system, by), own in scores.groupby(["system", "by"]):
+            expected = self.steps(by)[which]
+            if not both_stages:
+                expected = expected[expected["stage"].isin(own["stage"].unique())]
+            missing = expected.merge(own[which], how="left_anti")
+            extra = len(own) + len(missing) - len(expected)
             if len(missing) or extra:
-                gaps = (f" The first is in fold {r.fold}, {r.stage}, step {r.step}." for r in missing.itertuples())
+                gaps = (
+                    f" The first is in fold {row.fold}, {row.stage}, step {row.step}." for row in missing.itertuples()
+                )
                 raise InputError(
                     f"The scores of {system} by {by} do not fit this run's folds: {extra:,} rows are repeated or "
                     f"unknown, and {len(missing):,} of {len(expected):,} steps are missing.{next(gaps, '')}"
                 )
 
 
-def subjects_of(corpus: Corpus) -> pd.DataFrame:
+def subjects_of(corpus: Corpus) -> Subjects:
     """Return a `corpus`'s subjects, with each one's number of `writings` and those read by each chunk."""
     check_corpus(corpus)
-    read = pd.DataFrame(corpus.steps().to_numpy().reshape(-1, CHUNKS), corpus.subjects.index, READ)
+    read = corpus.steps().unstack().set_axis(READ, axis="columns")
     return corpus.subjects.assign(writings=corpus.sizes).join(read)

@@ -4,9 +4,10 @@
 """
 
 import warnings
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, nullcontext, suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext, suppress
 from copy import deepcopy
+from functools import partial
 from typing import Any, NamedTuple, Self
 
 import joblib
@@ -17,13 +18,15 @@ from sklearn.base import clone
 from sklearn.dummy import DummyClassifier
 from threadpoolctl import threadpool_limits
 
-from .checks import InputError, one_of, users_line, whole_number
-from .corpus import PROTOCOLS, Corpus, check_corpus
+from .checks import InputError, Scores, one_of, users_line, whole_number
+from .corpus import PROTOCOLS, Corpus, Effects, Steps, StepScores, check_corpus
 from .counts.sharing import FITS, FUNCTION_COUNTS, keeping, settings
 from .io.progress import progress
 from .policies import remember_held_out
 from .representation import Representation, training_words
-from .splits import FEWEST_TO_TRAIN, Folds, stages
+from .splits import FEWEST_TO_TRAIN, Folds, Splits, stages
+
+Systems = Sequence[Any]  # each with `name`, `fit` and `score`
 
 
 class System:
@@ -67,13 +70,13 @@ class System:
         return self
 
     @keeping(FUNCTION_COUNTS)
-    def score(self, corpus: Corpus, by: str = "chunk") -> pd.Series:
+    def score(self, corpus: Corpus, by: str = "chunk") -> StepScores:
         """Return the probability of being positive at each (subject, step), `by` "chunk" or "writing"."""
         check_corpus(corpus)
         read = corpus.steps(by)
         return pd.Series(self.representation_.probabilities(self.classifier_, corpus, read), read.index, name="score")
 
-    def term_effects(self, corpus: Corpus, read: pd.Series) -> pd.Series | None:
+    def term_effects(self, corpus: Corpus, read: Steps) -> Effects | None:
         """Return how much each term raises the score of the one prefix in `read`, or None if we cannot tell."""
         if type(self).score is not System.score:
             return None
@@ -83,21 +86,18 @@ class System:
         rows, labels = self.representation_.training_rows(train)
         if isinstance(rows, pd.DataFrame) and np.allclose(rows, rows.iloc[0], rtol=0, atol=1e-12):
             return DummyClassifier().fit(rows, labels)  # there is nothing to learn, and naive Bayes would divide by 0
-        classifier = clone(self.classifier)
-        for name, value in classifier.get_params().items():
-            if name.endswith("random_state") and value is None:
-                classifier.set_params(**{name: 0})
         try:
-            return classifier.fit(rows, labels)
+            return seeded(self.classifier).fit(rows, labels)
         except (TypeError, ValueError) as error:
             if sparse.issparse(rows) and "sparse" in str(error).lower():
                 raise InputError(
                     f"{self.name}: a bag of words is a sparse matrix, which this classifier cannot take. "
                     "Try MultinomialNB() or LogisticRegression(), or start a pipeline with TruncatedSVD()."
                 ) from None
-            if min(sizes := np.bincount(train.labels, minlength=2)) < FEWEST_TO_TRAIN:
+            negatives, positives = np.bincount(train.labels, minlength=2)
+            if min(negatives, positives) < FEWEST_TO_TRAIN:
                 raise InputError(
-                    f"{self.name} cannot learn from {sizes[1]} positives and {sizes[0]} negatives."
+                    f"{self.name} cannot learn from {positives} positives and {negatives} negatives."
                 ) from error
             raise
 
@@ -115,16 +115,14 @@ class Vote:
         votes: Count the votes at this step ("now"), or at any step "so far".
         from_chunk: Stay silent before this chunk. Writing by writing, it speaks from the start.
         origin: As for `System`.
+
+    >>> toy = toy_corpus(positives=[["so tired", "tired"]] * 5, negatives=[["so good", "good"]] * 5)
+    >>> Vote("Both", [SS3(), tuned_lr()], needed=2).fit(toy).score(toy_corpus([["tired"]]), "writing").tolist()
+    [1.0]
     """
 
     def __init__(
-        self,
-        name: str,
-        members: Sequence[Any],
-        needed: int,
-        votes: str = "now",
-        from_chunk: int = 1,
-        origin: str = "user",
+        self, name: str, members: Systems, needed: int, votes: str = "now", from_chunk: int = 1, origin: str = "user"
     ) -> None:
         one_of("votes", votes, "now", "so far")
         self.name = name
@@ -141,18 +139,39 @@ class Vote:
         self.members_ = [fitted_copy(member, train) for member in self.members]
         return self
 
-    def score(self, corpus: Corpus, by: str = "chunk") -> pd.Series:
+    def score(self, corpus: Corpus, by: str = "chunk") -> StepScores:
         """Return 0 or 1 at each (subject, step), `by` "chunk" or "writing"."""
         says = pd.concat([scores_of(member, corpus, by) > 0.5 for member in self.members_], axis="columns")
         if self.votes == "so far":
             says = says.groupby("subject").cummax()
         enough = says.sum(axis="columns") >= self.needed
-        speaks = says.index.get_level_values("step") >= (self.from_chunk if by == "chunk" else 1)
-        return (enough & speaks).astype(float).rename("score")
+        if by == "chunk":
+            enough &= says.index.get_level_values("step") >= self.from_chunk
+        return enough.astype(float).rename("score")
 
     def __repr__(self) -> str:
         members = ", ".join(member.name for member in self.members)
         return f"{self.name}: {self.needed} of {members}, from chunk {self.from_chunk}"
+
+
+def seeded(classifier: Any) -> Any:
+    """Return a copy of a `classifier` in which every `random_state` that was left unset is 0."""
+    classifier = clone(classifier)
+    for name, value in classifier.get_params().items():
+        if name.endswith("random_state") and value is None:
+            classifier.set_params(**{name: 0})
+    return classifier
+
+
+def by_chunk(features: pd.DataFrame) -> list[np.ndarray]:
+    """Return a copy of each chunk's rows of some `features`, which are indexed by (subject, step)."""
+    return [rows.to_numpy(copy=True) for _, rows in features.groupby("step")]
+
+
+def scores_by_chunk(classifiers: list, features: pd.DataFrame) -> StepScores:
+    """Return the probability at each row of the `features`, from that chunk's own of the `classifiers`."""
+    scores = [own.predict_proba(rows)[:, 1] for own, rows in zip(classifiers, by_chunk(features), strict=True)]
+    return pd.Series(np.column_stack(scores).ravel(), features.index, name="score")
 
 
 def fitted_copy(system: Any, train: Corpus) -> Any:
@@ -180,38 +199,33 @@ def naming_the_users_line(system: Any) -> Iterator[None]:
 def is_memoryless(system: Any) -> bool:
     """Return whether a `system` can score some steps without the others. A class with its own `score` must say so."""
     scorer = next(kind for kind in type(system).__mro__ if "score" in vars(kind) or kind is object)
-    return bool(vars(system).get("memoryless", vars(scorer).get("memoryless", False)))
+    return (vars(scorer) | getattr(system, "__dict__", {})).get("memoryless", False)
 
 
-def scores_of(system: Any, corpus: Corpus, by: str = "chunk") -> pd.Series:
+def scores_of(system: Any, corpus: Corpus, by: str = "chunk") -> StepScores:
     """Return any fitted `system`'s scores for a `corpus`, checked, as a Series indexed like `corpus.steps(by)`."""
     check_corpus(corpus)
     name, steps = getattr(system, "name", type(system).__name__), corpus.steps(by).index
     with naming_the_users_line(system):
         scores = system.score(corpus, by)
-    if np.shape(scores) != steps.shape:
-        raise InputError(
-            f"{name}.score returned shape {np.shape(scores)}, but one score for each row of corpus.steps(by) "
-            f"has shape {steps.shape}."
-        )
-    if isinstance(getattr(scores, "index", None), pd.MultiIndex) and not scores.index.equals(steps):
-        if not steps.isin(scores.index).all():
-            raise InputError(f"{name}.score returned other subjects or steps than corpus.steps(by) has.")
-        scores = scores.reindex(steps)
-    try:
-        values = np.asarray(scores, dtype=float)
-    except (TypeError, ValueError):
-        raise InputError(f"{name}.score must return numbers.") from None
-    for problem, wrong in {"NaN": np.isnan(values), "outside 0 to 1": (values < 0) | (values > 1)}.items():
-        if wrong.any():
+        if np.shape(scores) != steps.shape:
             raise InputError(
-                f"{name} must score with probabilities, but {wrong.sum():,} of its scores are {problem}. "
-                f"The first is at step {steps[wrong.argmax()][1]}."
+                f"{name}.score returned shape {np.shape(scores)}, but one score for each row of corpus.steps(by) "
+                f"has shape {steps.shape}."
             )
-    return pd.Series(values, steps, name="score")
+        if isinstance(getattr(scores, "index", None), pd.MultiIndex):
+            scores = scores.reindex(steps)
+    scores = pd.Series(pd.to_numeric(np.asarray(scores), errors="coerce"), steps, float, "score")
+    wrong = scores[~scores.between(0, 1)]
+    if len(wrong):
+        raise InputError(
+            f"{name} must return numbers, a probability for each row of corpus.steps(by), but {len(wrong):,} of its "
+            f"scores are outside 0 to 1, or are NaN. The first is at step {wrong.index[0][1]}."
+        )
+    return scores
 
 
-def scores_at(system: Any, corpus: Corpus, read: pd.Series) -> pd.Series:
+def scores_at(system: Any, corpus: Corpus, read: Steps) -> StepScores:
     """Return a fitted `system`'s scores at only the rows of `corpus.steps("writing")` that `read` holds."""
     if is_memoryless(system):
         return scores_of(system, corpus.stopping_at(read), "writing")
@@ -222,64 +236,57 @@ class Scored(NamedTuple):
     """What one system made of one stage, or of all of them."""
 
     scores: dict[str, np.ndarray]  # for each protocol, in the order of `Folds.steps`
-    held_out: list[pd.DataFrame]  # its training subjects' held-out scores, if it cross-validates itself
+    held_out: list[Scores]  # its training subjects' held-out scores, if it cross-validates itself
 
 
-def cross_score(corpus: Corpus, *systems: Any, by: str = "chunk", seed: int = 0, jobs: int = -1) -> pd.DataFrame:
+def cross_score(corpus: Corpus, *systems: Any, by: str = "chunk", seed: int = 0, jobs: int = -1) -> Scores:
     """Return the `systems`' table of scores on any `corpus`, split by a `seed`. Nothing is stored.
 
-    >>> from erisk_helpers import LengthOnly, simulate
     >>> cross_score(simulate(size=0.1), LengthOnly())["stage"].unique().tolist()
     ['validation', 'test']
     """
     return score_folds(corpus, Folds.of(corpus, seed), systems, by, jobs)
 
 
-def score_folds(corpus: Corpus, folds: Folds, systems: Sequence[Any], by: str, jobs: int) -> pd.DataFrame:
+def score_folds(corpus: Corpus, folds: Folds, systems: Systems, by: str, jobs: int) -> Scores:
     """Return the `systems`' table of scores in every stage of some `folds`."""
     steps, tables = folds.labelled(folds.steps(by)), []
     for system, scored in zip(systems, score_stages(corpus, folds.splits, systems, by, jobs=jobs), strict=True):
-        key = (
-            remember_held_out(folds.labelled(pd.concat(scored.held_out).query("by == @by"))) if scored.held_out else ""
-        )
-        origin = getattr(system, "origin", "user")
+        held_out = folds.labelled(pd.concat(scored.held_out).query("by == @by")) if scored.held_out else None
+        origin, key = getattr(system, "origin", "user"), remember_held_out(held_out)
         tables.append(steps.assign(score=scored.scores[by], system=system.name, origin=origin, held_out=key))
     return pd.concat(tables, ignore_index=True)
 
 
 def score_stages(
-    corpus: Corpus,
-    splits: pd.DataFrame,
-    systems: Sequence[Any],
-    by: str,
-    both: bool = False,
-    jobs: int = -1,
-    scheduler: str = "",
+    corpus: Corpus, splits: Splits, systems: Systems, by: str, both: bool = False, jobs: int = -1, scheduler: str = ""
 ) -> list[Scored]:
     """Return what each of the `systems` makes of all the stages of some `splits`, `by` one protocol or by `both`."""
     one_of("by", by, *PROTOCOLS)
+    whole_number("jobs", jobs, -1 if jobs else 1)
     check_are_systems(systems)
-    function_counts: dict = {}
-    groups = groups_that_share(systems)
-    tasks = [(corpus, group, by, both, function_counts, stage) for group in groups for stage in stages(splits)]
-    done = [pair for task in run_tasks(score_stage, tasks, jobs, scheduler) for pair in task.items()]
+    task = joblib.delayed(partial(score_stage, by=by, both=both, function_counts={}))
+    tasks = [task(corpus, group, stage) for group in groups_that_share(systems) for stage in stages(splits)]
+    # With one thread each, sums round alike for any number of jobs. Forests can leave the warning filters empty.
+    with threadpool_limits(1), warnings.catch_warnings(), workers(corpus, scheduler):
+        done = list(progress(joblib.Parallel(jobs, return_as="generator")(tasks), "Scoring", len(tasks)))
+
     joined = []
     for system in systems:
-        parts = [part for name, part in done if name == system.name]
-        complete = [protocol for protocol in PROTOCOLS if all(protocol in part.scores for part in parts)]
-        scores = {protocol: np.concatenate([part.scores[protocol] for part in parts]) for protocol in complete}
-        joined.append(Scored(scores, [table for part in parts for table in part.held_out]))
+        scores, held_out = zip(*(found[system.name] for found in done if system.name in found), strict=True)
+        complete = pd.DataFrame(scores).dropna(axis="columns")  # a row for each stage, and a column for each protocol
+        joined.append(Scored({name: np.concatenate(complete[name]) for name in complete}, sum(held_out, [])))
     return joined
 
 
 def score_stage(
-    corpus: Corpus, systems: Sequence[Any], by: str, both: bool, function_counts: dict, stage: tuple
+    corpus: Corpus, systems: Systems, stage: tuple, by: str, both: bool, function_counts: dict
 ) -> dict[str, Scored]:
     """Fit the `systems` to one `stage`'s training subjects, and score its others."""
     fold, name, train_ids, scored_ids = stage
     train, others = corpus.select(train_ids), corpus.select(scored_ids).unlabelled()
     found = {}
-    with keeping(FUNCTION_COUNTS, function_counts), keeping(FITS) if representations(systems[0]) else nullcontext():
+    with keeping(FUNCTION_COUNTS, function_counts), keeping(FITS) if representations(systems) else nullcontext():
         for system in systems:
             fitted = fitted_copy(system, train)
             scores = {by: scores_of(fitted, others, by).to_numpy()}
@@ -288,38 +295,35 @@ def score_stage(
                     scores[other] = scores_of(fitted, others, other).to_numpy()
             held_out = []
             for protocol, table in getattr(fitted, "held_out_", {}).items():
-                which = {"fold": fold, "stage": name, "subject": train.subjects.index[table["subject"]], "by": protocol}
-                held_out.append(table.assign(**which)[[*which, "step", "read", "score"]])
+                ids = train.subjects.index[table["subject"]]
+                held_out.append(table.drop(columns="label").assign(fold=fold, stage=name, subject=ids, by=protocol))
             found[system.name] = Scored(scores, held_out)
     return found
 
 
-def groups_that_share(systems: Sequence[Any]) -> list[list[Any]]:
+def groups_that_share(systems: Systems) -> list[list]:
     """Return the `systems` in groups that have no representation in common. A task holds one group's fits at a time."""
-    groups: list[list[Any]] = []
+    groups: list[list] = []
     for system in systems:
-        apart, sharers = [], []
-        for group in groups:
-            if any(representations(system) & representations(other) for other in group):
-                sharers += group
-            else:
-                apart.append(group)
-        groups = [*apart, [*sharers, system]]
+        sharers = [group for group in groups if representations(system) & representations(group)]
+        groups = [group for group in groups if group not in sharers] + [sum(sharers, []) + [system]]
     return groups
 
 
 def representations(part: Any) -> set:
     """Return the representations in a `part` of a system. With a user's own class in it, none may be shared."""
+    if isinstance(part, list | tuple):
+        found = list(map(representations, part))
+        return set().union(*found) if all(found) else set()
     if not type(part).__module__.startswith(f"{__package__}."):
         return set()
-    inner = [getattr(part, name) for name in ("system", "representation", "graphs") if hasattr(part, name)]
-    found = [representations(own) for own in (*inner, *getattr(part, "members", ()), *getattr(part, "parts", ()))]
-    if not found:
-        return {settings(part)}
-    return set().union(*found) if all(found) else set()
+    for name in ("system", "members", "representation", "parts", "graphs"):
+        if hasattr(part, name):
+            return representations(getattr(part, name))
+    return {settings(part)}
 
 
-def check_are_systems(systems: Sequence[Any]) -> None:
+def check_are_systems(systems: Systems) -> None:
     """Check that each of the `systems` has all that a system needs, and a name of its own."""
     for system in systems:
         if isinstance(system, type) or not all(hasattr(system, part) for part in ("name", "fit", "score")):
@@ -328,31 +332,20 @@ def check_are_systems(systems: Sequence[Any]) -> None:
         raise InputError("Give one or more systems, each with a name of its own.")
 
 
-def run_tasks(work: Callable, tasks: list[tuple], jobs: int, scheduler: str) -> list:
-    """Return `work(*task)` for all `tasks`, so many `jobs` at a time. Each task starts with its corpus.
-
-    Threads share the corpus's counts. A Dask `scheduler` is sent the corpus once, and each worker counts for itself.
-    """
-    whole_number("jobs", jobs, -1 if jobs else 1)
-    with ExitStack() as stack:
-        stack.enter_context(threadpool_limits(1))  # so that sums round alike for any number of jobs
-        stack.enter_context(warnings.catch_warnings())  # forests in two threads can leave the user's filters empty
-        if scheduler:
-            stack.enter_context(dask_client(scheduler))
-            stack.enter_context(joblib.parallel_config("dask", scatter=[tasks[0][0]]))
-        else:
-            stack.enter_context(joblib.parallel_config("threading"))
-        calls = (joblib.delayed(work)(*task) for task in tasks)
-        return list(progress(joblib.Parallel(jobs, return_as="generator")(calls), "Scoring", len(tasks)))
-
-
-def dask_client(scheduler: str) -> Any:
-    """Return a client of the Dask `scheduler` at an address."""
+@contextmanager
+def workers(corpus: Corpus, scheduler: str) -> Iterator[None]:
+    """Work in threads, which share the `corpus`'s counts, or on a Dask `scheduler`, where each worker has its own."""
+    if not scheduler:
+        with joblib.parallel_config("threading"):
+            yield
+        return
     try:
         from distributed import Client
 
-        return Client(scheduler)
+        client = Client(scheduler)
     except ImportError:
         raise InputError('A scheduler needs Dask. In the checkout, run: pip install ".[dask]"') from None
     except (OSError, ValueError) as error:
         raise InputError(f"No Dask scheduler answers at {scheduler}: {error}") from None
+    with client, joblib.parallel_config("dask", scatter=[corpus]):
+        yield

@@ -1,14 +1,35 @@
-"""Results with intervals, and paired tests. Both take a group of subjects as one unit, since its members err together."""
+"""Results with intervals, and paired tests. Both take a group as one unit, since its members err together."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property, lru_cache
 
 import numpy as np
 import pandas as pd
 from scipy.special import ndtr, stdtrit
 
-from .checks import SETTING, InputError, check_decisions, in_order, known, of_stage, one_of, one_protocol
-from .measures import LOWER_IS_BETTER, MEASURES, TIMELINESS, all_measures, lateness, measure, ranking
+from .checks import (
+    SETTING,
+    Decisions,
+    InputError,
+    Scores,
+    check_decisions,
+    in_order,
+    known,
+    of_stage,
+    one_of,
+    one_protocol,
+)
+from .measures import (
+    LOWER_IS_BETTER,
+    MEASURES,
+    TIMELINESS,
+    Measures,
+    all_measures,
+    lateness,
+    measure,
+    measures_of,
+    ranking,
+)
 
 RESAMPLES = 2_000
 SWAPS = 9_999
@@ -23,7 +44,7 @@ class Bootstrap:
         key: The column or columns that tell its systems apart. Each must decide every subject once.
     """
 
-    def __init__(self, decisions: pd.DataFrame, key: str | list[str] = "system") -> None:
+    def __init__(self, decisions: Decisions, key: str | list[str] = "system") -> None:
         tested = of_stage(decisions, "test")
         check_decisions(tested, [key] if isinstance(key, str) else key)
         systems = tested.groupby(key, sort=False, dropna=False)
@@ -31,15 +52,17 @@ class Bootstrap:
 
         # A row for each system, and a column for each subject.
         subject = tested.groupby(list(tested.filter(["fold", "subject"]))).ngroup()
-        rows = np.lexsort((subject, systems.ngroup())).reshape(len(self.keys), -1)
-        self._alert, self._delay = tested["alert"].to_numpy(bool)[rows], tested["delay"].to_numpy()[rows]
+        rows = np.lexsort((subject, systems.ngroup())).reshape(systems.ngroups, -1)
+        self._alert = tested["alert"].to_numpy(bool)[rows]
+        self._delay = tested["delay"].to_numpy()[rows]
         self._label = tested["label"].to_numpy(bool)[rows[0]]
-        self._group, self.groups = pd.factorize(tested["group"].iloc[rows[0]], sort=True)
+        self._group, self.groups = pd.factorize(tested["group"].take(rows[0]), sort=True)
 
-        self._with_positives = np.unique(self._group[self._label])
         drawn = resamples(len(self.groups))
-        usable = drawn[:, self._with_positives].any(axis=1)  # with no positive, there is nothing to detect
-        self._draws = np.vstack([np.ones_like(drawn[:1]), drawn[usable]])
+        usable = drawn[:, self._group[self._label]].sum(axis=1) > 0  # with no positive, there is nothing to detect
+        usable[0] = True  # the test set itself
+        self._draws = drawn[usable]
+        self._weights = self._draws[:, self._group].astype(float)
 
     def values(self, measure: str) -> pd.DataFrame:
         """Return a `measure`, with a column for each system. Row 0 is the test set, and the rest are its resamples."""
@@ -53,7 +76,7 @@ class Bootstrap:
         Plain percentiles are too narrow when few groups hold positives, so these are Hesterberg's expanded
         ones, which widen as Student's t does.
         """
-        n = max(len(self._with_positives), 2)
+        n = max(len(set(self._group[self._label])), 2)
         tail = ndtr(np.sqrt(n / (n - 1)) * stdtrit(n - 1, 0.025))
         low, high = values.iloc[1:].quantile([tail, 1 - tail], interpolation="nearest").to_numpy()
         return pd.DataFrame({name: values.iloc[0], f"{name}_low": low, f"{name}_high": high})
@@ -67,10 +90,10 @@ class Bootstrap:
 
         If two systems are alike, swapping their decisions within any group should make no difference.
         """
-        base, is_erde = self.keys.get_loc(baseline), measure.startswith("erde")
-        gaps_after = self._erde_gaps if is_erde else self._gaps
-        gaps = np.concatenate([gaps_after(signs, base, measure) for signs in swaps(len(self.groups))])
-        smaller = abs(gaps) < abs(gaps[0]) - (1e-4 if is_erde else 1e-9)
+        base = self.keys.get_loc(baseline)
+        gaps_after, tolerance = (self._erde_gaps, 1e-4) if "erde" in measure else (self._gaps, 1e-9)
+        gaps = abs(np.vstack([gaps_after(signs, base, measure) for signs in swaps(len(self.groups))]))
+        smaller = gaps < gaps[0] - tolerance
         return pd.Series((~smaller).mean(axis=0), self.keys)
 
     def _erde_gaps(self, signs: np.ndarray, base: int, name: str) -> np.ndarray:
@@ -89,36 +112,34 @@ class Bootstrap:
         sides = np.hstack([kept, ~kept]).astype(float)
         measured = measure if name in MEASURES else all_measures
         for own in range(len(self.keys)):
-            both = np.tile(self._label, 2), self._alert[[own, base]].ravel(), self._delay[[own, base]].ravel()
+            pair = [own, base]
+            both = np.tile(self._label, 2), self._alert[pair].ravel(), self._delay[pair].ravel()
             gaps.append(measured(*both, sides)[name] - measured(*both, 1 - sides)[name])
-        return np.column_stack(gaps)
+        return np.transpose(gaps)
 
     @cached_property
-    def _weights(self) -> np.ndarray:
-        return self._draws[:, self._group].astype(float)
-
-    @cached_property
-    def _measures(self) -> dict[str, np.ndarray]:
+    def _measures(self) -> Measures:
         return measure(self._label, self._alert, self._delay, self._weights)
 
     @cached_property
-    def _timeliness(self) -> list[dict[str, np.ndarray]]:
+    def _timeliness(self) -> list[Measures]:
         return [all_measures(self._label, *own, self._weights) for own in zip(self._alert, self._delay, strict=True)]
 
 
 @lru_cache(maxsize=1)
 def resamples(groups: int) -> np.ndarray:
-    """Return how many times each resample draws each of so many `groups`."""
+    """Return how many times each resample draws each of so many `groups`. Row 0 has each once."""
     random = np.random.default_rng(0)
-    draws = (random.integers(groups, size=groups) for _ in range(RESAMPLES))
-    return np.array([np.bincount(drawn, minlength=groups).astype(np.uint8) for drawn in draws])
+    draws = np.ones((1 + RESAMPLES, groups), dtype=np.uint8)
+    for row in draws[1:]:
+        row[:] = np.bincount(random.integers(groups, size=groups), minlength=groups)
+    return draws
 
 
-def swaps(groups: int) -> Iterator[np.ndarray]:
-    """Yield rows of 1 (keep) or -1 (swap) for each of so many `groups`, a few at a time. The first row swaps none."""
+def swaps(groups: int) -> list[np.ndarray]:
+    """Return rows of 1 (keep) or -1 (swap) for each of so many `groups`, in batches. The first row swaps none."""
     signs = np.random.default_rng(0).integers(2, size=(SWAPS, groups), dtype=np.int8) * 2 - 1
-    for part in np.array_split(np.insert(signs, 0, 1, axis=0), 1 + signs.size // AT_ONCE):
-        yield part.astype(float)
+    return np.array_split(np.insert(signs, 0, 1, axis=0), 1 + signs.size // AT_ONCE)
 
 
 def holm(p: pd.Series) -> pd.Series:
@@ -128,11 +149,15 @@ def holm(p: pd.Series) -> pd.Series:
 
 
 def with_intervals(*measures: str) -> list[str]:
-    """Return the columns that hold some `measures` and then their intervals."""
+    """Return the columns that hold some `measures` and then their intervals.
+
+    >>> with_intervals("f1")
+    ['f1', 'f1_low', 'f1_high']
+    """
     return [*measures, *(f"{name}_{end}" for name in measures for end in ("low", "high"))]
 
 
-def summarise(decisions: pd.DataFrame, stage: str = "test", measures: Sequence[str] = ()) -> pd.DataFrame:
+def summarise(decisions: Decisions, stage: str = "test", measures: Sequence[str] = ()) -> pd.DataFrame:
     """Measure decisions.
 
     Args:
@@ -143,24 +168,28 @@ def summarise(decisions: pd.DataFrame, stage: str = "test", measures: Sequence[s
 
     Returns:
         A row for each system, protocol and setting.
+
+    >>> scores = cross_score(simulate(signal=9, longest=10, size=0.1), Bayes(signal=9, longest=10))
+    >>> summarise(decide(scores, FirstAlert(0)))[["system", "recall", "recall_low"]]  # alerting on everyone
+      system  recall  recall_low
+    0  Bayes     1.0         1.0
     """
     decisions = of_stage(decisions, stage)
     by_writing = (decisions["by"] == "writing").any()
     names = list(measures) or (MEASURES + TIMELINESS if by_writing else MEASURES)
     if stage == "test":
         bootstrap = Bootstrap(decisions, SETTING)
-        columns = [bootstrap.interval(bootstrap.values(name), name).reset_index(drop=True) for name in names]
-        table = pd.concat([bootstrap.keys.to_frame(index=False), *columns], axis="columns")
-        return table[SETTING + with_intervals(*names)].astype({"chunk": "Int64"})
-    check_decisions(decisions, SETTING)
-    folds = decisions.groupby([*SETTING, "fold"], sort=False, dropna=False)
-    columns, number = decisions[["label", "alert", "delay"]].to_numpy(float), folds.ngroup().to_numpy()
-    by_fold = pd.DataFrame([all_measures(*columns[number == fold].T) for fold in range(folds.ngroups)])
-    means = by_fold[names].set_axis(folds.size().index).groupby(SETTING, sort=False, dropna=False).mean()
-    return means.reset_index().astype({"chunk": "Int64"})
+        columns = [bootstrap.interval(bootstrap.values(name), name) for name in names]
+        table = pd.concat(columns, axis="columns")[with_intervals(*names)]
+    else:
+        check_decisions(decisions, SETTING)
+        folds = decisions.groupby([*SETTING, "fold"], sort=False, dropna=False)
+        by_fold = folds.apply(lambda fold: pd.Series(measures_of(fold)))
+        table = by_fold[names].groupby(SETTING, sort=False, dropna=False).mean()
+    return table.reset_index().astype({"chunk": "Int64"})
 
 
-def compare(decisions: pd.DataFrame, baseline: str, measure: str = "erde50") -> pd.DataFrame:
+def compare(decisions: Decisions, baseline: str, measure: str = "erde50") -> pd.DataFrame:
     """Test each system against a baseline, on the same test subjects.
 
     Args:
@@ -171,6 +200,10 @@ def compare(decisions: pd.DataFrame, baseline: str, measure: str = "erde50") -> 
     Returns:
         For each system: its measure, the `difference` from the baseline's with a 95% interval, the paired test's `p`,
         `p_holm` corrected for the number of systems, and a `verdict`: better, worse or not significant.
+
+    >>> scores = cross_score(simulate(signal=9, longest=10, size=0.1), Bayes(signal=9, longest=10), LengthOnly())
+    >>> compare(decide(scores, FirstAlert(0.9)), baseline="Length")["difference"].round().tolist()
+    [-12.0, 0.0]
     """
     bootstrap = Bootstrap(decisions)
     known("system", baseline, bootstrap.keys)
@@ -185,7 +218,7 @@ def compare(decisions: pd.DataFrame, baseline: str, measure: str = "erde50") -> 
     return table.reset_index()
 
 
-def rankings(scores: pd.DataFrame, after: Sequence[int] = (1, 100, 500, 1000)) -> pd.DataFrame:
+def rankings(scores: Scores, after: Sequence[int] = (1, 100, 500, 1000)) -> pd.DataFrame:
     """Rank each fold's test subjects by their latest score, as eRisk has since 2019.
 
     Args:
@@ -202,11 +235,10 @@ def rankings(scores: pd.DataFrame, after: Sequence[int] = (1, 100, 500, 1000)) -
     rows = {}
     for system, own in scores.groupby("system", sort=False):
         bootstrap = Bootstrap(own[own["step"] == 1].assign(alert=False))
-        step = own["step"].to_numpy()
-        for writings in (count for count in after if count <= step.max()):
-            latest = own[(step == writings) | (np.append(step[1:] == 1, True) & (step < writings))]
-            folds = [fold for _, fold in latest.groupby("fold")]
-            ranked = [pd.DataFrame(ranking(f["label"], f["score"], bootstrap.weights(f))) for f in folds]
-            mean = pd.concat(ranked).groupby(level=0).mean()
-            rows[system, writings] = pd.concat(bootstrap.interval(mean[[name]], name).iloc[0] for name in mean)
+        length = own.groupby(["fold", "subject"])["step"].transform("max")
+        for writings in (count for count in after if count <= length.max()):
+            folds = own[own["step"] == length.clip(upper=writings)].groupby("fold")
+            ranked = [ranking(fold["label"], fold["score"], bootstrap.weights(fold)) for _, fold in folds]
+            mean = pd.concat(map(pd.DataFrame, ranked)).groupby(level=0).mean()
+            rows[system, writings] = pd.concat(bootstrap.interval(mean, name).loc[name] for name in mean)
     return pd.DataFrame(rows).T.rename_axis(["system", "writings"]).reset_index()

@@ -1,9 +1,10 @@
 """Read a fitted classifier's own numbers, so that it can score prefixes without their full matrix."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
+from scipy.special import logit
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
@@ -13,29 +14,22 @@ from sklearn.svm import LinearSVC
 from .forests import Forest
 
 
-class Linear(NamedTuple):
-    """The log-odds of the positive class are `features @ coefficients + intercept`."""
-
-    coefficients: np.ndarray
-    intercept: float
-
-
-def linear_form(classifier: Any) -> Linear | None:
-    """Return a fitted `classifier`'s coefficients and intercept, or None if its log-odds are not linear."""
+def linear_form(classifier: Any) -> tuple[np.ndarray, float] | None:
+    """Return the coefficients and intercept of a fitted `classifier`'s log-odds, or None if they are not linear."""
     kind = type(classifier)
     if kind is LogisticRegression:
-        return Linear(classifier.coef_[0], classifier.intercept_[0])
+        return classifier.coef_[0], classifier.intercept_[0]
     if kind is MultinomialNB or (kind is BernoulliNB and classifier.binarize is None):
-        present, prior = classifier.feature_log_prob_, classifier.class_log_prior_
-        if kind is BernoulliNB:
-            absent = np.log1p(-np.exp(present))
-            present, prior = present - absent, prior + absent.sum(axis=1)
-        return Linear(present[1] - present[0], prior[1] - prior[0])
+        negative, positive = classifier.feature_log_prob_
+        if kind is BernoulliNB:  # where a word's absence counts too
+            negative, positive = logit(np.exp(classifier.feature_log_prob_))
+        with_no_words = classifier.predict_joint_log_proba(np.zeros((1, len(positive))))
+        return positive - negative, np.diff(with_no_words).item()
     if kind is CalibratedClassifierCV and classifier.method == "sigmoid":
         only, *others = classifier.calibrated_classifiers_
-        if not others and getattr(type(only.estimator), "decision_function", None) is LinearSVC.decision_function:
-            svm, sigmoid = only.estimator, only.calibrators[0]
-            return Linear(-sigmoid.a_ * svm.coef_[0], -sigmoid.a_ * svm.intercept_[0] - sigmoid.b_)
+        svm, sigmoid = only.estimator, only.calibrators[0]
+        if not others and getattr(type(svm), "decision_function", None) is LinearSVC.decision_function:
+            return -sigmoid.a_ * svm.coef_[0], -sigmoid.a_ * svm.intercept_[0] - sigmoid.b_
     return None
 
 
@@ -47,6 +41,4 @@ def columns_used(classifier: Any, width: int) -> tuple[np.ndarray, Callable]:
     if type(classifier) is not RandomForestClassifier:
         return np.ones(width, dtype=bool), lambda rows: classifier.predict_proba(rows)[:, 1]
     forest = Forest(classifier)
-    used = np.zeros(width, dtype=bool)
-    used[forest.columns] = True
-    return used, forest.probabilities
+    return np.isin(np.arange(width), forest.columns), forest.probabilities

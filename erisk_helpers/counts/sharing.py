@@ -9,7 +9,7 @@ from contextvars import ContextVar
 from typing import Any, TypeVar
 
 T = TypeVar("T")
-FITS: ContextVar[dict | None] = ContextVar("fits", default=None)
+FITS: ContextVar[dict] = ContextVar("fits")
 # A user's function may give other terms tomorrow, so its counts last only for the call that needs them.
 FUNCTION_COUNTS: ContextVar[dict | None] = ContextVar("function_counts", default=None)
 
@@ -17,7 +17,7 @@ FUNCTION_COUNTS: ContextVar[dict | None] = ContextVar("function_counts", default
 @contextmanager
 def keeping(store: ContextVar, kept: dict | None = None) -> Iterator[None]:
     """Let a `store` remember things until the block ends: in `kept`, in what it has already, or else afresh."""
-    token = store.set(next(own for own in (kept, store.get(), {}) if own is not None))
+    token = store.set(store.get({}) if kept is None else kept)
     try:
         yield
     finally:
@@ -26,7 +26,7 @@ def keeping(store: ContextVar, kept: dict | None = None) -> Iterator[None]:
 
 def shared(key: Hashable, compute: Callable[[], T]) -> T:
     """Return `compute()`, or what it gave for the same `key` earlier in this task."""
-    computed = FITS.get()
+    computed = FITS.get(None)
     if computed is None:
         return compute()
     if key not in computed:
@@ -37,7 +37,7 @@ def shared(key: Hashable, compute: Callable[[], T]) -> T:
 def settings(value: Any) -> Any:
     """Return a key that is equal for two representations of one class with equal parameters."""
     if hasattr(value, "get_params"):
-        return type(value), settings(sorted(value.get_params(deep=False).items()))
+        return type(value), *map(settings, value.get_params(deep=False).values())
     if isinstance(value, list | tuple):
         return tuple(map(settings, value))
     return (type(value), value) if isinstance(value, Hashable) else id(value)
