@@ -10,6 +10,6 @@ from tqdm import tqdm
 def progress(items: Iterable, label: str, total: int | None = None) -> Iterable:
     """Yield the `items` under a bar that clears itself. Nothing is drawn where no one is watching."""
     in_notebook = "ipykernel" in sys.modules
-    quiet = "TQDM_DISABLE" in os.environ or not (in_notebook or sys.stderr.isatty())
     stream = sys.stdout if in_notebook else sys.stderr  # JupyterLab paints stderr red
+    quiet = "TQDM_DISABLE" in os.environ or not (in_notebook or stream.isatty())
     return tqdm(items, label, total, leave=False, file=stream, disable=quiet, ncols=80, delay=0.5)
