@@ -110,7 +110,7 @@ class SS3:
         lower = local.min(axis=1, keepdims=True)
         spread = np.maximum(lower, 0.03 / self.l)
         is_stop_word = (lower >= 0.3) | (lower > 0.09) & (spread <= 0.1)
-        significance = expit(6 * (local - lower) / (self.l * spread) - 6) * ~is_stop_word
+        significance = expit(6 * (local - lower) / (self.l * spread) - 6) * (frequency > 0) * ~is_stop_word
         in_the_other_class = significance[:, ::-1]
         values = local * significance * ((1 - in_the_other_class) / (1 + in_the_other_class)) ** self.p
         self.values_ = ratio(values, values.max(axis=0))
