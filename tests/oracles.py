@@ -29,7 +29,7 @@ def chunked(writings, chunk):
     return writings if chunk == 10 else writings[: max(len(writings) // 10, 1) * chunk]
 
 
-def term_vectors(concepts, eq3="normalised", vocabulary=None):
+def term_vectors(concepts, eq3="raw", vocabulary=None):
     """`concepts` is a list of lists of documents."""
     w = defaultdict(lambda: [0.0] * len(concepts))
     for j, documents in enumerate(concepts):

@@ -9,17 +9,27 @@ from sklearn.linear_model import Ridge
 from sklearn.metrics import roc_auc_score
 from sklearn.preprocessing import normalize
 
-from erisk_helpers import Calibrated, ChunkRidge, ExpectedCost, FirstAlert, load_corpus
+from erisk_helpers import (
+    Calibrated,
+    ChunkRidge,
+    ExpectedCost,
+    FirstAlert,
+    cross_score,
+    decide,
+    explain,
+    load_corpus,
+    toy_corpus,
+)
 from erisk_helpers.calibration import Evidence
 from erisk_helpers.detector import PENALTY, make_detector
 from erisk_helpers.measures import measure
-from erisk_helpers.policies import stops
+from erisk_helpers.policies import GRID, moves, stops
 from erisk_helpers.simulation import simulate
-from erisk_helpers.policies import GRID, moves
 from erisk_helpers.systems import scores_at
 
 from . import oracles
-from .made_up import make_table
+from .made_up import RISK_WORDS, WORDS, make_table
+from .runs import tvt
 
 
 def test_chunk_ridge_matches_scikit_learn(halves):
@@ -72,7 +82,7 @@ def test_the_detector_learns_nothing_from_length():
     assert roc_auc_score(test.labels, scores) == pytest.approx(0.5, abs=0.1)
 
 
-def test_with_pairs_telling_terms_and_groups_it_matches_a_dense_solution(table):
+def test_with_word_pairs_and_groups_it_matches_scikit_learn_on_whitened_rows(table):
     corpus = load_corpus(table.drop(columns="split").assign(group=pd.factorize(table["subject"])[0] // 4))
     train, test = corpus.select(corpus.subjects.index[:70]), corpus.select(corpus.subjects.index[70:])
 
@@ -83,20 +93,31 @@ def test_with_pairs_telling_terms_and_groups_it_matches_a_dense_solution(table):
     known = CountVectorizer(analyzer=terms, min_df=2).fit(train.writings.groupby("subject")["text"].agg("\n".join))
 
     def vectors(part):
-        dense = normalize(known.transform(part.writings["text"]).sign().toarray())
-        return pd.DataFrame(dense, part.writings["subject"])
+        return pd.DataFrame(
+            normalize(known.transform(part.writings["text"]).sign().toarray()), part.writings["subject"]
+        )
 
-    rows, y = vectors(train).groupby("subject").mean().to_numpy(), train.labels
-    roots, use = np.sqrt(rows), rows.mean(axis=0)
-    prior = ((y - y.mean()) @ roots) ** 2 / (roots.var(axis=0) + roots.var(axis=0).mean() / 10) / (use + use.mean())
-    centred, group = rows - rows.mean(axis=0), train.subjects["group"].to_numpy()
-    errors = 0.5 * np.eye(len(y)) + 0.5 * (group[:, None] == group)
-    kernel = (centred * prior) @ centred.T
-    weights = prior * (centred.T @ np.linalg.solve(kernel + PENALTY * kernel.trace() / len(y) * errors, y - y.mean()))
+    # Generalised least squares is ordinary least squares once the errors have been made independent.
+    rows, group = vectors(train).groupby("subject").mean().to_numpy(), train.subjects["group"].to_numpy()
+    whiten = np.linalg.inv(np.linalg.cholesky(0.7 * np.eye(len(train)) + 0.3 * (group[:, None] == group)))
+    ridge = Ridge(PENALTY * rows.var(axis=0).sum(), fit_intercept=False)
+    ridge.fit(whiten @ (rows - rows.mean(axis=0)), whiten @ (train.labels - train.labels.mean()))
 
-    each = (vectors(test) - use) @ weights / (rows @ weights).std()
-    expected = each.groupby("subject").expanding().mean()
-    np.testing.assert_allclose(logit(ChunkRidge().fit(train).score(test, "writing")), expected, atol=1e-6)
+    fitted = rows @ ridge.coef_
+    expected = ((vectors(test) @ ridge.coef_ - fitted.mean()) / fitted.std()).groupby("subject").expanding().mean()
+    found = ChunkRidge(telling=False, group_share=0.3).fit(train).score(test, "writing")
+    np.testing.assert_allclose(logit(found), expected, atol=1e-6)
+
+
+def test_telling_terms_move_the_weight_to_the_words_that_carry_the_signal(halves):
+    every_word = toy_corpus([[" ".join(WORDS)]])
+
+    def share_of_the_signal(telling):
+        effects = explain(ChunkRidge(("word",), telling).fit(halves[0]), every_word, "positive 1", 1)
+        weights = effects.set_index("term")["effect"].filter(WORDS).abs()
+        return weights.filter(WORDS[RISK_WORDS]).sum() / weights.sum()
+
+    assert share_of_the_signal(True) > 1.25 * share_of_the_signal(False)
 
 
 class Distorted:
@@ -120,14 +141,29 @@ def test_calibration_recovers_probabilities_that_are_known(by):
     )
 
 
-def test_an_explanation_adds_up_and_names_only_common_terms(halves):
+def test_an_explanation_adds_up_to_the_score(halves):
     train, test = halves
     model, subject = ChunkRidge().fit(train), test.subjects.index[0]
-    moved, raw = model.explain(test, subject, chunk=10), logit(model.score(test)[subject])
-    assert moved["moved"].sum() == pytest.approx(raw[10] - raw[9], abs=1e-8) and "(rarer terms)" in set(moved["term"])
-    histories = [f" {' | '.join(texts)} " for _, texts in train.writings.groupby("subject")["text"]]
-    users = [sum(f" {term} " in history for history in histories) for term in set(moved["term"]) - {"(rarer terms)"}]
-    assert min(users) == 5
+    moved = explain(model, test, subject, 9)["effect"].sum() - explain(model, test, subject, 2)["effect"].sum()
+    raw = logit(model.score(test, "writing")[subject])
+    assert moved == pytest.approx(raw[9] - raw[2], abs=1e-8)
+
+
+def test_decide_learns_from_held_out_scores_however_the_rows_were_picked(corpus):
+    scores = cross_score(corpus, make_detector(), tvt(), jobs=1)
+    own = scores[scores["system"] == "Detector"]
+    tested = own[own["stage"] == "test"].reset_index(drop=True)
+    held_out = make_detector().fit(corpus.select(corpus.subjects.query("split == 'train'").index)).held_out_["chunk"]
+
+    def stopping_steps(training_scores):
+        return tested["step"][stops(tested, ExpectedCost(12).fit(training_scores))[0]].tolist()
+
+    expected = stopping_steps(held_out)
+    assert expected != stopping_steps(own[own["stage"] == "validation"])
+    in_two_parts = pd.concat([own[own["step"] > 5], scores[scores["system"] != "Detector"], own[own["step"] <= 5]])
+    for table in (scores, own, tested, in_two_parts):
+        decided = decide(table, ExpectedCost(12), "test").query("system == 'Detector'")
+        assert decided.sort_values("subject")["step"].tolist() == expected
 
 
 def walks(random, subjects, per_chunk):

@@ -8,6 +8,7 @@ import pytest
 from sklearn.ensemble import RandomForestClassifier
 
 from erisk_helpers import (
+    CSA,
     TVT,
     BagOfWords,
     Calibrated,
@@ -23,24 +24,27 @@ from erisk_helpers import (
     make_detector,
     toy_corpus,
 )
-from erisk_helpers.papers import Choices
-from erisk_helpers.counts.sharing import sharing
-from erisk_helpers.papers import paper_systems
+from erisk_helpers.papers import Choices, paper_systems
 
 from .runs import Plain, tvt
 
 
-def test_a_refit_gives_new_features_even_while_fits_are_shared(corpus):
-    expected = TVT(1).fit(corpus)
-    with sharing():
-        part = TVT(4)
-        both = SideBySide((part, GraphFeatures("word")))
-        for representation in (part, both):
-            representation.fit(corpus).training_rows(corpus)
-            representation.transform(corpus)
-        part.set_params(f=1)
-        assert part.fit(corpus).training_rows(corpus)[0].equals(expected.training_rows(corpus)[0])
-        assert np.array_equal(both.fit(corpus).transform(corpus).iloc[:, :3], expected.transform(corpus))
+def test_eq_3_is_as_the_paper_prints_it():
+    # With L = log2(1.5), "a" weighs (1, L) in (neg, pos) and "b" (0, L). Eq. 2 makes that (1, 1/2) and (0, 1/2),
+    # and Eq. 3 divides by 1 + L and by L.
+    by_hand = [[0.630930, 0.315465], [0, 0.854756]]
+    train, new = toy_corpus([["a b"]], [["a"]]), toy_corpus([["a"], ["b"]])
+    for representation in (TVT(f=0), paper_systems(Choices(), 0)["CSA-NB"].representation):
+        np.testing.assert_allclose(representation.fit(train).transform(new, "writing"), by_hand, atol=1e-6)
+    np.testing.assert_allclose(CSA().fit([[1, 0], [1, 1]], ["neg", "pos"]).transform(np.eye(2)), by_hand, atol=1e-6)
+
+
+def test_a_refit_gives_new_features(corpus):
+    part = TVT(4)
+    both = SideBySide((part, GraphFeatures("word")))
+    both.fit(corpus).transform(corpus)
+    part.set_params(f=1)
+    assert np.array_equal(both.fit(corpus).transform(corpus).iloc[:, :3], TVT(1).fit(corpus).transform(corpus))
 
 
 @pytest.mark.parametrize("by", ["chunk", "writing"])

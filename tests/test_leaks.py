@@ -3,12 +3,11 @@
 import pandas as pd
 import pytest
 
-from erisk_helpers import Corpus, DateOnly, LengthOnly, choose_policy, load_corpus, make_detector
-from erisk_helpers.papers import Choices
-from erisk_helpers.splits import Folds
-from erisk_helpers.papers import paper_systems
-from erisk_helpers.systems import score_stages
+from erisk_helpers import SS3, Corpus, DateOnly, LengthOnly, choose_policy, load_corpus, make_detector, tuned_lr
+from erisk_helpers.papers import Choices, paper_systems
 from erisk_helpers.selection import candidate_policies
+from erisk_helpers.splits import Folds
+from erisk_helpers.systems import score_stages
 
 from .made_up import make_table
 
@@ -21,6 +20,7 @@ def all_scores(corpus, folds, by):
         systems |= {
             f"small {name}": paper_systems(Choices(vocabulary=50), 0)[name] for name in ("BoW-NB", "TVT-NB", "LyRA")
         }
+        systems |= {"SS3": SS3(), "Tuned LR": tuned_lr()}
     systems |= {"Detector": make_detector(), "Date": DateOnly()} | ({"Length": LengthOnly()} if by == "chunk" else {})
     for name, system in systems.items():
         system.name = name

@@ -2,12 +2,13 @@ import json
 from itertools import permutations
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from erisk_helpers.cli.main import main
 from erisk_helpers.corpus import official_delay
 from erisk_helpers.io.paths import shipped
-from erisk_helpers.measures import TIMELINESS, all_measures, erde_parts, measure, outcomes, ranking
+from erisk_helpers.measures import TIMELINESS, all_measures, causes, measure, ranking
 
 SCORER = shipped("data") / "reference/scorer"
 
@@ -24,9 +25,30 @@ def test_no_alerts_cost_the_share_of_positives():
     assert found == pytest.approx({"erde5": 12.97, "erde50": 12.97, "f1": 0, "precision": 0, "recall": 0}, abs=0.005)
 
 
+def test_a_run_with_a_miss_worked_by_hand(tmp_path, capsys):
+    """The third party's run above has no miss in it. These values are our own, from the definitions."""
+    subjects = {"a": (1, 20, 2), "b": (1, 100, 5), "c": (1, 30, None), "d": (0, 10, 1), "e": (0, 40, None)}
+    (tmp_path / "truth.txt").write_text("".join(f"{name} {label}\n" for name, (label, _, _) in subjects.items()))
+    (tmp_path / "counts.txt").write_text("".join(f"{name}\t\t{n}\n" for name, (_, n, _) in subjects.items()))
+    (tmp_path / "run").mkdir()
+    for chunk in range(1, 11):
+        no_alert = 2 if chunk == 10 else 0
+        lines = [f"{name}\t\t{1 if at and at <= chunk else no_alert}\n" for name, (_, _, at) in subjects.items()]
+        (tmp_path / f"run/LAB_{chunk}.txt").write_text("".join(lines))
+
+    files = ["--truth", str(tmp_path / "truth.txt"), "--counts", str(tmp_path / "counts.txt")]
+    assert main(["score", str(tmp_path / "run"), *files, "--json"]) == 0
+    found = json.loads(capsys.readouterr().out)
+    # a is found after 4 writings and b after 50, c is missed, and the false alarm on d costs 3/5.
+    # ERDE5 is (0.268941 + 1 + 1 + 0.6) / 5, and ERDE50 is (0 + 0.5 + 1 + 0.6) / 5.
+    by_hand = {"erde5": 57.37883, "erde50": 42, "precision": 2 / 3, "recall": 2 / 3, "f1": 2 / 3}
+    assert {name: found[name] for name in by_hand} == pytest.approx(by_hand, abs=1e-4)
+
+
 def test_each_cause_of_error():
-    sums = outcomes(label=[1, 1, 0, 0], alert=[1, 0, 1, 0], delay=[50, 9, 9, 9]).sum(axis=0)
-    assert erde_parts(sums, 50) == pytest.approx({"misses": 25, "false alarms": 12.5, "delay": 12.5})
+    decisions = pd.DataFrame({"label": [1, 1, 0, 0], "alert": [True, False, True, False], "delay": [50, 9, 9, 9]})
+    found = causes(decisions.assign(system="S", stage="test", subject=range(4))).set_index("system").loc["S"]
+    assert found.to_dict() == pytest.approx({"misses": 25, "false alarms": 12.5, "delay": 12.5})
 
 
 @pytest.mark.parametrize(

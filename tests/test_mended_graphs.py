@@ -1,4 +1,4 @@
-"""The mended graph systems never describe a subject by a prototype that holds it."""
+"""The out-of-fold graph systems never describe a subject by a prototype that holds it."""
 
 import pickle
 

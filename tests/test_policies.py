@@ -1,9 +1,11 @@
+from itertools import product
+
 import numpy as np
 import pandas as pd
 import pytest
 
 from erisk_helpers import AtChunk, FirstAlert, InputError, Vote, toy_corpus
-from erisk_helpers.policies import decide, stops
+from erisk_helpers.policies import decide
 from erisk_helpers.selection import choose_policy, choose_system
 
 
@@ -31,12 +33,41 @@ def test_when_each_policy_stops(policy, expected):
     assert list(zip(decisions["step"], decisions["alert"], strict=True)) == expected
 
 
-def test_a_policy_never_looks_ahead():
+@pytest.mark.parametrize(
+    "policy", [FirstAlert(0.8), FirstAlert(0.5, in_a_row=3), FirstAlert(0.8, earliest=3), AtChunk(4, 0.5)], ids=str
+)
+def test_a_policy_never_looks_ahead(policy):
     scores = scores_of(*np.random.default_rng(0).random((50, 10)))
-    rows, alert = stops(scores, FirstAlert(0.8))
-    later = scores["step"] > np.repeat(scores["step"][rows].to_numpy(), 10)
-    again = stops(scores.assign(score=scores["score"].mask(later, 1.0)), FirstAlert(0.8))
-    assert later.any() and (again[0] == rows).all() and (again[1] == alert).all()
+    alerts = policy.alerts(scores)
+    assert alerts.any()
+    for step, later_score in product(range(1, 10), [0.0, 1.0]):
+        read = scores["step"] <= step
+        changed = scores.assign(score=scores["score"].where(read, later_score))
+        assert (policy.alerts(changed)[read] == alerts[read]).all()
+
+
+@pytest.mark.parametrize("aim", ["erde5", "erde50", "f_latency"])
+@pytest.mark.parametrize("rescale", [lambda p: p * 1e-300, lambda p: p**9, lambda p: 0.99999 + p * 1e-5])
+def test_the_default_search_is_the_same_at_any_scale_of_scores(rescale, aim):
+    random = np.random.default_rng(0)
+    parts = [
+        scores_of(*random.beta(2 + 3 * label, 4, (20, 10)), label=label, stage=stage)
+        for label, stage in product([0, 1], ["validation", "test"])
+    ]
+    scores = pd.concat(part.assign(subject=part["subject"] + 20 * number) for number, part in enumerate(parts))
+    plain, rescaled = (choose_policy(s, aim=aim) for s in (scores, scores.assign(score=rescale(scores["score"]))))
+    assert 0 < plain["alert"].mean() < 1
+    assert plain[["subject", "step", "alert"]].equals(rescaled[["subject", "step", "alert"]])
+
+
+def test_a_threshold_near_1_is_not_written_as_1():
+    assert [str(FirstAlert(threshold)) for threshold in (1, 0.99999)] == ["dynamic, p = 1", "dynamic, p ≥ 1 − 1e-05"]
+
+
+@pytest.mark.parametrize("spoil", [lambda s: s.drop(index=1), lambda s: pd.concat([s, s.head(1)])])
+def test_a_missing_or_repeated_step_is_refused(spoil):
+    with pytest.raises(InputError, match="one score at every step"):
+        decide(spoil(scores_of([0.1, 0.2, 0.3], [0.1, 0.2, 0.3])), FirstAlert(0.5))
 
 
 @pytest.mark.parametrize(

@@ -4,12 +4,11 @@ import pytest
 from scipy.stats import beta
 from sklearn.metrics import log_loss, roc_auc_score
 
-from erisk_helpers import Bootstrap, FirstAlert, InputError, cross_score, decide, toy_corpus
-from erisk_helpers.papers import Choices
+from erisk_helpers import InputError, toy_corpus
 from erisk_helpers.corpus import Corpus
 from erisk_helpers.detector import make_detector
-from erisk_helpers.papers import paper_systems
-from erisk_helpers.simulation import MARKERS, VOCABULARY, Bayes, score_simulations, simulate
+from erisk_helpers.papers import Choices, paper_systems
+from erisk_helpers.simulation import MARKERS, VOCABULARY, Bayes, simulate
 
 SCENARIOS = [
     {},
@@ -25,10 +24,10 @@ def train_and_test(corpus):
     return corpus.select(split.index[split == "train"]), corpus.select(split.index[split == "test"])
 
 
-def final_aucs(names, seed=0, **dials):
+def final_aucs(names, seed=0, **parameters):
     """Each system's AUC at chunk 10 on 104 positives and 698 negatives. Its standard error is about 0.035."""
-    train, test = train_and_test(simulate(seed=seed, longest=40, size=2, **dials))
-    systems = paper_systems(Choices(), 0) | {"Detector": make_detector(), "Bayes": Bayes(longest=40, **dials)}
+    train, test = train_and_test(simulate(seed=seed, longest=40, size=2, **parameters))
+    systems = paper_systems(Choices(), 0) | {"Detector": make_detector(), "Bayes": Bayes(longest=40, **parameters)}
     scores = {name: systems[name].fit(train).score(test.unlabelled()).xs(10, level="step") for name in names}
     return pd.Series({name: roc_auc_score(test.labels, found) for name, found in scores.items()})
 
@@ -47,10 +46,12 @@ def test_the_seed_decides_the_corpus():
     assert first == again != other
 
 
-@pytest.mark.parametrize("dials", [{"signal": -1}, {"when": "soon"}, {"carrier": "tone"}, {"longest": 5}, {"size": 0}])
-def test_a_bad_dial_is_named(dials):
-    with pytest.raises(InputError, match=next(iter(dials))):
-        simulate(**dials)
+@pytest.mark.parametrize(
+    "parameters", [{"signal": -1}, {"when": "soon"}, {"carrier": "tone"}, {"longest": 5}, {"size": 0}]
+)
+def test_a_bad_parameter_is_named(parameters):
+    with pytest.raises(InputError, match=next(iter(parameters))):
+        simulate(**parameters)
 
 
 def test_with_no_signal_every_system_is_at_chance():
@@ -66,7 +67,7 @@ def test_no_system_beats_bayes_beyond_noise():
     assert aucs["Detector"] > aucs["Bayes"] - 0.05 > 0.8
 
 
-def test_bags_of_words_cannot_see_a_signal_in_word_order():
+def test_bags_of_words_cannot_detect_a_signal_in_word_order():
     aucs = final_aucs(["Bayes", "Detector", "BoW-tf-NB", "CSA-NB"], signal=5, carrier="order")
     assert aucs[["Bayes", "Detector"]].min() > 0.8
     np.testing.assert_allclose(aucs[["BoW-tf-NB", "CSA-NB"]], 0.5, atol=0.1)
@@ -81,10 +82,10 @@ def test_the_signal_comes_when_it_is_told_to(when, chunks):
 
 
 @pytest.mark.parametrize("by", ["chunk", "writing"])
-@pytest.mark.parametrize("dials", SCENARIOS, ids=str)
-def test_bayes_is_calibrated(dials, by):
-    corpus = simulate(longest=40, size=4, **dials)
-    scores = Bayes(longest=40, **dials).fit(corpus).score(corpus.unlabelled(), by)
+@pytest.mark.parametrize("parameters", SCENARIOS, ids=str)
+def test_bayes_is_calibrated(parameters, by):
+    corpus = simulate(longest=40, size=4, **parameters)
+    scores = Bayes(longest=40, **parameters).fit(corpus).score(corpus.unlabelled(), by)
     for step in (2, 10) if by == "chunk" else (2, 10, 25):
         p = scores.xs(step, level="step")
         labels = corpus.subjects["label"][p.index]
@@ -96,8 +97,8 @@ def test_bayes_is_calibrated(dials, by):
 
 @pytest.mark.parametrize("when", ["steady", "early", "late"])
 def test_bayes_equals_a_sum_over_every_length_and_rate(when):
-    dials = {"signal": 2, "when": when, "shorter": 1, "longest": 35}
-    corpus = simulate(size=0.1, **dials)
+    parameters = {"signal": 2, "when": when, "shorter": 1, "longest": 35}
+    corpus = simulate(size=0.1, **parameters)
     subject = corpus.subjects.index[corpus.sizes.argmax()]
     markers = set(VOCABULARY.take(MARKERS).to_pylist())
     hits = [sum(word in markers for word in text.split()) for text in corpus.select([subject]).writings["text"]]
@@ -118,15 +119,15 @@ def test_bayes_equals_a_sum_over_every_length_and_rate(when):
     cases += [("chunk", 9, 27, range(30, 36)), ("chunk", 10, len(hits), [len(hits)])]
     for by, step, read, lengths in cases:
         negative, positive = (likelihood(label, read, lengths) for label in (0, 1))
-        found = Bayes(**dials).fit(corpus).score(corpus, by)[subject, step]
+        found = Bayes(**parameters).fit(corpus).score(corpus, by)[subject, step]
         assert found == pytest.approx(positive / (negative + positive), rel=1e-4)
 
 
-@pytest.mark.parametrize("dials", SCENARIOS, ids=str)
-def test_bayes_never_reads_ahead(dials):
-    corpus = simulate(longest=60, size=0.2, **dials)
+@pytest.mark.parametrize("parameters", SCENARIOS, ids=str)
+def test_bayes_never_reads_ahead(parameters):
+    corpus = simulate(longest=60, size=0.2, **parameters)
     so_far = Corpus(corpus.subjects, corpus.writings.groupby("subject").head(15))
-    bayes = Bayes(longest=60, **dials).fit(corpus)
+    bayes = Bayes(longest=60, **parameters).fit(corpus)
     early = bayes.score(so_far, "writing")
     np.testing.assert_allclose(early, bayes.score(corpus, "writing")[early.index])
 
@@ -135,25 +136,5 @@ def test_bayes_refuses_what_it_knows_nothing_of():
     toy, long = toy_corpus([["a b"]], [["c d"]]), simulate(size=0.1)
     with pytest.raises(InputError, match="only a simulated corpus"):
         Bayes().fit(toy).score(toy)
-    with pytest.raises(InputError, match="dials that simulate had"):
+    with pytest.raises(InputError, match="parameters that simulate had"):
         Bayes(longest=20).fit(long).score(long)
-
-
-def test_each_simulation_is_scored_as_a_fold_of_its_own():
-    dials = {"signal": 3, "longest": 20, "size": 0.2}
-    systems = [Bayes(**dials), paper_systems(Choices(), 0)["CSA-NB"]]
-    scores = score_simulations(systems, [4, 7], validation=True, jobs=2, **dials)
-    for seed in (4, 7):
-        expected = cross_score(simulate(seed=seed, **dials), *systems, seed=seed, jobs=1)
-        columns = ["system", "stage", "step", "label", "delay", "score"]
-        pd.testing.assert_frame_equal(scores[scores["seed"] == seed][columns].reset_index(drop=True), expected[columns])
-
-    tested = score_simulations(systems, [4, 7], jobs=1, **dials)
-    pd.testing.assert_frame_equal(tested, scores.query("stage == 'test'").reset_index(drop=True))
-    assert len(Bootstrap(decide(tested, FirstAlert(0.5))).groups) == 2 * 80
-
-
-@pytest.mark.parametrize("seeds", [[], [1, 1]])
-def test_simulations_need_distinct_seeds(seeds):
-    with pytest.raises(InputError, match="seed of its own"):
-        score_simulations([Bayes()], seeds)

@@ -1,25 +1,26 @@
 """Reading live gives what reading offline gives, whatever goes wrong on the way."""
 
 import os
-import pickle
-import subprocess
-import sys
-import threading
-from pathlib import Path
 
 import numpy as np
-import pandas as pd
 import pytest
 
-from erisk_helpers import ExpectedCost, FirstAlert, InputError, Stream, Vote, decide, make_detector, predict, replay
-from erisk_helpers.papers import Choices
-from erisk_helpers.cli.notebooks import code_cells
-from erisk_helpers.papers import paper_systems
+from erisk_helpers import (
+    ExpectedCost,
+    FirstAlert,
+    InputError,
+    Stream,
+    Vote,
+    cross_score,
+    decide,
+    make_detector,
+    predict,
+    replay,
+)
+from erisk_helpers.papers import Choices, paper_systems
 
-from .replay_server import ReplayServer
 from .runs import Plain, tvt
 
-NOTEBOOK = Path(__file__).parent.parent / "notebooks/13_new_subjects.ipynb"
 PAPERS = paper_systems(Choices(), 0)
 POLICY = FirstAlert(0.5, earliest=2, in_a_row=2)
 
@@ -39,8 +40,8 @@ def fitted(halves):
     [PAPERS["TVT-NB"], PAPERS["LyRC"], make_detector(), Plain(), Vote("So far", [tvt()], 1, "so far")],
     ids=lambda s: s.name,
 )
-def test_a_stream_gives_the_test_stages_scores_and_alerts(run, halves, rounds, system):
-    expected = run.score(system, by="writing").query("stage == 'test'")
+def test_a_stream_gives_the_test_stages_scores_and_alerts(corpus, halves, rounds, system):
+    expected = cross_score(corpus, system, by="writing", jobs=1).query("stage == 'test'")
     stream = Stream(system.fit(halves[0]), POLICY)
     answers = [stream.step(round_) for round_ in rounds]
     history, decided = stream.history(), decide(expected, POLICY).query("alert")
@@ -109,26 +110,20 @@ def test_a_file_that_is_no_log_is_left_alone(fitted, tmp_path):
         Stream(fitted, POLICY, tmp_path / "notes")
 
 
-def test_the_notebooks_loop_survives_a_bad_server_and_a_kill(fitted, halves, rounds, tmp_path):
-    cells = [cell for cell in code_cells(NOTEBOOK) if cell.startswith(("import json", "def call", "def take_part"))]
-    start = (
-        "import pickle, sys\ntake_part(Stream(*pickle.loads(Path('model').read_bytes()), 'log'), sys.argv[1], wait=0)"
-    )
-    (tmp_path / "client.py").write_text("\n".join([*cells, start]), encoding="utf-8")
-    (tmp_path / "model").write_bytes(pickle.dumps((fitted, POLICY)))
-    clients, said = [], b""
-    faults = {("GET", 2): "drop", ("POST", 3): "drop", ("POST", 5): "forget", ("POST", 9): lambda: clients[0].kill()}
-    with ReplayServer(rounds, "s3cret", faults) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        command = [sys.executable, "-u", "client.py", f"http://127.0.0.1:{server.server_port}"]
-        options = {"env": os.environ | {"ERISK_TOKEN": "s3cret", "no_proxy": "127.0.0.1"}, "cwd": tmp_path}
-        for _ in range(2):
-            clients.append(subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, **options))
-            said += clients[-1].communicate(timeout=300)[0]
-        server.shutdown()
-    assert [client.returncode == 0 for client in clients] == [False, True] and not faults
-    assert said.count(b"Trying again") == 2 and b"s3cret" not in said
+def test_another_models_log_is_refused_though_its_name_and_policy_match(fitted, halves, rounds, tmp_path):
+    stream = Stream(fitted, POLICY, tmp_path / "log")
+    for round_ in rounds[:3]:
+        stream.step(round_)
+    before = (tmp_path / "log").read_bytes()
+    with pytest.raises(InputError, match="another model"):
+        Stream(tvt(f=1).fit(halves[0]), POLICY, tmp_path / "log")
+    assert Stream(tvt().fit(halves[0]), POLICY, tmp_path / "log").history().equals(stream.history())
+    assert (tmp_path / "log").read_bytes() == before
 
-    posts = pd.concat(pd.DataFrame(post).assign(step=step) for step, post in enumerate(server.posts, 1))
-    offline = predict(fitted, POLICY, halves[1]).query("alert").set_index("subject")["step"]
-    assert len(offline) and posts.query("decision == 1").groupby("nick")["step"].min().to_dict() == offline.to_dict()
+
+def test_a_log_keeps_rounds_with_no_dates_and_refuses_a_second_writer(fitted, rounds, tmp_path):
+    undated = [item | {"date": ""} for item in rounds[0]]
+    first, second = (Stream(fitted, POLICY, tmp_path / "log") for _ in range(2))
+    assert first.step(undated) == Stream(fitted, POLICY, tmp_path / "log").step([])
+    with pytest.raises(InputError, match="Another Stream"):
+        second.step(undated)

@@ -4,9 +4,8 @@ import pytest
 from scipy.stats import permutation_test
 from sklearn.metrics import roc_auc_score
 
-from erisk_helpers import Bootstrap, compare
-from erisk_helpers.measures import MEASURES, all_measures, measure
-from erisk_helpers.measures import auc
+from erisk_helpers import Bootstrap, compare, rankings
+from erisk_helpers.measures import MEASURES, all_measures, auc, measure
 from erisk_helpers.uncertainty import holm
 
 
@@ -66,7 +65,7 @@ def test_identical_systems_are_never_called_different():
         0,
         0,
         1,
-        "not told apart",
+        "not significant",
     )
 
 
@@ -120,16 +119,25 @@ def test_higher_is_better_for_f_latency():
     assert list(compare(pd.concat([decisions, slow]), "A", "f_latency")["verdict"]) == ["baseline", "worse"]
 
 
-def test_auc_agrees_with_scikit_learn():
+def noisy_scores():
+    """Two folds of scores from 0 to 1, of which some are tied."""
     random = np.random.default_rng(0)
     scores = pd.DataFrame({"label": random.integers(2, size=200), "fold": random.integers(2, size=200)})
-    scores = scores.assign(
-        score=(scores["label"] + random.normal(size=200)).round(),
-        stage="validation",
-        system="A",
-        step=1,
-        by="chunk",
-        subject=range(200),
-    )
+    score = random.beta(2 + scores["label"], 3).round(2)
+    return scores.assign(score=score, stage="test", system="A", step=1, by="writing", subject=range(200))
+
+
+RESCALINGS = [lambda p: p, lambda p: p * 1e-13, lambda p: p * 1e-300, lambda p: p**99, lambda p: 1 - (1 - p) * 1e-13]
+
+
+@pytest.mark.parametrize("rescale", RESCALINGS)
+def test_auc_agrees_with_scikit_learn_at_any_scale(rescale):
+    scores = noisy_scores().assign(score=lambda table: rescale(table["score"]))
     expected = np.mean([roc_auc_score(part["label"], part["score"]) for _, part in scores.groupby("fold")])
-    assert auc(scores)["auc"].item() == pytest.approx(expected)
+    assert expected > 0.6 and auc(scores, "test")["auc"].item() == pytest.approx(expected, abs=1e-12)
+
+
+@pytest.mark.parametrize("rescale", RESCALINGS[1:])
+def test_rankings_are_the_same_at_any_scale(rescale):
+    scores = noisy_scores().assign(group=range(200), delay=1)
+    pd.testing.assert_frame_equal(rankings(scores.assign(score=rescale(scores["score"]))), rankings(scores))

@@ -3,6 +3,8 @@
 import numpy as np
 import pytest
 from sentence_transformers import SentenceTransformer
+from sentence_transformers.sentence_transformer.modules import StaticEmbedding
+from tokenizers import Tokenizer
 
 from erisk_helpers import Embeddings, InputError, toy_corpus
 
@@ -50,3 +52,11 @@ def test_pieces_count_by_their_length(model):
 def test_a_folder_that_holds_no_model(tmp_path):
     with pytest.raises(InputError, match="cannot be loaded"):
         features(str(tmp_path), WRITINGS)
+
+
+def test_a_static_model(tmp_path):
+    static = SentenceTransformer(modules=[StaticEmbedding(Tokenizer.from_pretrained(MODEL), embedding_dim=8)])
+    static.save(str(tmp_path / "static"))
+    subjects = [*WRITINGS, ["sad " * 2000]]
+    expected = [static.encode(writings[:k]).mean(axis=0) for writings in subjects for k in range(1, len(writings) + 1)]
+    np.testing.assert_allclose(features(str(tmp_path / "static"), subjects), expected, atol=1e-5)
