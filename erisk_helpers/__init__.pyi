@@ -47,13 +47,13 @@ from .run.leaderboard import add_baselines as add_baselines
 from .run.leaderboard import publish as publish
 from .run.leaderboard import withdraw as withdraw
 from .run.run import Run as Run
+from .scoring import cross_score as cross_score
 from .selection import choose_policy as choose_policy
 from .selection import choose_system as choose_system
 from .simulation import Bayes as Bayes
 from .simulation import simulate as simulate
 from .systems import System as System
 from .systems import Vote as Vote
-from .systems import cross_score as cross_score
 from .uncertainty import Bootstrap as Bootstrap
 from .uncertainty import compare as compare
 from .uncertainty import rankings as rankings

@@ -9,9 +9,11 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from scipy.special import expit
+from sklearn.base import clone
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import GridSearchCV
+from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import ParameterGrid
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
@@ -131,7 +133,8 @@ class SS3:
 class Tuned(System):
     """A `System` whose classifier takes the settings in a `grid` that have the best AUC on the training subjects.
 
-    They are cross-validated in three folds that keep subjects and groups whole, split by a `seed`.
+    They are cross-validated in three folds that keep subjects and groups whole, split by a `seed`. The representation
+    is fitted anew in each, and the AUC is over the scores at all ten chunks.
     """
 
     def __init__(self, system: System, grid: dict[str, list], seed: int = 0) -> None:
@@ -140,13 +143,15 @@ class Tuned(System):
         self.seed = seed
 
     def _fit_classifier(self, train: Corpus) -> Any:
-        owners = self.representation_.examples(train).index.get_level_values("subject")
-        folds = []
-        for pair in inner_folds(train, self.seed, 3):
-            if all(np.ptp(part.labels) for part in pair):  # a few groups may hold one class only, and have no AUC
-                folds.append([np.flatnonzero(owners.isin(part.subjects.index)) for part in pair])
-        search = GridSearchCV(seeded(self.classifier), self.grid, scoring="roc_auc", cv=folds)
-        return search.fit(*self.representation_.training_rows(train)).best_estimator_
+        candidates = [seeded(self.classifier).set_params(**settings) for settings in ParameterGrid(self.grid)]
+        areas = np.zeros(len(candidates))
+        for rest, held in inner_folds(train, self.seed, 3):
+            if np.ptp(rest.labels) and np.ptp(held.labels):  # a few groups may hold one class only, and have no AUC
+                fitted, read = clone(self.representation).fit(rest), held.steps()
+                for place, candidate in enumerate(candidates):
+                    scores = fitted.probabilities(clone(candidate).fit(*fitted.training_rows(rest)), held, read)
+                    areas[place] += roc_auc_score(held.labels_at(read), scores)
+        return candidates[areas.argmax()].fit(*self.representation_.training_rows(train))
 
 
 def tuned_lr(seed: int = 0) -> Tuned:

@@ -21,9 +21,10 @@ from .io.rounds import read_round
 from .measures import AIMS, Measures, measures_of
 from .policies import check_policy, decisions_of, describe, fit_policy, stops
 from .representation import free_of_ids, training_words
+from .scoring import score_folds
 from .selection import Search, best_policies, candidate_policies
 from .splits import Folds, subjects_of, validation_splits
-from .systems import fitted_copy, score_folds, scores_at, scores_of
+from .systems import fitted_copy, scores_at, scores_of
 
 UNNAMED = "(terms that are not shown)"
 REASONS = 5

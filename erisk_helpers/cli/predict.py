@@ -24,8 +24,9 @@ from ..io.writing import write_atomically
 from ..papers import paper_systems
 from ..policies import FirstAlert, describe
 from ..prediction import PredictionWarning, fit_for_use, predict, train_for_use
+from ..scoring import check_are_systems
 from ..splits import FEWEST_TO_TRAIN
-from ..systems import check_are_systems, naming_the_users_line
+from ..systems import naming_the_users_line
 
 NO_DIAGNOSIS = (
     "An alert is no diagnosis. It says only that these writings resemble those of the training positives, "

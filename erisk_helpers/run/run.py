@@ -313,7 +313,7 @@ class Run(Gallery):
         return self._labelled(read_decisions(self.folder, parts))
 
     def _score(self, systems: Any, by: str) -> None:
-        from ..systems import check_are_systems, score_stages
+        from ..scoring import check_are_systems, score_stages
 
         check_are_systems(systems)
         origins = {system.name: getattr(system, "origin", "user") for system in systems}
