@@ -32,7 +32,7 @@ def official_delay(writings: ArrayLike, chunk: ArrayLike) -> np.ndarray:
     Chunks 1 to 9 hold a tenth each, rounded down but at least one, and chunk 10 holds the rest.
     """
     per_chunk = np.maximum(np.asarray(writings) // CHUNKS, 1)
-    return np.where(np.equal(chunk, CHUNKS), writings, np.minimum(per_chunk * chunk, writings))
+    return np.where(np.equal(chunk, CHUNKS), writings, np.minimum(per_chunk * np.asarray(chunk), writings))
 
 
 def official_chunks(sizes: np.ndarray) -> np.ndarray:
