@@ -5,6 +5,7 @@ import os
 import shutil
 import tempfile
 from pathlib import Path
+from subprocess import DEVNULL
 
 import nbformat
 from nbclient import NotebookClient
@@ -17,7 +18,8 @@ def execute(path: Path, workspace: str) -> None:
     """Run a notebook from a `workspace`, and save it with only those outputs that are the same every time."""
     print(path.name, flush=True)
     notebook = nbformat.read(path, as_version=4)
-    NotebookClient(notebook, record_timing=False, store_widget_state=False).execute(cwd=workspace)
+    client = NotebookClient(notebook, record_timing=False, store_widget_state=False)
+    client.execute(cwd=workspace, stderr=DEVNULL)
     notebook.metadata.language_info = {"name": "python"}
     for cell in notebook.cells:
         if cell.cell_type == "code":
@@ -31,6 +33,7 @@ def main() -> None:
     parser.add_argument("--study", action="store_true", help="run the study across corpora, and no other notebook")
     study = parser.parse_args().study
     os.environ.pop("ERISK_RUN_DIR", None)
+    os.environ["TQDM_DISABLE"] = "1"
 
     with tempfile.TemporaryDirectory() as workspace:
         for path in sorted((ROOT / "notebooks").glob(f"{STUDY}.ipynb" if study else "[0-9]*.ipynb")):
