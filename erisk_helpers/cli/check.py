@@ -1,6 +1,6 @@
 """`erisk check`: load a corpus, and say what it holds in numbers alone."""
 
-import json
+from json import dumps
 from typing import Any
 
 from ..checks import InputError
@@ -10,16 +10,22 @@ from ..io.loading import load_corpus
 from ..splits import make_splits
 
 
-def check(path: str, as_json: bool, test_corpus: str, **reading: Any) -> None:
-    """Print the counts of the corpus at `path`, and whatever the loader noticed."""
+def check(path: str, *, json: bool = False, test_corpus: str = "", **reading: Any) -> None:
+    """Print a corpus's counts, and whatever the loader noticed.
+
+    Args:
+        path: An eRisk release, a table, or one of sotu, simulated, committee, senators, negotiations.
+        json: Print JSON.
+        test_corpus: Test on this corpus, and train on all of the other.
+    """
     corpus = load_corpus(path, test=test_corpus, **reading)
     found = describe(corpus)
     try:
         make_splits(corpus.subjects, seed=0)
     except InputError as error:
         found["notes"].append(f"It loads, but `erisk run` will refuse it. {error}")
-    if as_json:
-        print(json.dumps(found, indent=1))
+    if json:
+        print(dumps(found, indent=1))
         return
     print("{name}: {subjects:,} subjects, {positives:,} positive, {writings:,} writings".format(**found))
     for row in found["by_split"]:
@@ -29,7 +35,7 @@ def check(path: str, as_json: bool, test_corpus: str, **reading: Any) -> None:
         print(note)
 
 
-def describe(corpus: Corpus) -> dict[str, Any]:
+def describe(corpus: Corpus) -> dict:
     """Return a labelled corpus's counts and notes, ready for JSON. They name no subject and quote no writing."""
     subjects = corpus.subjects.assign(writings=corpus.sizes)
     parts = subjects.groupby(["split", "label"], dropna=False)["writings"].agg(subjects="size", writings="sum")

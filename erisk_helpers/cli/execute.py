@@ -1,16 +1,26 @@
-"""Run one notebook with papermill, in the environment that is running us and never in an installed kernel's."""
+"""Run notebooks with papermill, in the environment that is running us and never in an installed kernel's.
+
+They run side by side, as far as what they need, `jobs` and memory allow. A few kernels start before their turn, and
+do their imports while they wait.
+"""
 
 import logging
 import os
 import re
 import sys
+import threading
+import time
 from collections.abc import Callable
+from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
+from contextlib import suppress
 from pathlib import Path
 from subprocess import DEVNULL
 from typing import Any
 
+import joblib
 import nbformat
 import papermill
+import psutil
 from jupyter_client import AsyncKernelManager
 from jupyter_client.kernelspec import KernelSpecManager
 from nbformat import NotebookNode
@@ -19,8 +29,16 @@ from papermill.engines import Engine, papermill_engines
 from papermill.iorw import load_notebook_node
 
 from ..checks import InputError
+from ..io.limits import memory
+from ..io.writing import write_atomically
+from ..run.folder import RunFolder
 from ..run.location import BESIDE
+from .notebooks import choices_of, declared
 
+# A generous guess at a notebook's peak, with one that waits: their imports, and so many times the corpus's text.
+KERNEL_BYTES, TIMES_THE_TEXT = 2**30, 12
+MOST_WAITING = 2
+BEFORE_ITS_TURN = {"parameters", "injected-parameters", "imports"}  # the tags of the cells that need nothing
 LOG = logging.getLogger("papermill")  # what it has to say, we say in a line or two
 UNLESS_SET = {
     # Arrays of a few MB come and go all the time. By default glibc hands each back, and then pays for fresh pages.
@@ -39,13 +57,13 @@ class Client(PapermillNotebookClient):
 
 
 class OurEngine(Engine):
-    """Has papermill use that client, and wait for a cell's output however busy the machine is."""
+    """Has papermill use that client, wait for output however busy the machine is, and end a kernel without delay."""
 
     @classmethod
     def execute_managed_notebook(cls, manager: Any, kernel_name: str, **options: Any) -> NotebookNode:
         kernel = AsyncKernelManager(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]), log=LOG)
-        patience = {"timeout": None, "startup_timeout": 180, "iopub_timeout": 3600}
-        client = Client(manager, kernel, on_cell_start=options["before_cell"], log=LOG, **patience)
+        client = Client(manager, kernel, on_cell_start=options["before_cell"], log=LOG, shutdown_kernel="immediate")
+        client.startup_timeout, client.iopub_timeout = 180, 3600
         return client.execute(env=options["env"], stdout=DEVNULL, stderr=DEVNULL, cleanup_kc=True)
 
 
@@ -53,16 +71,20 @@ papermill_engines.register("erisk", OurEngine)
 
 
 def execute(
-    notebook: NotebookNode, name: str, parameters: dict[str, Any], run_dir: Path, before_cell: Callable | None = None
+    notebook: NotebookNode, name: str, parameters: dict, run_dir: Path, before_cell: Callable | None = None
 ) -> str:
     """Run a `notebook` with some `parameters` in a `run_dir`, and return it as text. Messages call it `name`."""
     LOG.setLevel(logging.CRITICAL + 1)
-    env = UNLESS_SET | os.environ.copy() | {"ERISK_RUN_DIR": str(run_dir), "ERISK_RUNNER": "1", "TQDM_DISABLE": "1"}
-    options = {"before_cell": before_cell, "env": env, "progress_bar": False, "request_save_on_cell_execute": False}
     try:
-        # Paths are kept from papermill, which would read braces in them as a template.
         notebook = papermill.execute_notebook(
-            load_notebook_node(notebook), None, parameters, "erisk", kernel_name="python3", **options
+            load_notebook_node(notebook),  # and not its path, in which papermill would read braces as a template
+            None,
+            parameters,
+            engine_name="erisk",
+            kernel_name="python3",
+            progress_bar=False,
+            before_cell=before_cell,
+            env=dict(UNLESS_SET | os.environ, ERISK_RUN_DIR=str(run_dir), ERISK_RUNNER="1", TQDM_DISABLE="1"),
         )
     except papermill.PapermillExecutionError as error:
         cause = error.evalue if error.ename == "InputError" else f"{error.ename}: {error.evalue}"
@@ -89,13 +111,94 @@ def as_kept(notebook: NotebookNode, name: str) -> str:
         cell.id = f"cell-{number}"
         cell.metadata = {key: cell.metadata[key] for key in ("tags", "jupyter") if cell.metadata.get(key)}
         if "injected-parameters" in cell.metadata.get("tags", []):
-            lines = cell.source.splitlines()
-            cell.source = "\n".join(f'run_dir = "{BESIDE}"' if line.startswith("run_dir =") else line for line in lines)
-        if cell.cell_type == "code":
-            if any(output.get("ename") == "SystemExit" for output in cell.outputs):  # papermill takes that for success
+            cell.source = re.sub("(?m)^run_dir =.*", f'run_dir = "{BESIDE}"', cell.source).rstrip()
+        for output in list(cell.get("outputs", [])):
+            if output.get("ename") == "SystemExit":  # papermill takes that for success
                 raise InputError(f"{name} stopped in cell {cell.execution_count}, which calls sys.exit().")
-            for warning in (output.text for output in cell.outputs if output.get("name") == "stderr"):
-                print(f"{name}: {warning.strip()}", file=sys.stderr)
-            cell.outputs = [output for output in cell.outputs if output.get("name") != "stderr"]
+            if output.get("name") == "stderr":
+                print(f"{name}: {output.text.strip()}", file=sys.stderr)
+                cell.outputs.remove(output)
     notebook.metadata = {"kernelspec": notebook.metadata.kernelspec, "language_info": {"name": "python"}}
     return nbformat.writes(nbformat.from_dict(notebook)) + "\n"
+
+
+class Schedule:
+    """One `erisk run`.
+
+    Args:
+        needs: The notebooks to run, in order, each with those that must finish before it.
+        parameters: Each notebook gets those that it declares.
+        folder: The run folder.
+    """
+
+    stopped = False
+
+    def __init__(self, needs: dict[Path, set[Path]], parameters: dict, folder: RunFolder) -> None:
+        self.needs, self.parameters, self.folder = needs, parameters, folder
+        self.jobs = min(joblib.effective_n_jobs(parameters.get("jobs", -1)), joblib.cpu_count())
+        self.memory, self.changed = memory("available"), threading.Condition()
+        self.started: dict[Path, float] = {}
+        self.finished: set[Path] = set()
+
+    def run(self) -> None:
+        """Run them all, or stop them all at the first failure."""
+        not_ours = set(psutil.Process().children(recursive=True))
+        with self.folder.editing():  # which makes it a run's folder, before anything else is written there
+            pool = ThreadPoolExecutor(self._room() + min(self._room(), MOST_WAITING))
+        try:
+            futures = [pool.submit(self._run_one, path) for path in self.needs]
+            from ..run.report import write_page  # slow, so it loads while the first kernels do
+
+            for done, future in enumerate(as_completed(futures), 1):
+                kept, seconds = future.result()
+                print(f"[{done}/{len(futures)}] {kept.stem} took {seconds} s", file=sys.stderr)
+                write_page(kept)
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)
+            with self.changed:
+                self.stopped = True
+                self.changed.notify_all()
+            for process in set(psutil.Process().children(recursive=True)) - not_ours:
+                with suppress(psutil.NoSuchProcess):
+                    process.kill()
+            pool.shutdown()
+
+    def _run_one(self, path: Path) -> tuple[Path, float]:
+        """Return where the executed notebook is kept, and the seconds from its turn to its end."""
+
+        def before_cell(cell: NotebookNode, **_: int) -> None:
+            if cell.cell_type == "code" and BEFORE_ITS_TURN.isdisjoint(cell.metadata.tags) and path not in self.started:
+                self._wait_for_turn(path)
+
+        used, kept = declared(path), self.folder.path / "notebooks" / path.name
+        given = {name: value for name, value in self.parameters.items() if name in used}
+        executed = execute(nbformat.read(path, as_version=4), path.name, given, self.folder.path, before_cell)
+        with self.changed:
+            seconds = round(time.perf_counter() - self.started.setdefault(path, time.perf_counter()), 1)
+            self.finished.add(path)
+            self.changed.notify_all()
+        write_atomically(kept, executed)
+        with self.folder.editing() as manifest:
+            manifest.setdefault("seconds", {})[path.stem] = seconds
+            manifest.setdefault("parameters", {})[path.stem] = {
+                name: value for name, value in (used | given).items() if name not in ("corpus", "run_dir", "seed")
+            }
+        return kept, seconds
+
+    def _wait_for_turn(self, path: Path) -> None:
+        def has_turn() -> bool:
+            return self.needs[path] <= self.finished and len(self.started) - len(self.finished) < self._room()
+
+        with self.changed:
+            self.changed.wait_for(lambda: self.stopped or has_turn())
+            if self.stopped:
+                raise CancelledError
+            self.started[path] = time.perf_counter()
+        # One notebook may use a choice that another sets, and the order in which they run must not matter.
+        if choices_of([path], self.parameters):
+            with self.folder.editing() as manifest:
+                manifest.get("choices", {}).update(choices_of(self.needs, self.parameters))
+
+    def _room(self) -> int:
+        text = self.folder.manifest.get("corpus", {}).get("bytes", 0)
+        return max(1, min(self.jobs, self.memory // (KERNEL_BYTES + TIMES_THE_TEXT * text)))

@@ -4,8 +4,8 @@ import ast
 import json
 import re
 import sys
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
 import nbformat
 
@@ -26,12 +26,11 @@ def find_notebooks(folder: Path, only: str = "") -> list[Path]:
         raise InputError(f"{folder} holds no notebooks named like 01_data_split.ipynb.")
     wanted: set[int] = set()
     for part in only.split(",") if only else []:
-        span = re.fullmatch(r"\s*(\d\d?)(?:-(\d\d?))?\s*", part)
-        ends = [int(span[1]), int(span[2] or span[1])] if span else []
-        if not ends or ends[0] > ends[1] or not numbers.issuperset(ends):
+        ends = list(map(int, part.split("-"))) if re.fullmatch(r" *\d+(-\d+)? *", part) else [-1]
+        if ends != sorted(ends) or not numbers.issuperset(ends):
             numbered = f"{min(numbers):02} to {max(numbers):02}"
             raise InputError(f"--only takes notebook numbers from {numbered}, as in 01-05,09, and not {part!r}.")
-        wanted.update(range(ends[0], ends[1] + 1))
+        wanted.update(range(ends[0], ends[-1] + 1))
     return [path for path in notebooks if not only or int(path.name[:2]) in wanted]
 
 
@@ -44,7 +43,7 @@ def code_cells(notebook: Path, tag: str = "") -> list[str]:
         raise InputError(f"{notebook} is not a notebook.") from None
 
 
-def declared(notebook: Path) -> dict[str, Any]:
+def declared(notebook: Path) -> dict:
     """Return the names and defaults in a `notebook`'s parameters cell."""
     source = "\n".join(code_cells(notebook, "parameters"))
     try:
@@ -73,32 +72,31 @@ def needs(notebooks: list[Path]) -> dict[Path, set[Path]]:
     return found
 
 
-def choices_of(notebooks: list[Path], parameters: dict[str, Any]) -> dict[str, Any]:
+def choices_of(notebooks: Iterable[Path], parameters: dict) -> dict:
     """Return the choices that some `notebooks` are going to set, given these `parameters`."""
     values = {}
     for path in notebooks:
-        for call in re.findall(r"set_choices\((.*?)\)", "".join(code_cells(path)), re.DOTALL):
-            given = declared(path) | parameters
-            values |= {name: given[name] for name in re.findall(r"(\w+)=\1\b", call) if name in given}
+        calls = "".join(re.findall(r"(?s)set_choices\(.*?\)", "".join(code_cells(path))))
+        names = re.findall(r"(\w+)=\1\b", calls)
+        values |= {name: value for name, value in (declared(path) | parameters).items() if name in names}
     return values
 
 
-def check_parameters(given: dict[str, str], notebooks: list[Path], others: list[Path]) -> dict[str, Any]:
-    """Return each `given` value as the type of its default in the `notebooks`. `others` are those not being run."""
-    defaults = {name: value for notebook in notebooks for name, value in declared(notebook).items()}
-    elsewhere = {name: path.name for path in reversed(others) for name in declared(path)}
-    values: dict[str, Any] = {}
+def check_parameters(given: dict[str, str], folder: Path, only: str) -> dict:
+    """Return each `given` value as the type of its default, in the notebooks of a `folder` or `only` in some."""
+    notebooks = find_notebooks(folder, only)
+    defaults = {name: value for path in notebooks for name, value in declared(path).items()}
+    owners = {name: path.name for path in find_notebooks(folder) for name in declared(path)}
+    values = {}
     for name, text in given.items():
-        if name in defaults:
-            kind = int if defaults[name] is None else type(defaults[name])  # a seed of None follows the run's
-            try:
-                values[name] = BOOLEANS[text.lower()] if kind is bool else kind(text) if kind in KINDS else text
-            except (KeyError, ValueError):
-                raise InputError(f"The parameter {name} takes {KINDS[kind]}, not {text!r}.") from None
-        elif name in elsewhere:
-            raise InputError(f"The parameter {name} belongs to {elsewhere[name]}, which --only leaves out.")
-        else:
-            known("notebook parameter", name, [*defaults, *elsewhere])
+        known("notebook parameter", name, owners)
+        if name not in defaults:
+            raise InputError(f"The parameter {name} belongs to {owners[name]}, which --only leaves out.")
+        kind = int if defaults[name] is None else type(defaults[name])  # a seed of None follows the run's
+        try:
+            values[name] = BOOLEANS[text.lower()] if kind is bool else kind(text) if kind in KINDS else text
+        except (KeyError, ValueError):
+            raise InputError(f"The parameter {name} takes {KINDS[kind]}, not {text!r}.") from None
     if values.keys() & (choices := choices_of(notebooks, values)):
         from ..papers import Choices
 
@@ -106,8 +104,13 @@ def check_parameters(given: dict[str, str], notebooks: list[Path], others: list[
     return values
 
 
-def copy_notebooks(folder: str, no_solutions: bool) -> None:
-    """`erisk init`: copy the notebooks to a `folder`, with `no_solutions` or outputs for a class. None is overwritten."""
+def copy_notebooks(folder: str, *, no_solutions: bool = False) -> None:
+    """Copy the notebooks. No file is overwritten.
+
+    Args:
+        folder: Where to put them.
+        no_solutions: Make a class's copy, without solutions or outputs.
+    """
     for source in sorted(paths.shipped("notebooks").glob("*.ipynb")):
         target, content = Path(folder).expanduser() / source.name, source.read_bytes()
         if no_solutions:

@@ -1,6 +1,7 @@
-"""`erisk table`: a paper's table, from the stored results of one or more runs."""
+"""`erisk table`: a paper's table, with a mean over the seeds of each corpus, and the tests on which all seeds agree."""
 
 import re
+from itertools import combinations
 from pathlib import Path
 
 import pandas as pd
@@ -10,63 +11,86 @@ from ..display.table import Table
 from ..display.text import csv_text, heading
 from ..io.writing import write_atomically
 from ..measures import MEASURES, TIMELINESS
-from ..run.pooling import check_poolable, measure_run, over_seeds
 from ..run.run import Run
+from ..run.source import is_same_corpus
+from ..run.stored import catalogue
+from ..uncertainty import compare, summarise
 
 MARKS = {"better": "†", "worse": "‡"}
 SIGNATURE = "Written by `erisk table`, which may write over it."
 # What each kind of file looks like while it holds one of these tables, and nothing else.
 WHOLE_FILE = {
-    ".tex": rf"% {re.escape(SIGNATURE)}.*\n(%.*\n)?(\\begin{{table}}(?:(?!\\end{{table}})[\s\S])*\\end{{table}}\s*)+",
-    ".md": rf"<!-- {re.escape(SIGNATURE)} -->\n\n(\|.*\n)+\n.*\s*",
+    ".tex": rf"% {SIGNATURE}.*\n(%.*\n)?(\\begin{{table}}(?:(?!\\end{{table}})[\s\S])*\\end{{table}}\s*)+",
+    ".md": rf"<!-- {SIGNATURE} -->\n\n(\|.*\n)+\n.*\s*",
     ".csv": r"corpus,system(,(\w+),\2_sd)+\n[\s\S]*",
 }
 
 
 def write_table(
-    folders: list[str], systems: str, measures: str, against: str, by: str, aim: str | None, out: Path
+    runs: list[str],
+    *,
+    systems: str,
+    out: str,
+    measures: str = "erde5,erde50,f1",
+    against: str = "",
+    by: str = "chunk",
+    aim: str = "",
 ) -> None:
-    """Write the `measures` of some `systems` in the run `folders` to `out`, and mark how they stand `against` one."""
-    check_target(out := out.expanduser())
-    wanted = list(dict.fromkeys(part.strip().lower().replace("-", "_") for part in measures.split(",")))
+    """Write a table of some systems' test results.
+
+    Args:
+        runs: Run folders: any seeds, of any corpora.
+        systems: As in NAME=YOURS,NAME, with YOURS in double quotes if it holds a comma.
+        out: A .tex, .csv or .md file.
+        measures: By default, erde5,erde50,f1.
+        against: Mark what a paired test finds better or worse than this system.
+        by: chunk (the default) or writing.
+        aim: Take the policies chosen for this measure. By default erde50, where stored.
+    """
+    check_target(file := Path(out).expanduser())
+    wanted = list(dict.fromkeys(measures.lower().replace("-", "_").replace(" ", "").split(",")))
     for measure in wanted:
         known("measure", measure, MEASURES + TIMELINESS)
-    runs = [Run.stored(folder) for folder in folders]
-    check_poolable(runs)
-    stored = {system for run in runs for system in run.catalogue(by)["system"]}
-    names = parse_systems(systems, stored)
-    against = against and system_called(against, names, stored)
+    check_poolable(opened := list(map(Run.stored, runs)))
+    names = parse_systems(systems, {system for run in opened for system in catalogue(run.folder, by)["system"]})
+    against = {name: system for system, name in names.items()}.get(against, against)
 
-    compared = list(dict.fromkeys(filter(None, [*names, against])))
-    measured = pd.concat(measure_run(run, compared, wanted, against, by, aim) for run in runs)
-    pooled = over_seeds(measured[measured["system"].isin(names)], wanted)
-    numbers, shown = pooled[["corpus", "system"]].copy(), pooled[["corpus", "system", "recall"]].copy()
-    for name in wanted:
-        numbers[[name, f"{name}_sd"]] = pooled[[name, f"{name}_sd"]]
-        spread = pooled[f"{name}_sd"].map(" ± {:.2f}".format, na_action="ignore").astype("str").fillna("")
-        shown[name], shown[f"{name}_note"] = (
-            pooled[name],
-            spread + pooled[f"{name}_verdict"].map(MARKS).astype("str").fillna(""),
-        )
-    hidden = [] if "recall" in wanted else ["recall"]
-    shown = shown.assign(system=shown["system"].map(names))
-    table = Table(shown, caption_of(measured, names, against, by), hidden=hidden)
+    measured = pd.concat(measure_run(run, names, wanted, against, by, aim) for run in opened)
+    pooled = over_seeds(measured, wanted)
+    hidden = [f"{name}_sd" for name in wanted] + ([] if "recall" in wanted else ["recall"])
+    table = Table(pooled, caption_of(measured, names.get(against, against), by), hidden=hidden)
     formats = {
-        ".tex": f"% {SIGNATURE}\n{table.latex(out.stem)}",
+        ".tex": f"% {SIGNATURE}\n{table.latex(file.stem)}",
         ".md": f"<!-- {SIGNATURE} -->\n\n{table.markdown()}",
-        ".csv": csv_text(numbers.assign(system=shown["system"])),
+        ".csv": csv_text(table.data.filter(regex=f"^(corpus|system|({'|'.join(wanted)})(_sd)?)$")),
     }
-    write_atomically(out, formats[out.suffix.lower()])
-    print(f"{table}\n\nWrote {out}")
+    write_atomically(file, formats[file.suffix.lower()])
+    print(f"{table}\n\nWrote {file}")
 
 
 def check_target(out: Path) -> None:
     """Check that `out` is of a known kind, and holds nothing but an earlier table of ours."""
-    if out.suffix.lower() not in WHOLE_FILE:
+    if not (ours := WHOLE_FILE.get(out.suffix.lower())):
         raise InputError(f"--out must end in .tex, .csv or .md, and {out.name} does not.")
-    held = out.read_text(encoding="utf-8-sig", errors="replace") if out.exists() else ""
-    if held and not re.fullmatch(WHOLE_FILE[out.suffix.lower()], held):
+    if out.exists() and not re.fullmatch(f"|{ours}", out.read_text(encoding="utf-8-sig", errors="replace")):
         raise InputError(f"{out} holds something other than a table from `erisk table`. Name another file.")
+
+
+def check_poolable(runs: list[Run]) -> None:
+    """Check that those of the `runs` that are on one corpus differ in their seed, and in nothing else."""
+    for one, other in combinations(runs, 2):
+        if one.corpus_name == other.corpus_name:
+            both, ours, theirs = (
+                f"{one.folder.path} and {other.folder.path}",
+                one.folder.manifest,
+                other.folder.manifest,
+            )
+            if not is_same_corpus(ours["corpus"], theirs["corpus"]):
+                raise InputError(f"{both} are runs on two different corpora of the same name.")
+            if differing := dict(ours["choices"].items() ^ theirs["choices"].items()):
+                raise InputError(f"{both} differ in {', '.join(differing)}, so they are not seeds of one experiment.")
+            if one.seed == other.seed:
+                raise InputError(f"{both} both have seed {one.seed}, which would count twice. Leave one out.")
 
 
 def parse_systems(text: str, stored: set[str]) -> dict[str, str]:
@@ -76,9 +100,9 @@ def parse_systems(text: str, stored: set[str]) -> dict[str, str]:
     An author's name that holds a comma goes in double quotes.
     """
     any_stored = "|".join(map(re.escape, sorted(stored, key=len, reverse=True)))
-    entry = re.compile(rf'\s*({any_stored}|[^,=]*?)\s*(?:=\s*(?:"([^"]*)"|([^,]*)))?\s*(?:,|$)')
+    entry = rf'(?=.)\s*({any_stored}|[^,=]*?)\s*(?:=\s*(?:"([^"]*)"|([^,]*)))?\s*(?:,|$)'
     names: dict[str, str] = {}
-    for system, quoted, bare in entry.findall(text.strip())[:-1]:  # the last match is the empty end of the text
+    for system, quoted, bare in re.findall(entry, text.strip()):
         known("system", system, stored)
         name = " ".join((quoted or bare).split()) or system
         if system in names or name in names.values():
@@ -89,24 +113,58 @@ def parse_systems(text: str, stored: set[str]) -> dict[str, str]:
     return names
 
 
-def system_called(name: str, names: dict[str, str], stored: set[str]) -> str:
-    """Return the system that a `name` means: one of those `stored`, or one to which the author's `names` give it."""
-    renamed = [system for system, own in names.items() if own == name != system]
-    if renamed and name in stored:
-        raise InputError(f"--against {name} could mean the system {name}, or {renamed[0]} under its new name.")
-    known("system", name, [*stored, *names.values()])
-    return renamed[0] if renamed else name
+def measure_run(run: Run, names: dict[str, str], measures: list[str], against: str, by: str, aim: str) -> pd.DataFrame:
+    """Return the leaderboard's row for each system, under the author's `names`, with marks `against` one system.
+
+    If an `aim` is given, a policy that was chosen for another is refused.
+    """
+    systems = [*names, against] if against else list(names)
+    try:
+        decisions = run.rivals(*systems, by=by, aim=aim or "erde50").query("system in @systems")
+        about = decisions.groupby("system")[["aim", "search"]].first()
+        for system in systems:
+            if system not in about.index:
+                raise InputError(f"{system} has no results but those picked on the test set.")
+            if aim and about["aim"][system] not in (aim, ""):
+                raise InputError(f"{system} has no policy chosen for {aim}. Use run.choose, or leave out --aim.")
+    except InputError as error:
+        raise InputError(f"{run.folder.path}: {error}") from None
+    table = summarise(decisions, measures=list({*measures, "recall"})).set_index("system").join(about)
+    for name in measures:
+        table[f"{name}_verdict"] = compare(decisions, against, name).set_index("system")["verdict"] if against else ""
+    return table.loc[list(names)].rename(names).reset_index().assign(corpus=run.corpus_name, seed=run.seed)
 
 
-def caption_of(measured: pd.DataFrame, names: dict[str, str], against: str, by: str) -> str:
+def over_seeds(measured: pd.DataFrame, measures: list[str]) -> pd.DataFrame:
+    """Return the mean, the `_sd` and a `_note` of the `measures` for each corpus and system in `measured` runs.
+
+    Every seed tests the same subjects, so seeds are not independent evidence, and their tests cannot be added up.
+    A verdict stands only if each seed reaches it alone. A measure that some seed leaves undefined has no mean.
+    """
+    seeds, table = measured.groupby(["corpus", "system"], sort=False), pd.DataFrame()
+    for (corpus, system), own in seeds:
+        if len(own.drop_duplicates(["policy", "chunk", "threshold", "search"])) > 1:
+            raise InputError(f"On {corpus}, the seeds gave {system} different searches or policies. Give it one.")
+    for name in measures:
+        mean, spread, verdicts = seeds[name].mean(skipna=False), seeds[name].std(skipna=False), seeds[f"{name}_verdict"]
+        marks = verdicts.agg(lambda own: MARKS.get(own.iloc[0], "") if own.nunique() == 1 else "")
+        note = spread.map(" ± {:.2f}".format).where(spread.notna(), "") + marks
+        table[name], table[f"{name}_sd"], table[f"{name}_note"] = mean, spread, note.where(mean.notna(), "n/a")
+    return table.assign(recall=seeds["recall"].mean())  # one that finds no positive is never the best
+
+
+def caption_of(measured: pd.DataFrame, against: str, by: str) -> str:
     """Return a caption for the `measured` runs, read `by` one protocol and tested `against` one system, or none."""
     seeds = measured.groupby("corpus", sort=False)["seed"].unique()
     corpora = " and ".join(f"{corpus} (seeds: {', '.join(map(str, sorted(own)))})" for corpus, own in seeds.items())
     text = f"Test results on {corpora}, reading by {by}."
     for aim, systems in measured.groupby("aim", sort=False)["system"].unique().items():
         how = f"chosen on validation for {heading(aim)}" if aim else "not tuned here"
-        text += f" Policies {how}: {'; '.join(names.get(system, system) for system in systems)}."
-    text += " ERDE is in percent, and lower is better. Bold is the best on its corpus, of the real systems that find a positive."
+        text += f" Policies {how}: {'; '.join(systems)}."
+    text += (
+        " ERDE is in percent, and lower is better. "
+        "Bold is the best on its corpus, of the real systems that find a positive."
+    )
     if seeds.map(len).max() > 1:
         text += (
             " Cells are the mean ± the standard deviation over seeds. All seeds test the same subjects, "
@@ -114,8 +172,8 @@ def caption_of(measured: pd.DataFrame, names: dict[str, str], against: str, by: 
         )
     if against:
         text += (
-            f" † is better and ‡ worse than {names.get(against, against)} under every seed taken alone (paired permutation "
-            "test over test subjects or their groups, p below 0.05, Holm-corrected within each corpus and measure). "
+            f" † is better and ‡ worse than {against} under every seed taken alone (paired permutation test over "
+            "test subjects or their groups, p below 0.05, Holm-corrected within each corpus and measure). "
             "The lack of a mark does not show a tie."
         )
     return text

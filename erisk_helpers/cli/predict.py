@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from ..checks import InputError, known, whole_number
-from ..corpus import CHUNKS
+from ..corpus import CHUNKS, Corpus
 from ..detector import make_detector
 from ..display.text import csv_text, heading
 from ..io.decision_files import write_decisions
@@ -37,70 +37,81 @@ OUR_SUMMARY = re.compile(rf"(.+), trained on all [\s\S]*{re.escape(NO_DIAGNOSIS)
 
 def predict_and_write(
     new: str,
+    *,
     corpus: str,
-    name: str,
-    out: Path,
-    by: str,
-    aim: str,
-    threshold: float | None,
-    seed: int,
-    labels: str,
-    positive: str,
+    system: str,
+    out: str,
+    by: str = "",
+    aim: str = "",
+    threshold: float | None = None,
+    seed: int = 0,
     **reading: Any,
 ) -> None:
-    """Train the system `name` on a `corpus`, and write its alerts on the `new` subjects to the folder `out`.
+    """Train a system, and write its alerts. The options for reading apply to both sides.
 
-    The options in `reading` apply to both sides. `labels` and `positive` are for the one that has labels.
+    Args:
+        new: A table or release of subjects who need have no labels.
+        corpus: To train on: an eRisk release, a table, or a corpus's name such as sotu.
+        system: A name such as Detector or TVT-NB, or your own as MODULE:NAME.
+        out: The folder for alerts.csv.
+        by: chunk or writing. By default writing, or chunk if the new release is still arriving.
+        aim: The measure to choose the policy by: erde5, erde50, f1 or f_latency (the default).
+        threshold: Skip that choice, and alert at the first score that reaches this.
+        seed: For the cross-validation and the forests.
     """
     whole_number("seed", seed)
     if aim and threshold is not None:
         raise InputError("--threshold skips the choice of a policy, so it takes no --aim.")
-    system, earlier_system = find_system(name, seed), earlier_prediction(out)
-    policy = None if threshold is None else FirstAlert(threshold)
-    subjects = load_corpus(new, labelled=False, absent_ok=True, **reading)
-    train = load_corpus(corpus, absent_ok=True, labels=labels, positive=positive, **reading)
+    folder = Path(out).expanduser()
+    model, earlier_system = find_system(system, seed), earlier_prediction(folder)
+    train = load_corpus(corpus, absent_ok=True, **reading)
+    subjects = load_corpus(new, labelled=False, absent_ok=True, **reading | {"labels": "", "positive": ""})
     for subject in parse_ids(reading["exclude"]).difference(subjects.about.excluded, train.about.excluded):
         raise InputError(f"There is no subject {subject} to leave out, in either corpus. Correct --exclude.")
-    if min(sizes := np.bincount(train.labels)) < FEWEST_TO_TRAIN:
-        raise InputError(
-            f"{corpus} has {sizes[1]} positives and {sizes[0]} negatives. A system needs {FEWEST_TO_TRAIN} of each."
-        )
-    by, aim = by or ("chunk" if subjects.about.chunks_so_far < CHUNKS else "writing"), aim or "f_latency"
+    by = by or ("chunk" if subjects.about.chunks_so_far < CHUNKS else "writing")
 
-    lines = [f"{system.name}, trained on all {len(train):,} subjects of {train.name}, reading by {by}."]
-    lines += [f"Training corpus: {note}" for note in train.about.notes if "no test set" not in note]
-    if policy:
-        system = fit_for_use(system, train)
-        lines.append(f"The policy, as you set it: {describe(policy)}.")
-    else:
-        system, policy, measures = train_for_use(system, train, by=by, aim=aim, seed=seed)
-        shown = ", ".join(f"{heading(own)} {measures[own]:.2f}" for own in dict.fromkeys([aim, "precision", "recall"]))
-        lines.append(f"The policy, chosen for {heading(aim)} by cross-validation: {describe(policy)}.")
-        lines.append(f"There it had {shown}. Expect less on new people.")
+    fitted, policy, how = train_with_policy(model, train, by, aim or "f_latency", threshold, seed)
     with warnings.catch_warnings(record=True, action="always", category=PredictionWarning) as noticed:
-        alerts = predict(system, policy, subjects, by)
-    lines.append(f"{alerts['alert'].sum():,} of {len(alerts):,} new subjects have an alert.")
-    lines += [str(warning.message) for warning in noticed or [] if warning.category is PredictionWarning]
+        alerts = predict(fitted, policy, subjects, by)
+    lines = [
+        f"{model.name}, trained on all {len(train):,} subjects of {train.name}, reading by {by}.",
+        *(f"Training corpus: {note}" for note in train.about.notes if "no test set" not in note),
+        how,
+        f"{alerts['alert'].sum():,} of {len(alerts):,} new subjects have an alert.",
+        *(str(warning.message) for warning in noticed or [] if warning.category is PredictionWarning),
+        *(f"New subjects: {note}" for note in subjects.about.notes),
+    ]
     if trained_on := shared_histories(train, subjects):
         lines.append(f"{trained_on:,} of the new subjects are training subjects. The system has seen their labels.")
-    lines += [*(f"New subjects: {note}" for note in subjects.about.notes), NO_DIAGNOSIS]
+    summary = "\n".join([*lines, NO_DIAGNOSIS, ""])
 
-    if (out / "alerts.csv").exists():
-        check_no_alert_is_lost(out / "alerts.csv", alerts)
-    if earlier_system:
-        for chunk in range(1, CHUNKS + 1):
-            (out / f"decisions/{earlier_system}_{chunk}.txt").unlink(missing_ok=True)
+    clear_earlier_prediction(folder, earlier_system, alerts)
     if by == "chunk":
         # With no alert a subject is still waiting, and it is never too late for one.
-        made = {row.subject: (bool(row.alert), row.step if row.alert else CHUNKS) for row in alerts.itertuples()}
-        write_decisions(out, system.name, made, chunks=subjects.about.chunks_so_far)
-    write_atomically(out / "alerts.txt", "\n".join([*lines, ""]))
-    write_atomically(out / "alerts.csv", csv_text(alerts.astype({"alert": int}), exact="score"), private=True)
-    print(*lines, f"Wrote {out / 'alerts.csv'}", sep="\n")
+        made = {row.subject: (row.alert, row.step if row.alert else CHUNKS) for row in alerts.itertuples()}
+        write_decisions(folder, model.name, made, chunks=subjects.about.chunks_so_far)
+    write_atomically(folder / "alerts.txt", summary)
+    write_atomically(folder / "alerts.csv", csv_text(alerts.astype({"alert": int}), exact="score"), private=True)
+    print(f"{summary}Wrote {folder / 'alerts.csv'}")
+
+
+def train_with_policy(system: Any, train: Corpus, by: str, aim: str, threshold: float | None, seed: int) -> tuple:
+    """Return a `system` fitted to `train`, its policy, and a sentence on how it got that policy."""
+    if min(sizes := np.bincount(train.labels)) < FEWEST_TO_TRAIN:
+        raise InputError(
+            f"There are {sizes[1]} positives and {sizes[0]} negatives. Training needs {FEWEST_TO_TRAIN} of each."
+        )
+    if threshold is not None:
+        policy = FirstAlert(threshold)
+        return fit_for_use(system, train), policy, f"The policy, as you set it: {describe(policy)}."
+    system, policy, measures = train_for_use(system, train, by=by, aim=aim, seed=seed)
+    shown = ", ".join(f"{heading(name)} {measures[name]:.2f}" for name in (aim, "precision", "recall"))
+    how = f"The policy, chosen for {heading(aim)} by cross-validation: {describe(policy)}.\nThere it had {shown}."
+    return system, policy, f"{how} Expect less on new people."
 
 
 def find_system(name: str, seed: int) -> Any:
-    """Return one of our systems by `name`, or a user's as MODULE:NAME: a system, or a class or function that makes one."""
+    """Return one of our systems by `name`, or a user's as MODULE:NAME: a system, or a class or function to make one."""
     if ":" not in name:
         systems = paper_systems(seed=seed) | {own.name: own for own in (make_detector(seed), SS3(), tuned_lr(seed))}
         known("system", name, systems)
@@ -124,11 +135,14 @@ def earlier_prediction(out: Path) -> str:
     return ours[1] if ours else ""
 
 
-def check_no_alert_is_lost(path: Path, alerts: pd.DataFrame) -> None:
-    """Check that everyone with an alert in the file at `path` still has one in the new `alerts`."""
-    before = read_columns(path, ["subject", "alert"]).query("alert != '0'")["subject"].str.lstrip("'")
-    if lost := (~before.isin(alerts["subject"][alerts["alert"]].str.lstrip("'"))).sum():
-        raise InputError(
-            f"{path} has {lost:,} alerts that this prediction would take back, and an alert is final. Give each "
-            "subject's whole history so far, and not only the new posts, to the same system. Or name another --out."
-        )
+def clear_earlier_prediction(out: Path, system: str, alerts: pd.DataFrame) -> None:
+    """Delete the decision files that a `system` wrote to `out`, provided that the new `alerts` include its own."""
+    if (out / "alerts.csv").exists():
+        before = read_columns(out / "alerts.csv", ["subject", "alert"]).query("alert != '0'")["subject"]
+        if lost := set(before.str.lstrip("'")).difference(alerts.query("alert")["subject"].str.lstrip("'")):
+            raise InputError(
+                f"{out} has {len(lost):,} alerts that this prediction would take back, and an alert is final. Give "
+                "each subject's whole history, and not only the new posts, to the same system. Or name another --out."
+            )
+    for chunk in range(1, CHUNKS + 1):
+        (out / f"decisions/{system}_{chunk}.txt").unlink(missing_ok=True)

@@ -9,7 +9,7 @@ from nbformat.v4 import new_code_cell, new_notebook
 from ..checks import InputError
 from ..io import paths
 from ..run.folder import RunFolder
-from ..run.gallery import outdated_notice, set_aside_outdated, standing_exhibits, write_table
+from ..run.gallery import outdated_notice, set_aside_outdated, standing_exhibits, stored_table, write_table
 from ..run.leaderboard import LEADERBOARDS, publish
 from ..run.report import write_report
 from ..run.run import Run
@@ -21,47 +21,48 @@ run = gallery = erisk_helpers.Gallery.open("", run_dir={!r})
 matplotlib.style.use({!r})"""
 
 
-def redraw(folder: RunFolder, notebooks: Path, style: str) -> None:
-    """Write every table and figure in a `folder` again, the figures by the cells of some `notebooks`, in a `style`."""
+def redraw_all(folder: RunFolder, notebooks: Path, style: str) -> Path:
+    """Write a `folder`'s tables again, and its figures by the cells of `notebooks` in a `style`. Returns the report."""
+    style = style and str(Path(style).expanduser().resolve(strict=True))
     for by, name in LEADERBOARDS.items():
         if name in folder.names("exhibits"):
             try:
                 publish(Run.stored(folder.path), by)
             except InputError as error:
                 print(f"The {name} is left out. {error}")
+    set_aside_outdated(folder)
     for name in standing_exhibits(folder):
-        write_table(folder, name, folder.note(f"exhibits/{name}"), folder.load(f"exhibits/{name}"))
+        write_table(folder, name, stored_table(folder, name))
     before = {path: path.stat().st_mtime_ns for path in sorted(folder.path.glob("figures/*.png"))}
-    draw(folder, notebooks, set(standing_exhibits(folder)), style)
+    draw(folder, notebooks, [], style)
     if kept := [path.stem for path, time in before.items() if path.stat().st_mtime_ns == time]:
         print(f"No cell redraws these figures, so they stay as they are: {', '.join(kept)}.")
-
-
-def finish(folder: RunFolder, notebooks: Path | None = None) -> Path:
-    """Draw the figures in a `folder` whose numbers have changed since, such as the leaderboard's. Returns the report."""
-    set_aside_outdated(folder)
-    undrawn = set(standing_exhibits(folder)) - {path.stem for path in folder.path.glob("figures/*.png")}
-    draw(folder, notebooks or paths.shipped("notebooks"), undrawn)
-    if notice := outdated_notice(folder):
-        print(notice)
     return write_report(folder)
 
 
-def draw(folder: RunFolder, notebooks: Path, names: set[str], style: str = "") -> None:
-    """Run the cells tagged `figure` that draw the exhibits with these `names`, after their notebooks' `imports`.
+def finish(folder: RunFolder, notebooks: Path | None = None) -> Path:
+    """Draw the figures in a `folder` whose numbers have changed, such as the leaderboard's. Returns the report."""
+    set_aside_outdated(folder)
+    draw(folder, notebooks or paths.shipped("notebooks"), [path.stem for path in folder.path.glob("figures/*.png")])
+    return write_report(folder)
+
+
+def draw(folder: RunFolder, notebooks: Path, drawn: list[str], style: str = "") -> None:
+    """Run the cells tagged `figure` whose tables stand, after their notebooks' `imports`. Those `drawn` are skipped.
 
     No code comes from the run `folder`, which may be someone else's.
     """
-    sources = []
+    if notice := outdated_notice(folder):
+        print(notice)
+    sources, standing = [], set(standing_exhibits(folder))
     for path in find_notebooks(notebooks):
         cells = []
         for source in code_cells(path, "figure"):
-            used = re.findall(r"""\.exhibit\(["'](.+?)["']""", source) or re.findall(
-                r"""\.figure\(["'](.+?)["']""", source
-            )
-            if used and names.issuperset(used):
+            names = re.findall(r"""\.(?:exhibit|figure)\(\s*["'](.+?)["']""", source)
+            tables = names[:-1] or names  # a diagram draws no table, and goes by its own name
+            if names and standing.issuperset(tables) and names[-1] not in drawn:
                 # An earlier release's table may have other columns than the cell expects.
-                is_old = "kind" in folder.note(f"exhibits/{used[0]}")
+                is_old = "kind" in folder.note(f"exhibits/{names[0]}")
                 cells.append(f"with contextlib.suppress(Exception):\n{indent(source, ' ')}" if is_old else source)
         if cells:
             opening = OPENING.format(str(folder.path), style or {})

@@ -2,101 +2,104 @@
 
 import shlex
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from datetime import date
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
 
 from filelock import FileLock, Timeout
 
 from ..checks import InputError
 from ..io import paths
-from ..run import location
+from ..run import location, source
 from ..run.folder import RunFolder
+from .execute import Schedule
 from .notebooks import check_parameters, declared, find_notebooks, needs, starts_run
-from .redraw import finish
-from .redraw import redraw as redraw_all
-from .schedule import Schedule
 
 
-def run(out: str, only: str, notebooks: str, style: str, parameter: list, redraw: bool, **flags: str) -> None:
-    """Run the notebooks, or `redraw` their figures. The other `flags` are notebook parameters, as each `parameter` is."""
-    started, home = time.perf_counter(), Path(notebooks).expanduser() if notebooks else paths.shipped("notebooks")
-    given = dict(parameter) | {name: value for name, value in (flags | {"run_dir": out}).items() if value}
-    corpus, run_dir = given.pop("corpus", ""), given.pop("run_dir", "")
-    run_dir = run_dir and str(Path(run_dir).expanduser().absolute())
+def run(
+    *,
+    corpus: str = "",
+    out: str = "",
+    only: str = "",
+    notebooks: str = "",
+    parameter: list | None = None,
+    redraw: bool = False,
+    style: str = "",
+    test_corpus: str = "",
+    **reading: str,
+) -> None:
+    """Run the notebooks, or redraw their figures.
+
+    Args:
+        corpus: An eRisk release, a table, or one of sotu (the default), simulated, committee, senators, negotiations.
+        out: The run folder. By default, data/runs/<corpus name>.
+        only: Run these notebooks only, as in 01-05,09.
+        notebooks: A folder of your own copies.
+        parameter: Set a notebook parameter.
+        redraw: Rebuild tables and figures from stored results.
+        style: A Matplotlib style file for --redraw.
+        test_corpus: Test on this corpus, and train on all of the other.
+    """
+    home = Path(notebooks).expanduser() if notebooks else paths.shipped("notebooks")
+    options = dict(reading, corpus=corpus, test_corpus=test_corpus, run_dir=out)
+    given = dict(parameter or ()) | {name: value for name, value in options.items() if value}
+    corpus, out = given.pop("corpus", ""), given.pop("run_dir", "")
+    out = out and str(Path(out).expanduser().absolute())
+    if redraw and (given or only) or style and not redraw:
+        raise InputError("--style goes with --redraw, which rebuilds all that is stored and takes no -p or --only.")
     if redraw:
-        if given or only:
-            raise InputError("--redraw rebuilds all that is stored, so it takes no parameters and no --only.")
-        with alone_in(folder := RunFolder.existing(location.folder_to_open(corpus, run_dir, None))):
-            redraw_all(folder, home, style and str(Path(style).expanduser().resolve(strict=True)))
-            print(f"Redrawn. Open {finish(folder)}")
-        return
-    if style:
-        raise InputError("--style goes with --redraw.")
+        from .redraw import redraw_all
 
-    everything, wanted = find_notebooks(home), find_notebooks(home, only)
-    parameters = check_parameters(given, wanted, everything) | ({"corpus": corpus} if corpus else {})
-    command = ["erisk", "run", *(["--only", only] if only else []), *(["--notebooks", home.name] if notebooks else [])]
+        with alone_in(folder := RunFolder.existing(location.folder_to_open(corpus, out, None))):
+            print(f"Redrawn. Open {redraw_all(folder, home, style)}")
+    else:
+        parameters = check_parameters(given, home, only) | ({"corpus": corpus} if corpus else {})
+        print(f"Done. Open {run_notebooks(home, only, parameters, out)}")
+
+
+def run_notebooks(home: Path, only: str, parameters: dict, out: str) -> Path:
+    """Run the notebooks in `home`, or `only` some, with checked `parameters`. Returns the report, which is in `out`."""
+    started, wanted = time.perf_counter(), find_notebooks(home, only)
+    command = ["erisk", "run", *(["--only", only] if only else [])]
+    command += [] if home == paths.shipped("notebooks") else ["--notebooks", home.name]
     for name, value in parameters.items():
+        is_path = value and paths.on_disk(paths.find(str(value)))
+        command += ["-p", name, Path(value).name if is_path else str(value)]  # the report shows no path
         if name in ("corpus", "test_corpus", "labels"):
-            parameters[name] = checked_source(value, may_be_a_name=name != "labels")
-        # The report shows this command, and no path of this machine.
-        command += [
-            "-p",
-            name,
-            Path(str(value)).name if value and paths.on_disk(paths.find(str(value))) else str(value),
-        ]
-    folder = RunFolder(folder_for(run_dir, parameters, wanted))
+            if value and not is_path and value not in paths.NAMED_CORPORA:
+                raise InputError(f"{value} does not exist. The named corpora are {', '.join(paths.NAMED_CORPORA)}.")
+            parameters[name] = source.absolute(value)
+    folder = RunFolder(folder_for(out, parameters, wanted))
     if not (folder.path / "manifest.json").exists() and any(folder.path.glob("[!.]*")):
         raise InputError(f"{folder.path} holds files that are not a run's. Name a new or empty folder.")
     with alone_in(folder):
-        with folder.editing():
-            order = {path: before & set(wanted) for path, before in needs(everything).items() if path in wanted}
+        order = {path: before & set(wanted) for path, before in needs(find_notebooks(home)).items() if path in wanted}
         Schedule(order, parameters | {"run_dir": str(folder.path)}, folder).run()
-        if not run_dir and any(map(starts_run, wanted)):
+        if not out and any(map(starts_run, wanted)):
             location.make_current(folder.path)
-        made = {
-            "date": str(date.today()),
-            "version": version("erisk-workbook"),
-            "seconds": round(time.perf_counter() - started),
-        }
+        seconds = round(time.perf_counter() - started)
+        made = {"date": str(date.today()), "version": version("erisk-workbook"), "seconds": seconds}
         with folder.editing() as manifest:
             manifest["commands"] = (manifest.get("commands", {}) if only else {}) | {shlex.join(command): made}
-        print(f"Done. Open {finish(RunFolder(folder.path), home)}")
+        from .redraw import finish  # late, so that the first kernel need not wait for it
+
+        return finish(RunFolder(folder.path), home)
 
 
-def checked_source(source: str, may_be_a_name: bool) -> str:
-    """Return a `source` as a path that means the same in every kernel, if it is not empty or the name of a corpus."""
-    if source and paths.on_disk(paths.find(source)):
-        return str(paths.find(source))
-    if source and not (may_be_a_name and source in paths.NAMED_CORPORA):
-        names = f" The corpora that go by name are {', '.join(paths.NAMED_CORPORA)}." if may_be_a_name else ""
-        raise InputError(f"{source} does not exist.{names}")
-    return source
-
-
-def folder_for(run_dir: str, parameters: dict[str, Any], notebooks: list[Path]) -> Path:
-    """Return the folder named as `run_dir`, or else the one that some `notebooks` would use with these `parameters`."""
+def folder_for(out: str, parameters: dict, notebooks: list[Path]) -> Path:
+    """Return the folder named as `out`, or else the one that some `notebooks` would use with these `parameters`."""
     first = next(filter(starts_run, notebooks), None)
     values = (declared(first) if first else {}) | parameters
-    run_dir, corpus, seed = run_dir or values.get("run_dir", ""), values.get("corpus", ""), values.get("seed")
+    run_dir, corpus, seed = out or values.get("run_dir", ""), values.get("corpus", ""), values.get("seed")
     if first and not run_dir:
         return location.folder_to_start(corpus, seed or 0)
     return location.folder_to_open(corpus, run_dir, seed)
 
 
-@contextmanager
-def alone_in(folder: RunFolder) -> Iterator[None]:
+def alone_in(folder: RunFolder) -> AbstractContextManager:
     """Keep any other `erisk run` out of a `folder`, until the block ends."""
-    folder.path.mkdir(parents=True, exist_ok=True)
     try:
-        lock = FileLock(folder.path / ".running").acquire(blocking=False)
+        return FileLock(folder.path / ".running").acquire(blocking=False)
     except Timeout:
-        raise InputError(
-            f"Another `erisk run` is at work in {folder.path}. Wait for it, or name another --out."
-        ) from None
-    with lock:
-        yield
+        raise InputError(f"Another `erisk run` is at work in {folder.path}. Wait, or name another --out.") from None

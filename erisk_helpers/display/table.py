@@ -1,8 +1,9 @@
 """One table as plain text, HTML, Markdown, LaTeX and CSV."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import repeat
 from typing import Any
 
 import pandas as pd
@@ -15,10 +16,16 @@ from .text import csv_text, heading, html_text, latex_text, markdown_text
 RANKED = {*MEASURES, *TIMELINESS, "auc", "p@10", "ndcg@10", "ndcg@100"}
 NOT_CONTENDERS = ["Oracle", "Bayes", "Ideal observer"]  # they are told the answer
 ROWS_TO_A_PAGE = 22
+CELL = '<{0} style="text-align:{1}">{2}</{0}>'
+HTML_TABLE = '<div style="overflow-x:auto"><table class="dataframe"><thead>{}</thead><tbody>{}</tbody></table></div>'
 LATEX_FLOAT = r"""\begin{table}[htbp]\centering\small\setlength{\tabcolsep}{4pt}\setlength{\belowcaptionskip}{4pt}
 \caption{%s}%s
 \resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%%
-%s}\end{table}
+\begin{tabular}{%s}
+\toprule
+%s\midrule
+%s\bottomrule
+\end{tabular}}\end{table}
 """
 
 
@@ -34,6 +41,7 @@ class Table:
         best: Put the best value of each measure in bold, on each corpus, among the systems that found a positive.
         folded: Show only the caption until it is clicked.
         hidden: Columns that only the CSV has.
+        corpus: Its name follows the caption, and fills the CSV's last column.
 
     >>> Table({"system": ["Mine"], "f1": [0.5], "f1_low": [0.25], "f1_high": [0.75]})
     system                F1
@@ -46,6 +54,7 @@ class Table:
     best: bool = True
     folded: bool = False
     hidden: Sequence[str] = ()
+    corpus: str = ""
 
     def __post_init__(self) -> None:
         data = pd.DataFrame(self.data)
@@ -56,43 +65,33 @@ class Table:
             raise InputError(f"This table has two columns called {data.columns[data.columns.duplicated()][0]}.")
         self.data = data.astype({column: "str" for column in data if is_object_dtype(data[column])})
         self._numbers = [column for column in data if is_any_real_numeric_dtype(data[column])]
+        is_named = self.corpus in ("", "none") or "corpus" in data
+        self.title = self.caption if is_named else f"{self.caption} Corpus: {self.corpus}."
 
     def __repr__(self) -> str:
         cells = self._cells(str, "{}", "{} {}")
-        return f"{self.caption}\n{cells.rename(columns=heading).to_string(index=False)}".lstrip("\n")
+        return f"{self.title}\n{cells.rename(columns=heading).to_string(index=False)}".lstrip("\n")
 
     def _repr_html_(self) -> str:
-        caption = f"<i>{html_text(self.caption)}</i>"
-        shown = (
-            f"<details><summary>{caption}</summary>{self.html()}</details>"
-            if self.folded
-            else f"<p>{caption}</p>{self.html()}"
-        )
-        return f'<div class="tex2jax_ignore mathjax_ignore">{shown}</div>'
+        layout = "<details><summary><i>{}</i></summary>{}</details>" if self.folded else "<p><i>{}</i></p>{}"
+        return f'<div class="tex2jax_ignore mathjax_ignore">{layout.format(html_text(self.title), self.html())}</div>'
 
     def html(self) -> str:
         """Return the table alone, with no caption, as HTML that scrolls sideways if it must."""
         cells = self._cells(html_text, "<b>{}</b>", '{}<br><small style="white-space:nowrap">{}</small>')
         sides = ["right" if column in self._numbers else "left" for column in cells]
 
-        def row(tag: str, texts: Any) -> str:
-            pairs = zip(sides, texts, strict=True)
-            return (
-                "<tr>" + "".join(f'<{tag} style="text-align:{side}">{text}</{tag}>' for side, text in pairs) + "</tr>"
-            )
+        def row(texts: Iterable[str], tag: str = "td") -> str:
+            return "<tr>{}</tr>".format("".join(map(CELL.format, repeat(tag), sides, texts)))
 
-        head, body = (
-            row("th", (html_text(heading(name)) for name in cells)),
-            "".join(row("td", own) for own in cells.to_numpy()),
-        )
-        return f'<div style="overflow-x:auto"><table class="dataframe"><thead>{head}</thead><tbody>{body}</tbody></table></div>'
+        return HTML_TABLE.format(row(map(html_text, map(heading, cells)), "th"), "".join(map(row, cells.to_numpy())))
 
     def markdown(self) -> str:
         """Return the table as Markdown, with its caption beneath."""
         cells = self._cells(markdown_text, "**{}**", "{} {}")
         rule = ["--:" if column in self._numbers else ":--" for column in cells]
         rows = [[markdown_text(heading(name)) for name in cells], rule, *cells.to_numpy()]
-        return "".join(f"| {' | '.join(row)} |\n" for row in rows) + f"\n{markdown_text(self.caption)}\n"
+        return "".join(f"| {' | '.join(row)} |\n" for row in rows) + f"\n{markdown_text(self.title)}\n"
 
     def latex(self, label: str) -> str:
         """Return floats for booktabs and graphicx, as many as the rows need, under the label `tab:<label>`."""
@@ -102,21 +101,22 @@ class Table:
         columns = "".join(
             "r" if name in self._numbers else r"p{.42\linewidth}" if is_prose[name] else "l" for name in cells
         )
-        cells = cells.rename(columns=lambda name: f"{{{latex_text(heading(name))}}}")
-        caption, label = latex_text(self.caption), rf"\label{{tab:{re.sub('[^A-Za-z0-9_-]', '-', label)}}}"
+        headings = [f"{{{latex_text(heading(name))}}}" for name in cells]
+        head, *rows = (" & ".join(row) + " \\\\\n" for row in [headings, *cells.to_numpy()])
+        caption, label = latex_text(self.title), rf"\label{{tab:{re.sub('[^A-Za-z0-9_-]', '-', label)}}}"
         text = "% Needs \\usepackage{booktabs,graphicx}\n"
-        for start in range(0, len(cells), ROWS_TO_A_PAGE):
-            page = cells.iloc[start : start + ROWS_TO_A_PAGE].style.hide(axis="index")
-            tabular = page.to_latex(column_format=columns, hrules=True).rstrip()
-            text += LATEX_FLOAT % (("(Continued.)", "", tabular) if start else (caption, label, tabular))
+        for start in range(0, len(rows), ROWS_TO_A_PAGE):
+            text += LATEX_FLOAT % (caption, label, columns, head, "".join(rows[start : start + ROWS_TO_A_PAGE]))
+            caption, label = "(Continued.)", ""
         return text
 
-    def csv(self, corpus: str) -> str:
-        """Return the table as CSV, with the `corpus` in a last column: `run_corpus` if the table has its own."""
+    def files(self, name: str) -> dict[str, str]:
+        """Return the text of `<name>.tex` and `.csv`, whose last column is `run_corpus` if the table has a `corpus`."""
         stamp = "corpus"
         while stamp in self.data:
             stamp = f"run_{stamp}"
-        return csv_text(self.data.assign(**{stamp: corpus}))
+        stamped = self.data.assign(**{stamp: self.corpus or "none"})
+        return {f"{name}.csv": csv_text(stamped), f"{name}.tex": self.latex(name)}
 
     def _cells(self, escape: Callable[[str], str], bold: str, with_interval: str) -> pd.DataFrame:
         """Each cell as text. `bold` is the format of a best value, and `with_interval` of a value and its interval."""
@@ -129,9 +129,7 @@ class Table:
                 joined.append(note)
             if {column, *(ends := [f"{column}_low", f"{column}_high"])} <= set(self._numbers):
                 rows = zip(texts, *map(self._texts, ends), strict=True)
-                texts = [
-                    with_interval.format(text, escape(f"[{low}, {high}]")) if low else text for text, low, high in rows
-                ]
+                texts = [with_interval.format(text, escape(f"[{a}, {b}]")) if a else text for text, a, b in rows]
                 joined += ends
             cells[column] = texts
         return pd.DataFrame(cells, dtype=object).drop(columns=joined)

@@ -28,7 +28,7 @@ def on_disk(path: Path) -> Path | None:
 def find(path: str | os.PathLike) -> Path:
     """Return a `path` made absolute. JupyterLab works in the notebook's folder, so we look in the checkout too."""
     given = Path(path).expanduser()
-    return (given if on_disk(given) else workspace() / given).absolute()
+    return Path(os.path.normpath((Path.cwd() if on_disk(given) else workspace()) / given))
 
 
 def corpus_name(source: object) -> str:
@@ -37,7 +37,7 @@ def corpus_name(source: object) -> str:
         return "sotu"
     if not isinstance(source, str | os.PathLike):
         return "table"
-    path = Path(os.path.normpath(find(source)))
+    path = find(source)
     if path.is_dir() or on_disk(path) not in (None, path) and path.suffix.lower() != ".zip":
         return path.name
     return Path(path.stem).stem if path.suffix.lower() in PACKED else path.stem

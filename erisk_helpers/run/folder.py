@@ -5,12 +5,12 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from filelock import FileLock
 
@@ -41,20 +41,20 @@ class RunFolder:
         self._lock = FileLock(path / ".lock", is_singleton=True)
         self.stamp = self.manifest.get("stamp")  # of the corpus, split and seed; None until a run is started
 
-    @classmethod
-    def existing(cls, path: Path) -> "RunFolder":
+    @staticmethod
+    def existing(path: Path | str) -> "RunFolder":
         """Return the folder at `path`, which must hold a run."""
-        folder = cls(path)
+        folder = RunFolder(Path(path).expanduser().absolute())
         if not folder.stamp:
             raise InputError(f"There is no run in {path}. Run notebook 01 first, or `erisk run`.")
         return folder
 
     @property
-    def manifest(self) -> dict[str, Any]:
+    def manifest(self) -> dict:
         """The manifest as it is now."""
         path = self.path / "manifest.json"
         try:
-            with self.reading():
+            with self.locked():
                 manifest = json.loads(path.read_bytes()) if path.exists() else {"format": FORMAT}
             version = manifest["format"]
         except (ValueError, KeyError, TypeError):
@@ -63,26 +63,22 @@ class RunFolder:
             raise InputError(f"{self.path} has format {version}. Upgrade the workbook, which reads up to {FORMAT}.")
         return old_formats.manifest(manifest) if version == 1 else manifest
 
-    @contextmanager
-    def locked(self) -> Iterator[None]:
-        """Keep other notebooks from writing, until the block ends."""
-        self.path.mkdir(parents=True, exist_ok=True)
-        with self._lock:
-            yield
+    def locked(self) -> AbstractContextManager:
+        """Keep other notebooks out until the block ends. Windows cannot replace a file that is being read.
 
-    def reading(self) -> AbstractContextManager:
-        """Keep files from being replaced while we read them, which Windows forbids. A read-only folder needs no lock."""
+        A folder that is read-only, or is not a run's, gets no lock.
+        """
         is_ours = (self.path / "manifest.json").exists() and os.access(self.path, os.W_OK)
         return self._lock if is_ours else nullcontext()
 
     @contextmanager
-    def editing(self) -> Iterator[dict[str, Any]]:
-        """Yield the manifest, to change in place. It is written when the block ends."""
-        with self.locked():
+    def editing(self) -> Iterator[dict]:
+        """Yield the manifest, to change in place. It is written in the current format when the block ends."""
+        with self._lock:
             self._keep_from_git()
-            manifest = self.manifest
+            manifest = self.manifest | {"format": FORMAT}
             yield manifest
-            text = json.dumps(manifest | {"format": FORMAT}, indent=1, sort_keys=True) + "\n"
+            text = json.dumps(manifest, indent=1, sort_keys=True) + "\n"
             write_atomically(self.path / "manifest.json", text, private=True)
 
     def file(self, name: str) -> Path:
@@ -98,31 +94,34 @@ class RunFolder:
         arrow = pa.Table.from_pandas(table, preserve_index=False)
         metadata = arrow.schema.metadata | {NOTE: json.dumps(note | {"stamp": self.stamp})}
         pq.write_table(arrow.replace_schema_metadata(metadata), sink := pa.BufferOutputStream())
-        with self.editing() if self.manifest["format"] < FORMAT else self.locked():
+        with self.editing():
             write_atomically(self.file(name), sink.getvalue().to_pybytes(), private=True)
 
-    def note(self, name: str) -> dict[str, Any]:
-        """Return the note of the table with this `name`, in the current format. It is empty if there is no table."""
-        if not self.file(name).exists():
-            return {}
+    def note(self, name: str) -> dict:
+        """Return the note of the table with this `name`. It is empty if there is no table."""
+        file = self.file(name)
         try:
-            with self.reading():
-                note = json.loads(pq.read_schema(self.file(name)).metadata[NOTE])
+            stat = file.stat()
+            note = read_note(self.path, file, stat.st_ino, stat.st_size, stat.st_mtime_ns)
+        except FileNotFoundError:
+            return {}
         except (pa.ArrowException, KeyError, TypeError, ValueError):
-            raise InputError(f"{self.file(name)} is damaged. Delete it, and rerun the notebook that made it.") from None
+            raise InputError(f"{file} is damaged. Delete it, and rerun the notebook that made it.") from None
         if note["stamp"] not in (self.stamp, None):
-            raise InputError(f"{self.file(name)} comes from another corpus, split or seed. Remove it.")
-        return old_formats.note(self, name, note) if "sources" in note else note
+            raise InputError(f"{file} comes from another corpus, split or seed. Remove it.")
+        return note
 
-    def load(self, name: str, **only: str) -> pd.DataFrame:
-        """Return the table with this `name`, or `only` its rows that have some values."""
+    def parts(self, name: str) -> dict:
+        """Return the record of each part of the table with this `name`, as `staleness` describes them."""
+        note = self.note(name)
+        return old_formats.parts(self, name, note) if "sources" in note else note.get("parts", {})
+
+    def load(self, name: str) -> pd.DataFrame:
+        """Return the table with this `name`."""
         if not self.note(name):
             raise InputError(f"{self.file(name)} is missing. Run the workbook again to rewrite it.")
-        with self.reading(), pq.ParquetFile(self.file(name)) as file:
-            table = file.read()
-        for column, value in only.items():
-            table = table.filter(pc.equal(table[column], value))
-        return old_formats.table(name, table.to_pandas())
+        with self.locked(), pq.ParquetFile(self.file(name)) as file:
+            return old_formats.table(name, file.read().to_pandas())
 
     def _keep_from_git(self) -> None:
         """A folder that also holds the user's own files gets rules for ours alone."""
@@ -132,3 +131,10 @@ class RunFolder:
             ours_alone = not rules and not any(self.path.glob("[!.]*"))
             added = f"\n{IGNORE_NOTE}\n{'*' if ours_alone else PRIVATE}\n"
             write_atomically(file, rules + added.encode())
+
+
+@lru_cache(maxsize=4096)
+def read_note(folder: Path, file: Path, *state: int) -> dict:
+    """Return the note in a `file` of a `folder`. Every cell checks many, so each is read once for each `state`."""
+    with RunFolder(folder).locked():
+        return json.loads(pq.read_schema(file).metadata[NOTE])

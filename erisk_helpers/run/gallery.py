@@ -2,7 +2,8 @@
 
 import io
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
+from inspect import signature
 from typing import Any
 
 import pandas as pd
@@ -13,10 +14,8 @@ from ..display.table import Table
 from ..io.writing import write_atomically
 from . import location
 from .folder import RunFolder, check_name
-from .guard import Guard, guard_for_a_run
-from .ledger import Ledger, Record, notebook_list
+from .staleness import STAMP, Ledger, Versions, guard_for_a_run, notebook_list
 
-FILES = ["tables/{}.csv", "tables/{}.tex", "figures/{}.pdf", "figures/{}.png"]
 SAME_EVERY_TIME = {"png": {"Software": None}, "pdf": {"CreationDate": None}}
 PIXELS_TO_AN_INCH = 115  # on screen
 
@@ -24,55 +23,49 @@ PIXELS_TO_AN_INCH = 115  # on screen
 class Gallery:
     """Where a notebook stores the tables and figures that it shows."""
 
-    def __init__(self, folder: RunFolder, notebook: str, guard: Guard, corpus_name: str = "") -> None:
-        self.folder, self.notebook, self.guard, self.corpus_name = folder, notebook, guard, corpus_name
+    corpus_name = ""
+
+    def __init__(self, folder: RunFolder, notebook: str) -> None:
+        self.folder, self.notebook, self.guard = folder, notebook, guard_for_a_run()
+        self.guard.open(folder.path, notebook)
+        if folder.stamp:
+            self.read(f"choices|{STAMP}")
 
     @staticmethod
     def open(
         notebook: str, corpus: str = "", run_dir: str = "", seed: int | None = None, needs: Sequence[str] = ()
     ) -> "Gallery":
         """Return the gallery of a `notebook` that needs no run. The arguments are those of `Run`."""
-        folder, guard = RunFolder(location.folder_to_open(corpus, run_dir, seed)), guard_for_a_run()
-        guard.open(folder, notebook)
+        folder = RunFolder(location.folder_to_open(corpus, run_dir, seed))
         with folder.editing():
-            return Gallery(folder, notebook, guard)
+            return Gallery(folder, notebook)
 
-    def table(
-        self,
-        name: str,
-        data: Any,
-        caption: str,
-        digits: int = 2,
-        best: bool = True,
-        folded: bool = False,
-        corpus: str = "",
-        hidden: Sequence[str] = (),
-    ) -> Table:
+    def table(self, name: str, data: Any, caption: str, *, corpus: str = "", **looks: Any) -> Table:
         """Store `data` as `tables/<name>.csv` and `.tex`. Name its `corpus` if that is not the run's.
 
-        The other arguments are those of `Table`, which is what it returns.
+        It returns a `Table`, which takes the `looks`: `digits`, `best`, `folded` and `hidden`.
         """
-        data, file = Table(data).data, f"exhibits/{check_name(name)}"
-        note = {"caption": caption, "digits": digits, "best": best, "folded": folded, "hidden": hidden}
-        note["corpus"] = corpus or ("invented text" if name.startswith("toy_") else self.corpus_name)
-        with self.folder.locked():
+        folder, file = self.folder, f"exhibits/{check_name(name)}"
+        corpus = corpus or ("invented text" if name.startswith("toy_") else self.corpus_name)
+        table = Table(data, caption, corpus=corpus, **looks)
+        with folder.locked():
             self.guard.check()
-            # A picture of other numbers must not outlive them.
-            if not (self.folder.note(file) and self.folder.load(file).to_csv() == data.to_csv()):
-                for pattern in FILES:
-                    (self.folder.path / pattern.format(name)).unlink(missing_ok=True)
-            self.folder.save(file, data, parts={file: self.record("", self.guard.sources(self.folder))}, **note)
-            return write_table(self.folder, name, note, data)
+            if folder.note(file) and folder.load(file).to_csv() != table.data.to_csv():
+                for kind in SAME_EVERY_TIME:  # a picture of other numbers must not outlive them
+                    (folder.path / f"figures/{name}.{kind}").unlink(missing_ok=True)
+            parts = {file: self.record("", self.guard.sources(folder.path))}
+            folder.save(file, table.data, parts=parts, caption=caption, corpus=corpus, **looks)
+            write_table(folder, name, table)
+        return table
 
     def exhibit(self, name: str) -> pd.DataFrame:
         """Return the data of the stored table with this `name`, to draw."""
-        with self.folder.reading():
+        with self.folder.locked():
             known("table", name, self.folder.names("exhibits"))
             self.guard.check()
-            ledger = Ledger(self.folder)
             # A table may be stored again at any time. It is what it was made from that must stand.
-            if changed := ledger.outdated(f"exhibits/{name}"):
-                raise InputError(f"The table {name} is out of date, since {ledger.advice(changed)} Make it again.")
+            if cause := Ledger(self.folder.path).outdated(f"exhibits/{name}"):
+                raise InputError(f"The table {name} is out of date, since {cause} Make it again.")
             return self.folder.load(f"exhibits/{name}")
 
     def figure(self, name: str, drawn: Any, caption: str = "") -> None:
@@ -90,8 +83,10 @@ class Gallery:
             raise InputError(f"run.figure takes a Matplotlib figure or axes, not a {type(drawn).__name__}.")
         plt.close(figure)
         self.guard.check()
-        if not self.folder.note(file) or Ledger(self.folder).outdated(file) or self.folder.load(file).empty:
-            self.table(name, {}, caption)  # so that the picture goes out of date as any exhibit does
+        # An empty table lets a picture go out of date as any exhibit does. Redrawing has no notebook, and keeps it.
+        stands = self.folder.note(file) and not Ledger(self.folder.path).outdated(file)
+        if not stands or self.notebook and self.folder.load(file).empty:
+            self.table(name, {}, caption)
         note = self.folder.note(file)
         if note["corpus"] not in ("", "none") and plt.rcParams["figure.labelsize"] != 0:
             own_label = figure.get_supxlabel().partition("Corpus: ")[0]
@@ -103,65 +98,61 @@ class Gallery:
         if shell():
             from IPython.display import Image, display
 
-            width = round(PIXELS_TO_AN_INCH * figure.get_figwidth())
-            display(
-                Image(filename=self.folder.path / f"figures/{name}.png", width=width, alt=caption or note["caption"])
-            )
+            width, png = round(PIXELS_TO_AN_INCH * figure.get_figwidth()), self.folder.path / f"figures/{name}.png"
+            display(Image(filename=png, width=width, alt=caption or note["caption"]))
 
-    def record(self, version: str, sources: Mapping[str, str], **more: Any) -> Record:
+    def record(self, version: str, sources: Versions, **more: str) -> dict:
         """Return the record of something that this notebook has made from some `sources`."""
-        return {"version": version, "sources": dict(sources), "notebook": self.notebook, "time": time.time()} | more
+        return dict(more, version=version, sources=sources, notebook=self.notebook, time=time.time())
 
-    def read(self, ledger: Ledger, parts: Iterable[str]) -> dict[str, str]:
+    def read(self, *parts: str) -> Versions:
         """Note that this notebook depends on some `parts`, and return their versions."""
-        self.guard.read(ledger, parts := list(parts))
-        return {part: ledger.record(part)["version"] for part in parts}
+        return self.guard.read(self.folder.path, parts)
 
     def changed(self) -> None:
         """Take account of something that this notebook has replaced."""
-        self.guard.wrote(self.folder)
-        set_aside_outdated(self.folder)
-        if self.folder.path.parent.name == "sweeps":
-            set_aside_outdated(RunFolder(self.folder.path.parent.parent))
+        path = self.folder.path
+        self.guard.wrote(path)
+        set_aside_outdated(RunFolder(path))
+        if path.parent.name == "sweeps":
+            set_aside_outdated(RunFolder(path.parents[1]))
 
 
-def table_of(note: dict[str, Any], data: pd.DataFrame) -> Table:
-    """Return an exhibit's `data` as its `note` says to show it."""
-    stamp = "" if note["corpus"] in ("", "none") or "corpus" in data else f" Corpus: {note['corpus']}."
-    looks = {name: note[name] for name in ("digits", "best", "folded", "hidden") if name in note}
-    return Table(data, note["caption"] + stamp, **looks)
+def stored_table(folder: RunFolder, name: str) -> Table:
+    """Return the table with this `name` in a `folder`, as it was shown."""
+    note = folder.note(file := f"exhibits/{name}")
+    return Table(folder.load(file), **{key: note[key] for key in note.keys() & signature(Table).parameters})
 
 
-def write_table(folder: RunFolder, name: str, note: dict[str, Any], data: pd.DataFrame) -> Table:
-    """Write the files of the table with this `name`, `note` and `data`, unless it is only a picture's. Returns it."""
-    table = table_of(note, data)
-    if len(data.columns):
-        write_atomically(folder.path / f"tables/{name}.csv", table.csv(note["corpus"] or "none"))
-        write_atomically(folder.path / f"tables/{name}.tex", table.latex(name))
-    return table
+def write_table(folder: RunFolder, name: str, table: Table) -> None:
+    """Write the files of a `table` with this `name`, unless it only stands in for a picture."""
+    if len(table.data.columns):
+        for file, text in table.files(name).items():
+            write_atomically(folder.path / "tables" / file, text)
 
 
-def standing_exhibits(folder: RunFolder) -> list[str]:
-    """Return the names of the exhibits in a `folder` that are not out of date."""
-    ledger = Ledger(folder)
-    return [name for name in folder.names("exhibits") if not ledger.outdated(f"exhibits/{name}")]
+def standing_exhibits(folder: RunFolder) -> dict[str, str]:
+    """Return the notebook of each exhibit in a `folder` that is not out of date, by the exhibit's name."""
+    ledger = Ledger(folder.path)
+    parts = ledger.all_parts("exhibits").items()
+    return {part.removeprefix("exhibits/"): record["notebook"] for part, record in parts if not ledger.outdated(part)}
 
 
 def set_aside_outdated(folder: RunFolder) -> None:
-    """Move the files of outdated exhibits to `outdated/`, and with them the report, since a file cannot check itself."""
+    """Move the files of outdated exhibits to `outdated/`, and delete the report, since a file cannot check itself."""
+    path = folder.path
     with folder.locked():
-        outdated = set(folder.names("exhibits")).difference(standing_exhibits(folder))
-        files = [pattern.format(name) for name in outdated for pattern in FILES]
-        if files := [file for file in files if (folder.path / file).exists()]:
-            (folder.path / "report.html").unlink(missing_ok=True)
-        for file in files:
-            (folder.path / "outdated" / file).parent.mkdir(parents=True, exist_ok=True)
-            (folder.path / file).replace(folder.path / "outdated" / file)
+        outdated = folder.names("exhibits") - standing_exhibits(folder).keys()
+        for file in [*path.glob("tables/*"), *path.glob("figures/*")]:
+            if file.stem in outdated:
+                write_atomically(path / "outdated" / file.relative_to(path), file.read_bytes())
+                file.unlink()
+                (path / "report.html").unlink(missing_ok=True)
 
 
 def outdated_notice(folder: RunFolder) -> str:
     """Return a sentence on the notebooks whose latest exhibit in a `folder` is out of date, if there are any."""
-    ledger = Ledger(folder)
+    ledger = Ledger(folder.path)
     by_age = sorted(ledger.all_parts("exhibits").items(), key=lambda pair: pair[1]["time"])
     latest = {record["notebook"]: part for part, record in by_age}
     stale = [notebook for notebook, part in latest.items() if notebook and ledger.outdated(part)]

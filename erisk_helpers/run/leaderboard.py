@@ -8,39 +8,40 @@ from ..display.table import Table
 from ..measures import MEASURES, TIMELINESS, causes, headline
 from ..policies import FirstAlert, decide
 from ..uncertainty import summarise, with_intervals
-from .guard import Guard
-from .ledger import Ledger, notebook_list
 from .run import LEADERBOARD_AIMS, Run
-from .stored_decisions import remove_system, write_decisions
-from .stored_scores import TRIVIAL, owners
+from .staleness import Guard, notebook_list
+from .stored import TRIVIAL, catalogue, owners, remove_system, write_decisions
 
 LEADERBOARDS = {"chunk": "leaderboard", "writing": "leaderboard_by_writing"}
+# For each protocol: the measure that ranks, the columns that only the CSV has, and the name of the table of causes.
+LAYOUTS = {
+    "chunk": ("erde50", ["policy", "chunk", "threshold", "selected_on", "setting"], "erde_causes"),
+    "writing": ("f_latency", ["origin", "setting", *with_intervals("speed")], "erde_causes_by_writing"),
+}
 
 
 def add_baselines(run: Run, by: str = "chunk") -> pd.DataFrame:
     """Store and return the decisions of four baselines that decide at the first step, `by` "chunk" or "writing".
 
-    `Ran` tosses a coin, `Min` alerts on everyone, and `Never` on no one. `Oracle` knows the labels, and marks the floor.
+    `Ran` tosses a coin, `Min` alerts on everyone, and `Never` on no one. `Oracle` knows the labels.
     """
     steps = run.folds.labelled(run.folds.steps(by)).assign(origin="baseline")
     coin = np.random.default_rng(run.seed).integers(2, size=len(steps))
     answers = zip(TRIVIAL, [coin, 1, 0, steps["label"]], strict=True)
     scores = pd.concat(steps.assign(system=name, score=answer).query("step == 1") for name, answer in answers)
-    setting = {"policy": "static", "chunk": 1.0 if by == "chunk" else np.nan, "threshold": np.nan}
-    write_decisions(
-        run, "baselines", decide(scores, FirstAlert(0.5)).assign(**setting, setting=f"decided at {by} 1"), {}
+    decisions = decide(scores, FirstAlert(0.5)).assign(
+        policy="static", chunk=1.0 if by == "chunk" else np.nan, threshold=np.nan, setting=f"decided at {by} 1"
     )
+    write_decisions(run, "baselines", decisions, {})
     return run.decisions("baselines", by=by)
 
 
 def withdraw(run: Run, system: str) -> None:
     """Delete the scores and decisions of a `system` of yours from a `run`. Then `publish` leaves it out."""
-    with run.folder.locked():
-        run.guard.check()
-        known("system", system, systems := owners(run.folder))
-        if systems[system][0] != "user":
-            raise InputError(f"{system} is one of the workbook's systems. Only your own can be withdrawn.")
-        remove_system(run, system)
+    known("system", system, systems := owners(run.folder))
+    if systems[system] not in ("user", "import"):
+        raise InputError(f"{system} is one of the workbook's systems. Only your own can be withdrawn.")
+    remove_system(run, system)
 
 
 def publish(run: Run, by: str = "chunk") -> tuple[Table, Table, Table]:
@@ -53,36 +54,24 @@ def publish(run: Run, by: str = "chunk") -> tuple[Table, Table, Table]:
     Returns:
         The leaderboard, and two tables to draw: its ranking, and each system's ERDE50 by cause.
     """
+    # The leaderboard depends on every system and on nothing else, unlike the caller's own tables.
+    own = Run.stored(run.folder.path)
+    own.guard = Guard()
     with run.folder.locked():
-        run.guard.check()
-        # The leaderboard depends on every system and on nothing else, unlike the caller's own tables.
-        own = Run.stored(run.folder.path)
-        own.guard, parts = Guard(), run.catalogue(by)
-        decisions = own.decisions(by=by)
-        run.read(Ledger(run.folder), parts.query("yardstick")["part"])
+        parts = catalogue(run.folder, by)
+        run.read(*parts.query("yardstick")["part"])
+        decisions, (measure, hidden, causes_name) = own.decisions(by=by), LAYOUTS[by]
         fair = headline(decisions)
-        caption = "Test results with 95% intervals. No policy was picked on the test set." + warnings_on(fair, parts)
         if by == "chunk":
             results = summarise(decisions).sort_values(IDENTITY, ignore_index=True).drop(columns="by")
-            own.table(
-                "results", results, "Every test result, and where its setting was selected.", best=False, folded=True
-            )
-            board = ranked = board_of(fair, "erde50")
-            hidden, measure, causes_name = (
-                ["policy", "chunk", "threshold", "selected_on", "setting"],
-                "erde50",
-                "erde_causes",
-            )
+            own.table("results", results, "Every test result, and where its setting was selected.", best=False)
+            board = ranked = board_of(fair, measure)
         else:
             board = board_by_writing(decisions)
-            ranked = board.query("aim == 'f_latency'").reset_index(drop=True)
-            hidden, measure, causes_name = (
-                ["origin", "setting", *with_intervals("speed")],
-                "f_latency",
-                "erde_causes_by_writing",
-            )
+            ranked = board.query("aim == @measure").reset_index(drop=True)
         by_cause = causes(fair).round(9)
         order = by_cause.sum(axis="columns", numeric_only=True).round(6).argsort(kind="stable")
+        caption = "Test results with 95% intervals. No policy was picked on the test set." + warnings_on(fair, parts)
         return (
             own.table(LEADERBOARDS[by], board, caption, folded=True, hidden=hidden),
             own.table(f"leaderboard_{measure}", ranked[["system", "origin", *with_intervals(measure)]], caption),
@@ -113,13 +102,11 @@ def board_by_writing(decisions: pd.DataFrame) -> pd.DataFrame:
 
 def warnings_on(fair: pd.DataFrame, parts: pd.DataFrame) -> str:
     """Return what a caption must say of the systems that had another search, and of those that are out of date."""
-    text, searches = (
-        "",
-        fair.drop_duplicates("system").set_index("system")["search"].drop(list(TRIVIAL), errors="ignore"),
-    )
+    text, searches = "", fair.groupby("system")["search"].first().drop(TRIVIAL, errors="ignore")
     if searches.nunique() > 1:
         others = searches.index[searches != searches.mode()[0]]
         text += f" These did not have the same search for a policy as the rest: {', '.join(others)}."
     if len(stale := parts.query("outdated and selected_on != 'test'")):
-        text += f" Out of date and left out: {', '.join(stale['system'].unique())}. Rerun {notebook_list(set(stale['notebook']))}."
+        text += f" Out of date and left out: {', '.join(stale['system'].unique())}."
+        text += f" Rerun {notebook_list(set(stale['notebook']))}."
     return text

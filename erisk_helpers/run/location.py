@@ -22,7 +22,7 @@ def named_folder(run_dir: str) -> Path:
     """Return the folder that a notebook's `run_dir` names."""
     if run_dir == BESIDE and not (Path.cwd().parent / "manifest.json").exists():
         raise InputError("This notebook works on the run that it is kept in. Run it from its folder, or set run_dir.")
-    return Path(os.path.normpath(paths.find(run_dir)))
+    return paths.find(run_dir)
 
 
 def pointer() -> Path:
@@ -32,12 +32,7 @@ def pointer() -> Path:
 
 def pointed_to(file: Path) -> Path | None:
     """Return the folder that a pointer `file` names, or None if no run has been started."""
-    return Path(os.path.normpath(file.parent / file.read_text(encoding="utf-8"))) if file.exists() else None
-
-
-def current() -> Path:
-    """Return the folder of the run that was started last."""
-    return pointed_to(pointer()) or Path(os.path.normpath(usual_folder("")))
+    return paths.find(file.parent / file.read_text(encoding="utf-8")) if file.exists() else None
 
 
 def make_current(folder: Path) -> None:
@@ -53,13 +48,12 @@ def folder_to_start(corpus: str, seed: int, stamp: str = "", dates: str = "") ->
 
     Once the corpus has been read, its `stamp` and the digest of its `dates` must match too.
     """
-    usual = Path(os.path.normpath(usual_folder(corpus)))
+    usual = usual_folder(corpus)
     for suffix in ("", f"-seed{seed}"):
         folder = RunFolder(usual.with_name(usual.name + suffix))
-        if not folder.stamp:
-            return folder.path
-        same_corpus = not stamp or (folder.stamp, folder.manifest["corpus"].get("dates", dates)) == (stamp, dates)
-        if same_corpus and folder.manifest["seed"] == seed:
+        bound = folder.manifest
+        same_corpus = not stamp or folder.stamp == stamp and bound["corpus"].get("dates", dates) == dates
+        if not folder.stamp or same_corpus and bound["seed"] == seed:
             return folder.path
     return usual.with_name(f"{usual.name}-seed{seed}-{stamp[:6] + dates[:4] or 'new'}")
 
@@ -68,15 +62,10 @@ def folder_to_open(corpus: str, run_dir: str, seed: int | None) -> Path:
     """Return the folder that `run_dir` names, or else the current run unless `corpus` or `seed` asks for another."""
     if run_dir:
         return named_folder(run_dir)
-    bound = RunFolder(current()).manifest
-    same_corpus = not corpus or paths.corpus_name(corpus) == bound.get("corpus", {}).get("source")
-    if same_corpus and seed in (None, bound.get("seed")):
-        return current()
-    corpus = corpus or bound.get("corpus", {}).get("path") or ""
+    current = pointed_to(pointer()) or usual_folder("")
+    manifest = RunFolder(current).manifest
+    bound = manifest.get("corpus", {})
+    if (not corpus or paths.corpus_name(corpus) == bound.get("source")) and seed in (None, manifest.get("seed")):
+        return current
+    corpus = corpus or bound.get("path") or ""
     return usual_folder(corpus) if seed is None else folder_to_start(corpus, seed)
-
-
-def as_shown(folder: Path) -> str:
-    """Return a `folder` as the user would type it."""
-    inside = folder.is_relative_to(paths.workspace())
-    return folder.relative_to(paths.workspace()).as_posix() if inside else str(folder)

@@ -1,88 +1,107 @@
-"""report.html, the short answer. The executed notebooks, as pages beside it, are the long one."""
+"""report.html, the short answer. The executed notebooks, as pages beside it, are the long one.
+
+Both read whole with no network.
+"""
 
 import base64
+import re
+from collections.abc import Container
+from functools import cache
 from pathlib import Path
-from typing import Any
 
 import nbformat
 import pandas as pd
+from jinja2 import Environment, PackageLoader
+from latex2mathml.converter import convert
+from nbconvert.exporters.html import HTMLExporter
 
-from ..display.pages import notebook_page, report_page
 from ..display.table import Table
 from ..io.writing import write_atomically
-from ..measures import headline
 from ..uncertainty import compare, with_intervals
 from .folder import RunFolder
-from .gallery import outdated_notice, standing_exhibits, table_of
+from .gallery import outdated_notice, standing_exhibits, stored_table
+from .leaderboard import board_of
 from .run import Run
+from .stored import catalogue
 
 PAPERS_TABLES = ["tvt_table_4_published", "tvt_table_5", "tvt_table_6", "graph_table_1"]
+TEMPLATES = Environment(loader=PackageLoader("erisk_helpers.display", "."), autoescape=True, trim_blocks=True)
+MATHS = re.compile(r"(`+).*?\1|(\$\$?)(.+?)\2", re.DOTALL)  # code comes first, since a $ in it is no maths
 
 
 def write_report(folder: RunFolder) -> Path:
     """Write `report.html` from what still stands in a `folder`, and return its path."""
-    for path in folder.path.glob("notebooks/*.ipynb"):
+    notebooks, report = sorted(folder.path.glob("notebooks/*.ipynb")), folder.path / "report.html"
+    for path in notebooks:
         if not path.with_suffix(".html").exists():
             write_page(path)
     with folder.locked():
-        manifest, standing = folder.manifest, standing_exhibits(folder)
-        parts: dict[str, Any] = {"about": manifest.get("corpus", {}).get("about", {}), "papers": []}
-        for name in filter(standing.__contains__, PAPERS_TABLES):
-            note = folder.note(file := f"exhibits/{name}")
-            parts["papers"].append(
-                part(name, table_of(note, folder.load(file)), note["corpus"], [note["parts"][file]["notebook"]])
-            )
-        if folder.stamp:
-            subjects = folder.load("subjects")
-            parts["counts"] = f"There are {len(subjects):,} subjects, of whom {subjects['label'].sum():,} are positive."
-        if "leaderboard" in standing:
-            parts |= leaderboard_with_tests(Run.stored(folder.path))
-        pages = sorted(path.stem for path in folder.path.glob("notebooks/*.html"))
-        page = report_page(manifest=manifest, notice=outdated_notice(folder), pages=pages, **parts)
-        write_atomically(folder.path / "report.html", page)
-    return folder.path / "report.html"
+        standing = standing_exhibits(folder)
+        page = TEMPLATES.get_template("report.html.jinja").render(
+            leaderboard_with_tests(Run.stored(folder.path)) if "leaderboard" in standing else {},
+            papers=[
+                part(name, stored_table(folder, name), [standing[name]]) for name in PAPERS_TABLES if name in standing
+            ],
+            labels=folder.load("subjects")["label"] if folder.stamp else None,
+            manifest=folder.manifest,
+            notice=outdated_notice(folder),
+            pages=[path.stem for path in notebooks],
+        )
+        write_atomically(report, page.lstrip())
+    return report
 
 
-def write_page(path: Path) -> None:
-    """Write the executed notebook at `path` as a page beside it."""
-    write_atomically(path.with_suffix(".html"), notebook_page(nbformat.read(path, as_version=4), path.stem))
-
-
-def part(name: str, table: Table, corpus: str, notebooks: Any) -> dict[str, Any]:
+def part(name: str, table: Table, notebooks: Container[str]) -> dict:
     """Return a `table` for the report, with its files inside the page, and the `notebooks` that made it."""
-    files = {f"{name}.csv": table.csv(corpus), f"{name}.tex": table.latex(name)}
-    downloads = {file: base64.b64encode(text.encode()).decode() for file, text in files.items()}
+    downloads = {file: base64.b64encode(text.encode()).decode() for file, text in table.files(name).items()}
     return {"table": table, "downloads": downloads, "notebooks": notebooks}
 
 
-def leaderboard_with_tests(run: Run) -> dict[str, Any]:
+def leaderboard_with_tests(run: Run) -> dict:
     """Return a `run`'s leaderboard with a paired test for every row, and its result in a sentence."""
-    fair, stored = (
-        headline(run.decisions()),
-        table_of(run.folder.note("exhibits/leaderboard"), run.exhibit("leaderboard")),
-    )
-    board = stored.data.set_index("system")
-    board = board[board.index.isin(fair["system"])]
+    stored = stored_table(run.folder, "leaderboard")
+    fair = run.rivals(*stored.data["system"])
+    board = board_of(fair, "erde50").set_index("system")[with_intervals("erde5", "erde50", "f1")]
     baseline = "Min" if "Min" in board.index else board.index[-1]
-    board = board[with_intervals("erde5", "erde50", "f1")].join(
-        compare(fair, baseline).set_index("system").drop(columns=["erde50", "p"])
+    board = board.join(compare(fair, baseline).set_index("system").drop(columns=["erde50", "p"]))
+    caption = (
+        f"{stored.caption} The difference is in ERDE50, from {baseline}. "
+        "Its paired test is corrected for the number of rows."
     )
-    caption = f"{stored.caption} The difference is in ERDE50, from {baseline}. Its paired test is corrected for the number of rows."
-    leaderboard = part(
-        "leaderboard_with_tests", Table(board, caption), run.corpus_name, set(run.catalogue("chunk")["notebook"])
-    )
-    return {"leaderboard": leaderboard, "result": result_in_words(board, baseline)}
+    table, notebooks = Table(board, caption, corpus=run.corpus_name), set(catalogue(run.folder, "chunk")["notebook"])
+    return {"leaderboard": part("leaderboard_with_tests", table, notebooks), "result": in_words(board, baseline)}
 
 
-def result_in_words(board: pd.DataFrame, baseline: str) -> str:
+def in_words(board: pd.DataFrame, baseline: str) -> str:
     """Return what a `board` with its paired tests against a `baseline` comes to."""
     real = board.drop(["Oracle", baseline], errors="ignore")
-    text = f"""Of {len(real)} systems and baselines, {sum(real["verdict"] == "better")} have a significantly lower test
-    error (ERDE50) than {baseline}'s {board["erde50"][baseline]:.2f}."""
+    text = f"""Of {len(real)} systems and baselines, the number with a significantly lower test error (ERDE50) than
+    {baseline}'s {board["erde50"][baseline]:.2f} is {sum(real["verdict"] == "better")}."""
     if "Best of papers" in real.index:
-        best = real.loc["Best of papers"]
-        text += f""" The papers' system that did best on validation has {best.erde50:.2f}, a difference of
-        {best.difference:+z.2f} (95% interval {best.difference_low:+z.2f} to {best.difference_high:+z.2f})."""
+        text += """ The papers' system that did best on validation has {erde50:.2f}, a difference of {difference:+z.2f}
+        (95% interval {difference_low:+z.2f} to {difference_high:+z.2f}).""".format_map(real.loc["Best of papers"])
     for name, error in real["erde50"].filter(["Date", "Length"]).items():
         text += f" {name}, which reads no text, has {error:.2f}."
     return text
+
+
+def write_page(path: Path) -> None:
+    """Write the executed notebook at `path` as a page beside it, whose links lead to the other pages."""
+    notebook = nbformat.read(path, as_version=4)
+    for cell in notebook.cells:
+        if cell.cell_type == "markdown":
+            cell.source = re.sub(r"(\]\(\w+)\.ipynb", r"\1.html", MATHS.sub(as_mathml, cell.source))
+    cells, _ = exporter().from_notebook_node(notebook)
+    page = TEMPLATES.get_template("notebook.html.jinja").render(title=path.stem, cells=cells)
+    write_atomically(path.with_suffix(".html"), page)
+
+
+def as_mathml(found: re.Match) -> str:
+    """Return a formula that was `found` as MathML, which needs no script. Code stays as it is."""
+    return found[0] if found[1] else convert(found[3], display="block" if found[2] == "$$" else "inline")
+
+
+@cache
+def exporter() -> HTMLExporter:
+    """Return nbconvert's exporter for the one template that loads no script."""
+    return HTMLExporter(template_name="basic")
