@@ -9,8 +9,8 @@ from .corpus import Corpus as Corpus
 from .corpus import toy_corpus as toy_corpus
 from .detector import ChunkRidge as ChunkRidge
 from .detector import make_detector as make_detector
-from .display.colours import colours as colours
 from .display.notebook import check as check
+from .display.notebook import colours as colours
 from .display.notebook import explore as explore
 from .display.notebook import is_live as is_live
 from .display.notebook import say as say

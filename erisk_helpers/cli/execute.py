@@ -177,6 +177,7 @@ class Schedule:
             seconds = round(time.perf_counter() - self.started.setdefault(path, time.perf_counter()), 1)
             self.finished.add(path)
             self.changed.notify_all()
+        kept.with_suffix(".html").unlink(missing_ok=True)
         write_atomically(kept, executed)
         with self.folder.editing() as manifest:
             manifest.setdefault("seconds", {})[path.stem] = seconds

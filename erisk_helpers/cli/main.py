@@ -44,7 +44,7 @@ def add_arguments(parser: ArgumentParser, function: Callable) -> None:
     """Give a `parser` an argument for each of a `function`'s. Those that are keyword-only become options."""
     helps = dict(re.findall(r"(?m)^ +(\w+): (.*)", str(function.__doc__)))
     for name, parameter in signature(function).parameters.items():
-        how = dict(BY_TYPE.get(parameter.annotation, {}), help=helps.get(name))
+        how: dict = dict(BY_TYPE.get(parameter.annotation, {}), help=helps.get(name))
         if name == "reading":
             for option, meaning in READING.items():
                 parser.add_argument(option, default="", help=meaning)
@@ -60,6 +60,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # Windows redirects in a code page
+    # nbformat imports jsonschema, which does without this grammar of addresses. Building it takes most of a second.
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     arguments = sys.argv[1:] if arguments is None else arguments
     parser = ArgumentParser("erisk", description="A workbook of two eRisk 2017 papers on early risk detection.")
     subparsers = parser.add_subparsers(required=True, metavar="COMMAND")

@@ -74,7 +74,7 @@ def needs(notebooks: list[Path]) -> dict[Path, set[Path]]:
 
 def choices_of(notebooks: Iterable[Path], parameters: dict) -> dict:
     """Return the choices that some `notebooks` are going to set, given these `parameters`."""
-    values = {}
+    values: dict = {}
     for path in notebooks:
         calls = "".join(re.findall(r"(?s)set_choices\(.*?\)", "".join(code_cells(path))))
         names = re.findall(r"(\w+)=\1\b", calls)

@@ -43,7 +43,7 @@ def export_decisions(
         one_of("With a threshold, the policy", policy, None, "static", "dynamic")
         if policy == "static" and chunk is None:
             raise InputError("A static policy needs its chunk.")
-        rule = AtChunk if chunk and policy != "dynamic" else FirstAlert
+        rule: type = AtChunk if chunk and policy != "dynamic" else FirstAlert
         certain = run.folder.manifest["choices"]["certain"]
         decisions = decide(run.scores(system), rule(threshold=threshold, chunk=chunk, certain=certain), "test")
     tested = decisions.set_index("subject").sort_index().join(run.subjects["writings"])

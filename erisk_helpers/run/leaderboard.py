@@ -105,8 +105,8 @@ def warnings_on(fair: pd.DataFrame, parts: pd.DataFrame) -> str:
     text, searches = "", fair.groupby("system")["search"].first().drop(TRIVIAL, errors="ignore")
     if searches.nunique() > 1:
         others = searches.index[searches != searches.mode()[0]]
-        text += f" These did not have the same search for a policy as the rest: {', '.join(others)}."
+        text += f" These did not have the same search for a policy as the rest: {'; '.join(others)}."
     if len(stale := parts.query("outdated and selected_on != 'test'")):
-        text += f" Out of date and left out: {', '.join(stale['system'].unique())}."
+        text += f" Out of date and left out: {'; '.join(stale['system'].unique())}."
         text += f" Rerun {notebook_list(set(stale['notebook']))}."
     return text

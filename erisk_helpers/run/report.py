@@ -75,13 +75,13 @@ def leaderboard_with_tests(run: Run) -> dict:
 def in_words(board: pd.DataFrame, baseline: str) -> str:
     """Return what a `board` with its paired tests against a `baseline` comes to."""
     real = board.drop(["Oracle", baseline], errors="ignore")
-    text = f"""Of {len(real)} systems and baselines, the number with a significantly lower test error (ERDE50) than
-    {baseline}'s {board["erde50"][baseline]:.2f} is {sum(real["verdict"] == "better")}."""
+    text = f"""Of {len(real)} systems and baselines, {sum(real["verdict"] == "better") or "none"} had a significantly
+    lower test error (ERDE50) than {baseline}'s {board["erde50"][baseline]:.2f}."""
     if "Best of papers" in real.index:
-        text += """ The papers' system that did best on validation has {erde50:.2f}, a difference of {difference:+z.2f}
+        text += """ The papers' system that did best on validation had {erde50:.2f}, a difference of {difference:+z.2f}
         (95% interval {difference_low:+z.2f} to {difference_high:+z.2f}).""".format_map(real.loc["Best of papers"])
     for name, error in real["erde50"].filter(["Date", "Length"]).items():
-        text += f" {name}, which reads no text, has {error:.2f}."
+        text += f" {name}, which reads no text, had {error:.2f}."
     return text
 
 

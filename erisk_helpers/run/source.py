@@ -59,11 +59,12 @@ def fit_for_a_notebook(error: InputError, path: str, test: str) -> InputError:
     `erisk run` keeps no notebook that fails.
     """
     is_kept = "ipykernel" in sys.modules and "ERISK_RUNNER" not in os.environ
-    if not (is_kept and re.search(r"(?i)\.xml|\.json\b|--exclude", str(error))):
+    is_release = any(Path(given).is_dir() or ".zip" in given.lower() for given in (path, test) if given)
+    if not (is_kept and is_release and re.search(r"(?i)\.xml|\.json|--exclude", str(error))):
         return error
     command = shlex.join(["erisk", "check", path, *(["--test-corpus", test] if test else [])])
     return InputError(
-        "Some subjects of this corpus cannot be read. A notebook should store no one's id, so to see who and why, run "
+        "Some subjects of this release cannot be read. A notebook should store no one's id, so to see who and why, run "
         f"`{command}` in a terminal. Then correct them, or name them in `exclude`."
     )
 
