@@ -2,7 +2,9 @@
 
 from pathlib import Path
 
+import nbformat
 import numpy as np
+from nbformat.v4 import new_code_cell, new_notebook
 from sklearn.naive_bayes import GaussianNB
 
 from erisk_helpers import TVT, Run, System, add_baselines
@@ -55,3 +57,15 @@ def decide_papers(run, certain=0.9995):
 
 def files(folder):
     return {p.relative_to(folder).as_posix(): p.read_bytes() for p in Path(folder).rglob("*") if p.is_file()}
+
+
+def tagged(tag, source):
+    return new_code_cell(source, metadata={"tags": [tag]})
+
+
+def write_notebook(path, *cells, parameters='corpus = ""\nrun_dir = ""\nseed = None'):
+    """Each of the `cells` is a cell, or the source of one."""
+    cells = [tagged("parameters", parameters), *(new_code_cell(c) if isinstance(c, str) else c for c in cells)]
+    kernel = {"kernelspec": {"name": "long-gone", "display_name": "Gone", "language": "python"}}
+    path.parent.mkdir(exist_ok=True)
+    nbformat.write(new_notebook(cells=cells, metadata=kernel), path)

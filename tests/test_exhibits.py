@@ -2,20 +2,21 @@
 
 import io
 
+import matplotlib.pyplot as plt
 import pandas as pd
 import pytest
 from lxml import html
 
-from erisk_helpers import Gallery, InputError, Plot, Table, say
-from erisk_helpers.display.looks import palette
+import erisk_helpers
+from erisk_helpers import FirstAlert, Gallery, InputError, Table, publish, say
 
-from .runs import erisk
+from .runs import tvt
 
 NASTY = ["=1+1", "<script>x</script>", r"$\frac{a$ & 50% #1 a_b ~^", "語😀", "[x]", "-2"]
 
 
 def test_csv_disarms_formulas_but_not_numbers():
-    csv = Table(pd.DataFrame({"term": NASTY, "weight": -1.23456})).csv("@corpus")
+    csv = Table(pd.DataFrame({"term": NASTY, "weight": -1.23456}), corpus="@corpus").files("terms")["terms.csv"]
     table = pd.read_csv(io.StringIO(csv))
     assert list(table["term"]) == ["'=1+1", *NASTY[1:5], "'-2"]
     assert set(table["weight"]) == {-1.2346} and set(table["corpus"]) == {"'@corpus"}
@@ -38,15 +39,6 @@ def test_the_best_is_bold_and_the_oracle_does_not_count():
     assert table.latex("x").count(r"\textbf") == 2 and r"\textbf{0.50}" in table.latex("x")
 
 
-def test_a_label_that_looks_like_broken_maths_is_drawn_the_same_each_time(tmp_path):
-    def drawn():
-        data = pd.DataFrame({"term": [r"$\frac{a$", "_b"], "weight": [1.0, 2.0]})
-        Gallery.open("00", run_dir=str(tmp_path)).figure("terms", data, "Terms.", "dots", x="weight", y="term")
-        return [(tmp_path / f"figures/terms.{suffix}").read_bytes() for suffix in ("pdf", "png")]
-
-    assert drawn() == drawn()
-
-
 def bold(data):
     return [cell.text for cell in html.fromstring(Table(data)._repr_html_()).iter("b")]
 
@@ -66,27 +58,43 @@ def test_a_table_keeps_the_users_own_columns(run):
     assert len(list(html.fromstring(shown._repr_html_()).iter("td"))) == data.shape[1]
 
 
-def test_seaborn_and_matplotlib_calls_are_redrawn_in_another_style(run, tmp_path):
-    data = pd.DataFrame({"x": [1, 2] * 2, "y": [1.0, 3, 2, 4], "system": ["A", "A", "B" * 80, "B" * 80]})
-    plot = Plot("A title").lineplot(x="x", y="y", hue="system").fill_between("x", 0, "y", rows={"system": "A"})
-    before, file = (
-        run.figure("mine", data, "Mine.", plot.axhline(2, label="two")).png,
-        run.folder.path / "figures/mine.png",
-    )
-    file.unlink()
-    assert erisk("run", "--out", run.folder.path, "--redraw") == 0 and file.read_bytes() == before
-    (tmp_path / "narrow.mplstyle").write_text("figure.figsize: 3.3, 2.2\nfigure.labelsize: 0")
-    assert erisk("run", "--out", run.folder.path, "--redraw", "--style", tmp_path / "narrow.mplstyle") == 0
-    assert int.from_bytes(file.read_bytes()[16:20]) == 660
-
-
-def test_a_stored_plot_can_only_draw():
-    with pytest.raises(InputError, match="no drawing call figure"):
-        Plot.from_stored({"calls": [["figure", [], {}]]})
-    with pytest.raises(InputError, match="only numbers, text"):
-        Plot().lineplot(estimator=max)
-
-
 def test_a_system_keeps_its_colour_in_any_company():
-    alone, crowded = palette(["CSA-NB"]), palette(["Mine", "TVT-NB", "Yours", "CSA-NB"])
+    alone, crowded = erisk_helpers.colours(["CSA-NB"]), erisk_helpers.colours(["Mine", "TVT-NB", "Yours", "CSA-NB"])
     assert alone["CSA-NB"] == crowded["CSA-NB"] and len(set(crowded.values())) == 4
+
+
+def test_a_label_that_looks_like_broken_maths_is_drawn_the_same_each_time(tmp_path):
+    def drawn():
+        with plt.style.context("erisk_helpers.display.style"):
+            ax = pd.Series([1.0, 2.0], [r"$\frac{a$", "_b"]).plot.barh()
+            Gallery.open("00", run_dir=str(tmp_path)).figure("terms", ax, "Terms.")
+        return [(tmp_path / f"figures/terms.{suffix}").read_bytes() for suffix in ("pdf", "png")]
+
+    assert drawn() == drawn()
+
+
+def test_a_picture_does_not_outlive_its_numbers(run):
+    for numbers, is_kept in [([1, 2], True), ([1, 3], False)]:
+        run.table("line", {"y": [1, 2]}, "A line.")
+        run.figure("line", run.exhibit("line").plot())
+        run.table("line", {"y": numbers}, "A line.")
+        assert (run.folder.path / "figures/line.png").exists() == is_kept
+    with pytest.raises(InputError, match="takes a Matplotlib figure"):
+        run.figure("line", run.exhibit("line"))
+
+
+def test_an_unnamed_index_of_numbers_is_kept(run):
+    run.table("by size", pd.DataFrame({"f1": [0.5, 0.6]}, index=[100, 3000]), "By size.")
+    assert pd.read_csv(run.folder.path / "tables/by size.csv").iloc[:, 0].tolist() == [100, 3000]
+
+
+def test_thresholds_that_are_nearly_equal_stay_apart_in_the_results(run):
+    run.score(tvt())
+    run.decide("sure", {"Mine": [FirstAlert(1), FirstAlert(0.99999)]})
+    publish(run)
+    assert sorted(pd.read_csv(run.folder.path / "tables/results.csv")["threshold"]) == [0.99999, 1]
+
+
+def test_a_systems_name_brings_no_caveat(run):
+    run.table("mine", {"system": ["DepressionDetector", "Detector"], "f1": [0.5, 0.6]}, "Mine.")
+    assert r"\caption{Mine. Corpus: made-{}up.}" in (run.folder.path / "tables/mine.tex").read_text(encoding="utf-8")

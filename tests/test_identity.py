@@ -129,17 +129,19 @@ def test_a_name_holds_one_models_scores_under_both_protocols(run, first, second)
         run.score(tvt(), by=second)
         assert run.scores("Mine", by=first).equals(before) and len(run.decisions("mine", by=first))
     run.score(tvt(f=0), by=second)
-    with pytest.raises(InputError, match=f"no scores of Mine by {first}"):
-        run.scores("Mine", by=first)
-    with pytest.raises(InputError, match="Mine has been scored anew"):
+    if first == "chunk":
+        assert not run.scores("Mine")["score"].equals(before["score"])
+    else:
+        with pytest.raises(InputError, match="no scores of Mine by writing"):
+            run.scores("Mine", by=first)
+    with pytest.raises(InputError, match="scores/Mine has changed"):
         run.decisions("mine", by=first)
 
 
 def test_a_changed_model_is_noticed_under_a_protocol_that_is_new_to_its_name(run):
     run.score(tvt())
     run.score(tvt(f=0), by="writing")
-    with pytest.raises(InputError, match="no scores of Mine by chunk"):
-        run.scores("Mine")
+    assert run.scores("Mine")["score"].equals(run.score(tvt("Same", f=0))["score"])
 
 
 @pytest.mark.parametrize("by", ["chunk", "writing"])
@@ -200,3 +202,9 @@ def test_the_best_of_several_has_one_origin_and_takes_no_ones_name(run):
 def test_an_auc_or_a_choice_on_some_of_the_subjects_is_refused(use, scores):
     with pytest.raises(InputError, match="missing"):
         use(scores[scores["subject"] != scores["subject"].iloc[0]])
+
+
+def test_a_run_decides_as_decide_does_with_a_policy_that_learns(run):
+    scores = run.score(Calibrated("A", ChunkRidge()))
+    ours, plain = run.decide("rule", {"A": [ExpectedCost()]}), decide(scores, ExpectedCost(), "test")
+    assert ours[["subject", "alert", "step"]].equals(plain[["subject", "alert", "step"]])

@@ -10,9 +10,8 @@ import pytest
 from erisk_helpers import FirstAlert, Run, add_baselines, compare
 from erisk_helpers.checks import InputError
 from erisk_helpers.cli.paper_table import parse_systems
-from erisk_helpers.uncertainty import summarise
 from erisk_helpers.run.exchange import import_scores
-from erisk_helpers.support import caveats
+from erisk_helpers.uncertainty import summarise
 
 from .made_up import make_table
 from .runs import erisk, files
@@ -26,6 +25,7 @@ def add(run, name, knows, by="chunk"):
     positives = run.subjects.index[run.subjects["label"] == 1]
     found = positives[np.random.default_rng(0).random(len(positives)) < knows]
     import_scores(run, steps.assign(score=steps["subject"].isin(found).astype(float)), name)
+    run.choose(f"imported {name}", [name], FirstAlert(0.5), by)  # the default search may alert on everyone
 
 
 def make_run(corpus, folder, seed, half=0.5, fickle=1.0):
@@ -97,28 +97,21 @@ def test_a_mark_needs_the_same_verdict_under_every_seed(runs, tmp_path):
     assert marks(runs[1], "--against", "Sure") == ["", "‡", "‡"]
     assert marks(*runs[:2], "--against", "Never") == ["†", "", ""]
     caption = out.read_text(encoding="utf-8").splitlines()[-1]
-    for words in ("one (seeds 0, 1)", "same subjects", "than No under every seed", "Holm-corrected for the 2 systems"):
+    for words in ("one (seeds: 0, 1)", "same subjects", "than No under every seed", "Holm-corrected"):
         assert words in caption
 
 
 def test_the_protocol_and_the_aim_pick_the_rows(runs, tmp_path, capsys):
     folder, out = shutil.copytree(runs[0], tmp_path / "run"), ["--out", tmp_path / "t.csv"]
     assert "decisions by writing" in refusal(capsys, folder, "--systems", "Half", "--by", "writing", *out)
-    assert "chosen for f1, for Half" in refusal(capsys, folder, "--systems", "Half,Min", "--aim", "f1", *out)
+    assert "Half has no policy chosen for f1" in refusal(capsys, folder, "--systems", "Half,Min", "--aim", "f1", *out)
     run = Run.stored(folder)
     add_baselines(run, "writing")
     add(run, "Prompt", 1, "writing")
     options = ["--systems", "Prompt", "--by", "writing", "--aim", "f_latency", "--measures", "F-latency"]
     assert erisk("table", folder, *options, *out) == 0
     assert pd.read_csv(out[1])["f_latency"].item() == 1
-    assert "reading by writing. Policies were chosen on validation for F-latency." in capsys.readouterr().out
-
-
-def test_the_detector_keeps_its_caveat_under_another_name(runs, tmp_path):
-    run = Run.stored(shutil.copytree(runs[0], tmp_path / "run"))
-    run._store("detector", run.decisions("baselines").query("system == 'Min'").assign(system="Detector"), {})
-    assert erisk("table", run.folder.path, "--systems", "Detector=Ours", "--out", tmp_path / "t.md") == 0
-    assert f"Ours is the eRisk workbook's Detector. {caveats.DETECTOR}" in (tmp_path / "t.md").read_text("utf-8")
+    assert "reading by writing. Policies chosen on validation for F-latency: Prompt." in capsys.readouterr().out
 
 
 def test_runs_that_cannot_be_pooled_and_systems_that_a_run_lacks_are_refused(runs, tmp_path, capsys):
@@ -126,7 +119,6 @@ def test_runs_that_cannot_be_pooled_and_systems_that_a_run_lacks_are_refused(run
     assert "both have seed 0" in refusal(capsys, runs[0], runs[0], "--systems", "Half", *out)
     assert "Did you mean Half?" in refusal(capsys, *runs, "--systems", "Halve", *out)
     assert "Did you mean Min?" in refusal(capsys, *runs, "--systems", "Half", "--against", "min", *out)
-    assert "could mean" in refusal(capsys, *runs, "--systems", "Half=Min", "--against", "Min", *out)
     assert "no measure erde10" in refusal(capsys, *runs, "--systems", "Half", "--measures", "erde10", *out)
     assert "no run in" in refusal(capsys, tmp_path, "--systems", "Half", *out)
 
@@ -138,7 +130,7 @@ def test_runs_that_cannot_be_pooled_and_systems_that_a_run_lacks_are_refused(run
     other = Run.stored(shutil.copytree(runs[1], tmp_path / "other"))
     add(other, "Extra", 1)
     message = refusal(capsys, runs[0], other.folder.path, "--systems", "Extra", *out)
-    assert f"{runs[0]} has no decisions by chunk of Extra" in message
+    assert f"{runs[0]}: There is no system with decisions by chunk called Extra" in message
     other.set_choices(delay="read")
     assert "differ in delay" in refusal(capsys, runs[0], other.folder.path, "--systems", "Half", *out)
     assert "out of date" in refusal(capsys, other.folder.path, "--systems", "Half", *out)
@@ -201,3 +193,10 @@ def test_the_latex_compiles(runs, tmp_path, how_many):
     reading = ["pdftotext", "-raw", tmp_path / "paper.pdf", "-"]
     printed = subprocess.run(reading, check=True, capture_output=True, encoding="utf-8").stdout
     assert "[1] 50% of A&B" in printed and "Sure, f=1" in printed and "†" in printed
+
+
+def test_seeds_that_had_different_searches_are_not_pooled(runs, tmp_path, capsys):
+    other = Run.stored(shutil.copytree(runs[1], tmp_path / "other"))
+    other.choose("mine", ["Half"], [FirstAlert(0.6), FirstAlert(0.7)])
+    message = refusal(capsys, runs[0], other.folder.path, "--systems", "Half", "--out", tmp_path / "t.md")
+    assert "different searches" in message

@@ -1,5 +1,8 @@
 """`erisk predict`, and scores that were made elsewhere."""
 
+import re
+from contextlib import chdir
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -15,15 +18,24 @@ from erisk_helpers import (
     publish,
     train_for_use,
 )
-from erisk_helpers.papers import Choices
 from erisk_helpers.io.decision_files import read_decisions
 from erisk_helpers.measures import MEASURES
-from erisk_helpers.papers import paper_systems
+from erisk_helpers.papers import Choices, paper_systems
 
 from .made_up import release_files, write_files
 from .runs import Plain, erisk, files, tvt
 
 SYSTEMS = paper_systems(Choices(), 0) | {"Detector": make_detector()}
+LATE = """
+class Late:
+    name = "Late"
+
+    def fit(self, train):
+        return self
+
+    def score(self, corpus, by):
+        return corpus.writings["text"].str.contains("sad").to_numpy(float)
+"""
 
 
 @pytest.fixture
@@ -152,3 +164,90 @@ def test_exclude_leaves_subjects_out_of_whichever_side_has_them(predict_with, ta
     assert predict_with("TVT-NB", "--threshold", 0.5, "--exclude", ",".join(ids)) == 0
     assert "all 59 subjects" in capsys.readouterr().out and len(pd.read_csv(tmp_path / "out/alerts.csv")) == 29
     assert predict_with("TVT-NB", "--threshold", 0.5, "--exclude", "nobody") == 2
+
+
+def test_decimal_commas_in_imported_scores_are_named(run, tmp_path, capsys):
+    run.score(tvt()).to_csv(tmp_path / "scores.csv", sep=";", decimal=",", index=False)
+    assert erisk("import", run.folder.path, tmp_path / "scores.csv", "--name", "X") == 2
+    assert "decimal comma" in capsys.readouterr().err
+
+
+def test_an_import_into_a_new_run_gets_its_paired_tests_and_says_what_to_run_for_more(run, tmp_path, capsys):
+    run.score(tvt()).to_csv(tmp_path / "scores.csv", index=False)
+    assert erisk("import", run.folder.path, tmp_path / "scores.csv", "--name", "X") == 0
+    tests = pd.read_csv(run.folder.path / "tables/X tests by chunk.csv", index_col="system")
+    assert list(tests["p"].dropna().index) == ["Min", "Never"] and "--only 01-04" in capsys.readouterr().out
+
+
+def test_exported_decisions_come_back_with_the_same_result(run, tmp_path):
+    add_baselines(run)
+    run.trial("mine", [tvt()])
+    assert erisk("export", run.folder.path, "Mine", tmp_path / "official") == 0
+    for _ in range(2):
+        assert erisk("import", run.folder.path, tmp_path / "official", "--name", "Back") == 0
+    board = pd.read_csv(run.folder.path / "tables/leaderboard.csv", index_col="system")[MEASURES]
+    assert board.loc["Back"].equals(board.loc["Mine"].rename("Back"))
+
+
+def test_an_alert_says_which_terms_raised_it(predict_with, table, tmp_path):
+    assert predict_with("Detector", "--threshold", 0.5) == 0
+    alerts = pd.read_csv(tmp_path / "out/alerts.csv", keep_default_na=False)
+    assert alerts["alert"].any() and ((alerts["because"] != "") == (alerts["alert"] == 1)).all()
+
+
+def test_a_users_own_system_goes_by_its_module_and_name(predict_with, workspace, capsys):
+    (workspace / "my_systems.py").write_text("from tests.runs import Plain as Mine")
+    assert predict_with("my_systems:Mine", "--threshold", 0.5) == 0
+    assert "Plain, trained on all 60" in capsys.readouterr().out
+    assert predict_with("my_systems:Absent") == 2 and "Absent" in capsys.readouterr().err
+
+
+def test_a_second_prediction_leaves_no_files_of_the_first(predict_with, tmp_path):
+    assert predict_with("TVT-NB", "--threshold", 0.5, "--by", "chunk") == predict_with("CSA-NB", "--threshold", 0) == 0
+    assert set(files(tmp_path / "out")) - {".gitignore"} == {"alerts.csv", "alerts.txt"}
+
+
+def test_a_users_own_alerts_txt_is_kept(predict_with, tmp_path):
+    (tmp_path / "out").mkdir()
+    (tmp_path / "out/alerts.txt").write_text("My notes")
+    assert predict_with("TVT-NB", "--threshold", 0.5) == 2 and files(tmp_path / "out") == {"alerts.txt": b"My notes"}
+
+
+def test_only_this_weeks_posts_do_not_lose_last_weeks_alerts(predict_with, tmp_path, capsys):
+    assert predict_with("TVT-NB", "--threshold", 0.5) == 0
+    before = files(tmp_path / "out")
+    pd.read_csv(tmp_path / "new.csv").tail(3).to_csv(tmp_path / "week.csv", index=False)
+    assert predict_with("TVT-NB", "--threshold", 0.5, new="week.csv") == 2
+    assert "an alert is final" in capsys.readouterr().err and files(tmp_path / "out") == before
+
+
+def test_it_says_that_the_new_subjects_are_training_subjects_and_what_the_loader_noticed(
+    predict_with, tmp_path, capsys
+):
+    pd.read_csv(tmp_path / "train.csv").drop(columns="date").to_csv(tmp_path / "train.csv", index=False)
+    assert predict_with("TVT-NB", "--threshold", 0.5, new="train.csv") == 0
+    said = capsys.readouterr().out
+    assert "60 of the new subjects are training subjects" in said and re.search("Training corpus: .*no date", said)
+
+
+def test_it_says_that_no_one_has_reached_the_policys_earliest_writing(predict_with, tmp_path, capsys):
+    """The positives show from writing 10, and before it only some negatives look like them."""
+    (tmp_path / "late.py").write_text(LATE)
+    rows = [
+        (f"s{n}", n % 2, "sad " * (n % 2 if step >= 10 else n % 4 == 0) + f"w{n}x{step} day")
+        for n in range(40)
+        for step in range(1, 13)
+    ]
+    pd.DataFrame(rows, columns=["subject", "label", "text"]).to_csv(tmp_path / "train.csv", index=False)
+    pd.DataFrame({"subject": ["new"], "text": ["sad day"]}).to_csv(tmp_path / "new.csv", index=False)
+    with chdir(tmp_path):
+        assert predict_with("late:Late") == 0
+    assert "no one has reached that yet" in capsys.readouterr().out
+
+
+def test_one_positive_is_too_few_to_train_on(predict_with, table, tmp_path, capsys):
+    one = table.query("label == 1")["subject"].iloc[0]
+    table[(table["label"] == 0) | (table["subject"] == one)].drop(columns="split").to_csv(
+        tmp_path / "train.csv", index=False
+    )
+    assert predict_with("BoW-SVM", "--threshold", 0.5) == 2 and "1 positive" in capsys.readouterr().err

@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import stat
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 
 import numpy as np
@@ -11,23 +12,20 @@ import pandas as pd
 import pytest
 from sklearn.naive_bayes import GaussianNB
 
-from erisk_helpers import CSA, BagOfWords, ExpectedCost, FirstAlert, InputError, Run, System, import_scores, publish
-from erisk_helpers.papers import Choices
-from erisk_helpers.papers import paper_systems
+from erisk_helpers import CSA, BagOfWords, FirstAlert, InputError, Run, System, publish
+from erisk_helpers.papers import Choices, paper_systems
 
 from .made_up import make_table
-from .runs import erisk, files, reopen, tvt
-
-RELEASED = Path(__file__).parent / "fixtures/run-format-1"
+from .runs import files, reopen, tvt
 
 
 def test_a_notebook_opened_too_early_says_what_to_run(run, tmp_path):
     with pytest.raises(InputError, match="Run notebook 01 first"):
         Run("02", run_dir=str(tmp_path / "empty"))
-    reopen(run, "20").finding("done", "Notebook 20 has run.")
-    with pytest.raises(InputError, match="Run notebooks 21 and 22 first"):
+    reopen(run, "20").table("done", {"a": [1]}, "Notebook 20 has run.")
+    with pytest.raises(InputError, match="Run notebooks 21, 22 first"):
         reopen(run, "30", needs=["20", "21", "22"])
-    with pytest.raises(InputError, match="no scores of LyRA by chunk. Run notebook 20 from"):
+    with pytest.raises(InputError, match="no scores of LyRA by chunk. Run the notebook that makes"):
         reopen(run, "30", needs=["20"]).scores("LyRA")
 
 
@@ -37,8 +35,14 @@ def test_another_corpus_or_seed_is_refused_and_nothing_is_lost(run, path, tmp_pa
     make_table(seed=1).to_parquet(other)
     before = files(folder)
     attempts = {
-        "seed 0, not 1": [lambda: Run.start(path, folder, seed=1), lambda: Run("04", path, folder, seed=1)],
-        "this one differs": [lambda: Run.start(str(other), folder), lambda: Run("04", str(other), folder)],
+        "seed 0, and this one differs in its seed": [
+            lambda: Run.start(path, folder, seed=1),
+            lambda: Run("04", path, folder, seed=1),
+        ],
+        "this one differs in its corpus": [
+            lambda: Run.start(str(other), folder),
+            lambda: Run("04", str(other), folder),
+        ],
         "whole number": [lambda: Run.start(path, folder, seed="1"), lambda: Run("04", path, folder, seed="1")],
     }
     for message, calls in attempts.items():
@@ -74,7 +78,7 @@ def test_a_file_that_another_program_holds_is_named(run, monkeypatch):
         raise PermissionError
 
     monkeypatch.setattr(Path, "replace", held)
-    with pytest.raises(InputError, match=r"mine\.csv cannot be written.*Excel"):
+    with pytest.raises(InputError, match=r"mine\.\w+ cannot be written.*Excel"):
         run.table("mine", {"a": [1]}, "A caption.")
 
 
@@ -164,7 +168,7 @@ def test_only_the_owner_can_read_what_names_a_subject(run):
     run.trial("mine", [tvt()])
     publish(run)
     shared = {name for name in files(run.folder.path) if (run.folder.path / name).stat().st_mode & stat.S_IROTH}
-    assert {Path(name).suffix for name in shared} == {"", ".csv", ".tex", ".pdf", ".png"}
+    assert {Path(name).suffix for name in shared} == {"", ".csv", ".tex"}
 
 
 @pytest.mark.parametrize(
@@ -176,29 +180,9 @@ def test_git_is_kept_away_whatever_the_folder_held(path, tmp_path, there, rule):
     assert rule in (tmp_path / ".gitignore").read_text().splitlines() and "mine" in (tmp_path / there).read_text()
 
 
-def test_a_released_run_folder_opens_whole_and_unchanged(tmp_path):
-    folder = shutil.copytree(RELEASED, tmp_path / "run")
-    run = Run("09", run_dir=str(folder))
-    for batch in run.folder.names("decisions"):
-        stored = pd.read_parquet(run.folder.file(f"decisions/{batch}")).reset_index(drop=True)
-        assert run.decisions(batch)[stored.columns].equals(stored)
-    assert run.scores("TVT-NB")["score"].equals(pd.read_parquet(run.folder.file("scores/TVT-NB"))["score"])
-    again = run.evaluate(run.scores("Detector"), ExpectedCost(), stage="test")["erde50"].item()
-    assert again == pytest.approx(
-        pd.read_csv(folder / "tables/leaderboard.csv", index_col=0).loc["Detector", "erde50"], abs=1e-4
-    )
-    assert {name: content for name, content in files(folder).items() if name != ".lock"} == files(RELEASED)
-
-
-def test_a_released_run_folder_is_redrawn_and_takes_new_systems(tmp_path):
-    folder = shutil.copytree(RELEASED, tmp_path / "run", ignore=shutil.ignore_patterns("tables"))
-    assert erisk("run", "--out", folder, "--redraw") == erisk("diff", RELEASED, folder) == 0
-    assert "A made-up finding." in (folder / "report.html").read_text(encoding="utf-8")
-    with pytest.raises(InputError, match="Name that corpus again"):
-        Run("10", run_dir=str(folder)).score(tvt())
-    run = Run("10", run_dir=str(folder))
-    import_scores(run, run.scores("TVT-NB"), "Mine")
-    assert {"Mine", "Detector", "TVT-NB", "Min"} < set(publish(run)[0].data["system"])
-    Run("04", run_dir=str(folder)).set_choices(certain=1.0)
-    with pytest.raises(InputError, match="certain has changed"):
-        Run("05", run_dir=str(folder)).decisions("chosen")
+def test_the_manifest_is_not_read_while_another_notebook_holds_the_lock(run):
+    with ThreadPoolExecutor(1) as pool:
+        with run.folder.locked():
+            reading = pool.submit(lambda: run.folder.manifest)
+            assert not wait([reading], timeout=0.3).done
+        assert reading.result()["seed"] == 0

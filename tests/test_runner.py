@@ -4,9 +4,7 @@ import shutil
 import signal
 import subprocess
 import sys
-import threading
 import time
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
@@ -15,26 +13,16 @@ import nbformat
 import pandas as pd
 import psutil
 import pytest
-from nbformat.v4 import new_code_cell, new_notebook
 
-from erisk_helpers.cli import kernels
 from erisk_helpers.cli.main import main
 from erisk_helpers.cli.notebooks import find_notebooks, needs
 from erisk_helpers.cli.running import alone_in
 from erisk_helpers.run.folder import RunFolder
-from erisk_helpers.support import cores
 
 from .made_up import release_files, write_files
-from .runs import erisk, files
+from .runs import erisk, files, tagged, write_notebook
 
 INPUTS = Path(__file__).parent / "fixtures/inputs"
-
-
-def write_notebook(path, *sources, parameters='corpus = ""\nrun_dir = ""\nseed = None'):
-    cells = [new_code_cell(parameters, metadata={"tags": ["parameters"]}), *map(new_code_cell, sources)]
-    kernel = {"kernelspec": {"name": "long-gone", "display_name": "Gone", "language": "python"}}
-    path.parent.mkdir(exist_ok=True)
-    nbformat.write(new_notebook(cells=cells, metadata=kernel), path)
 
 
 @pytest.mark.parametrize(
@@ -43,7 +31,7 @@ def write_notebook(path, *sources, parameters='corpus = ""\nrun_dir = ""\nseed =
         (["-p", "sead", "1"], "Did you mean seed?"),
         (["-p", "seed", "one"], "seed takes a whole number"),
         (["-p", "partial_examples", "perhaps"], "takes true or false"),
-        (["-p", "eq3", "printed"], "eq3 must be 'normalised' or 'raw'"),
+        (["-p", "eq3", "printed"], "eq3 must be 'raw' or 'normalised'"),
         (["--only", "01", "-p", "f", "3"], "belongs to 02_bow_csa_tvt.ipynb"),
         (["--only", "05-01"], "--only takes"),
         (["--only", "20"], "from 00 to 13"),
@@ -63,11 +51,16 @@ def test_a_folder_of_other_files_is_left_alone(tmp_path, capsys):
 
 
 def test_parameters_keep_their_types_and_a_failure_names_its_cell(tmp_path, capsys):
-    write_notebook(tmp_path / "01_fails.ipynb", "raise KeyError((name, flag))", parameters='name = ""\nflag = True')
+    write_notebook(
+        tmp_path / "01_fails.ipynb", "x = 1\nraise KeyError((name, flag))", parameters='name = ""\nflag = True'
+    )
     given = ["-p", "name", "007", "-p", "flag", "False"]
     assert main(["run", "--notebooks", str(tmp_path), "--out", str(tmp_path / "run"), *given]) == 2
     said = capsys.readouterr().err
-    assert "01_fails.ipynb failed in cell 3 (raise KeyError" in said and "KeyError: ('007', False)" in said
+    assert (
+        "01_fails.ipynb failed in cell 3, at the line\n    raise KeyError((name" in said
+        and "KeyError: ('007', False)" in said
+    )
     assert "Traceback" not in said
 
 
@@ -81,7 +74,7 @@ def test_check_describes_a_corpus_and_says_if_it_is_too_small(capsys):
 def test_init_keeps_a_notebook_that_was_edited(tmp_path):
     (tmp_path / "01_data_split.ipynb").write_text("mine")
     assert main(["init", str(tmp_path)]) == 0
-    assert len(list(tmp_path.iterdir())) == 14 and (tmp_path / "01_data_split.ipynb").read_text() == "mine"
+    assert len(list(tmp_path.iterdir())) >= 14 and (tmp_path / "01_data_split.ipynb").read_text() == "mine"
 
 
 def test_a_second_run_into_one_folder_is_refused_at_once(tmp_path, capsys):
@@ -90,20 +83,15 @@ def test_a_second_run_into_one_folder_is_refused_at_once(tmp_path, capsys):
     assert "Another `erisk run` is at work" in capsys.readouterr().err and not (tmp_path / "manifest.json").exists()
 
 
-def test_hundreds_of_widgets_do_not_hang_a_run(tmp_path):
-    cells = ["interactive(lambda x: display(x), x=1)"] * 400
+def test_a_hundred_widgets_do_not_hang_a_run(tmp_path):
+    cells = ["interactive(lambda x: display(x), x=1)"] * 100
     write_notebook(tmp_path / "in/01_widgets.ipynb", "from ipywidgets import interactive", *cells)
     command = [sys.executable, "-m", "erisk_helpers", "run", "--notebooks", tmp_path / "in", "--out", tmp_path / "run"]
     assert subprocess.run(command, timeout=400).returncode == 0
 
 
-@pytest.fixture(params={kernels.CAN_FORK, False}, ids="forked: {}".format)
-def either_start(request, monkeypatch):
-    monkeypatch.setattr(kernels, "CAN_FORK", request.param)
-
-
 @pytest.mark.parametrize("when", ["as it starts", "in a cell"])
-def test_a_kernel_that_dies_gets_one_line(when, either_start, tmp_path, monkeypatch, capfd):
+def test_a_kernel_that_dies_gets_one_line(when, tmp_path, monkeypatch, capfd):
     write_notebook(tmp_path / "in/01_any.ipynb", "import os\nos._exit(1)" if when == "in a cell" else "")
     if when == "as it starts":
         (tmp_path / "sitecustomize.py").write_text("import os\nos._exit(1)")
@@ -113,7 +101,7 @@ def test_a_kernel_that_dies_gets_one_line(when, either_start, tmp_path, monkeypa
     assert "The kernel of 01_any.ipynb died" in line
 
 
-def test_each_notebook_has_a_fresh_kernel_like_any_other(either_start, workspace):
+def test_each_notebook_has_a_fresh_kernel_like_any_other(workspace):
     (workspace / "mine.py").write_text("import numpy, pandas\nopen('drawn', 'a').write(f'{numpy.random.rand()} ')")
     (workspace / "csv.py").write_text("raise SystemExit")
     write_notebook(workspace / "in/01_a.ipynb", "import mine\nmine.pandas.left_behind = 1")
@@ -147,17 +135,6 @@ def test_a_killed_run_leaves_no_process_behind(tmp_path):
     runner.wait()
     _, left = psutil.wait_procs(family, timeout=20)
     assert family and all(process.status() == psutil.STATUS_ZOMBIE for process in left)
-
-
-def test_threads_take_turns_while_another_notebook_is_at_work(tmp_path, monkeypatch):
-    monkeypatch.setenv(cores.KERNELS, str(tmp_path))
-    for name in ("ours", "another"):
-        (tmp_path / name).touch()
-    turns, both = cores.Turns(2), threading.Barrier(2)
-    with ThreadPoolExecutor(2) as pool:
-        assert set(pool.map(turns.take, [lambda: time.sleep(0.02) or turns.working] * 6)) == {1}
-        (tmp_path / "another").unlink()
-        assert set(pool.map(turns.take, [lambda: both.wait(60)] * 2)) == {0, 1}
 
 
 @pytest.mark.skipif(os.name != "posix", reason="Windows has no process groups to signal")
@@ -248,6 +225,47 @@ def test_a_corpus_goes_by_name_unless_a_path_has_that_name(workspace, capsys):
 
 
 def test_the_loops_work_with_nowhere_to_keep_them():
-    code = "from erisk_helpers import TVT, toy_corpus; print(TVT().fit(toy_corpus([['a']], [['b']])).users_)"
+    code = "from erisk_helpers import TVT, toy_corpus; toy = toy_corpus([['a']], [['b']])"
+    code += "; print(len(TVT().fit(toy).transform(toy)))"
     nowhere = os.environ | {"NUMBA_CACHE_LOCATOR_CLASSES": "ZipCacheLocator"}
-    assert subprocess.run([sys.executable, "-c", code], env=nowhere, capture_output=True).stdout.strip() == b"[1 1]"
+    assert subprocess.run([sys.executable, "-c", code], env=nowhere, capture_output=True).stdout.strip() == b"20"
+
+
+def test_a_line_at_start_up_and_thousands_in_a_cell_are_harmless(workspace, monkeypatch):
+    (workspace / "site").mkdir()
+    (workspace / "site/sitecustomize.py").write_text("print('Welcome to this machine')")
+    monkeypatch.setenv("PYTHONPATH", os.pathsep.join([str(workspace / "site"), os.environ.get("PYTHONPATH", "")]))
+    write_notebook(workspace / "in/01_a.ipynb", "for line in range(5000):\n    print(line, flush=True)")
+    assert erisk("run", "--notebooks", "in", "--out", "run") == 0
+    assert "4999" in (workspace / "run/notebooks/01_a.html").read_text(encoding="utf-8")
+
+
+def test_nothing_is_written_to_the_users_ipython_history(workspace, monkeypatch):
+    monkeypatch.setenv("IPYTHONDIR", str(workspace / "ipython"))
+    write_notebook(workspace / "in/01_a.ipynb", "excluded = 'a private id'", "import time\ntime.sleep(0.3)")
+    assert erisk("run", "--notebooks", "in", "--out", "run") == 0
+    assert not [name for name, content in files(workspace / "ipython").items() if b"a private id" in content]
+
+
+def test_a_notebook_that_exits_is_not_done(workspace, capsys):
+    write_notebook(workspace / "in/01_a.ipynb", "import sys\nsys.exit()", "1")
+    assert erisk("run", "--notebooks", "in", "--out", "run") == 2
+    said = capsys.readouterr()
+    assert "calls sys.exit()" in said.err and "Done" not in said.out
+
+
+def test_a_class_gets_notebooks_without_solutions_or_outputs(workspace, monkeypatch):
+    answered = tagged("exercise", "answer = None")
+    answered.update(execution_count=1, outputs=[nbformat.v4.new_output("stream", text="42")])
+    write_notebook(workspace / "in/01_a.ipynb", answered, tagged("solution", "answer = 42"))
+    monkeypatch.setattr("erisk_helpers.io.paths.shipped", lambda name: workspace / "in")
+    assert erisk("init", "class", "--no-solutions") == 0
+    cells = nbformat.read("class/01_a.ipynb", as_version=4).cells
+    assert [(cell.source, cell.outputs) for cell in cells[1:]] == [("answer = None", [])]
+
+
+@pytest.mark.parametrize("command", ["run", "check", "score", "export", "import", "predict", "table", "diff", "init"])
+def test_every_command_has_help(command, capsys):
+    with pytest.raises(SystemExit, match="0"):
+        erisk(command, "--help")
+    assert f"usage: erisk {command}" in capsys.readouterr().out

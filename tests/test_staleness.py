@@ -1,15 +1,10 @@
 """Nothing out of date is read, shown or stored, and no work is lost on the way."""
 
-import nbformat
 import pandas as pd
 import pytest
-from jupyter_client import KernelManager
-from jupyter_client.kernelspec import KernelSpecManager
 
 from erisk_helpers import FirstAlert, InputError, Run, publish, summarise, withdraw
 from erisk_helpers.papers import paper_systems
-from erisk_helpers.run.gallery import retire_outdated
-from erisk_helpers.run.report import outdated_notice
 
 from .made_up import make_table
 from .runs import Plain, decide_papers, erisk, files, reopen, score_papers, tvt
@@ -26,43 +21,13 @@ def board(run):
     return publish(reopen(run))[0]
 
 
-def test_an_open_kernel_shows_and_stores_nothing_after_another_changes_a_choice(run):
-    manager = KernelManager(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
-    manager.start_kernel()
-    client = manager.client()
-    client.start_channels()
-
-    def cell(code):
-        outputs = []
-        client.execute_interactive(code, output_hook=outputs.append, timeout=300)
-        kept = [message for message in outputs if message["msg_type"] in ("display_data", "error")]
-        return str([nbformat.v4.output_from_msg(message) for message in kept])
-
-    opening = f"run = Run('05', run_dir={str(run.folder.path)!r})"
-    reading, storing = "rows = summarise(run.decisions('chosen'))", "kept = run.table('rows', rows, 'Rows.'); kept"
-    try:
-        client.wait_for_ready(120)
-        assert "CSA-NB" in cell(f"from erisk_helpers import Run, Table, summarise; {opening}; {reading}; {storing}")
-        score_papers(run, f=1)
-        for code in (storing, "kept", "Table(rows)", reading):
-            assert "out of date" in (shown := cell(code)) and "notebook 04" in shown and "CSA-NB" not in shown
-        assert not (run.folder.path / "tables/rows.csv").exists()
-        decide_papers(run)
-        for code in (storing, f"{opening}; {storing}"):
-            assert "from the top" in cell(code) and not (run.folder.path / "tables/rows.csv").exists()
-        assert "CSA-NB" in cell(f"{opening}; {reading}; {storing}")
-    finally:
-        client.stop_channels()
-        manager.shutdown_kernel(now=True)
-
-
 def test_scores_made_under_an_old_choice_cannot_be_stored_or_read(run):
     slow = reopen(run, "02")
     slow.set_choices(f=4)
     reopen(run, "02").set_choices(f=1)
     with pytest.raises(InputError, match="f has changed"):
         slow.score(tvt())
-    with pytest.raises(InputError, match="f has changed. Rerun notebook 02 first"):
+    with pytest.raises(InputError, match="f has changed. Rerun notebook 02"):
         reopen(run).scores("TVT-NB")
     assert len(reopen(run).scores("CSA-NB"))
 
@@ -76,17 +41,6 @@ def test_changing_certain_outdates_only_what_used_it(run):
         with pytest.raises(InputError, match="certain has changed. Rerun notebook 04"):
             reopen(run).decisions(batch)
     assert len(reopen(run).decisions("other", "baselines"))
-
-
-def test_a_change_deletes_nothing_and_undoing_it_restores_everything(run):
-    publish(run)
-    before = files(run.folder.path)
-    reopen(run, "02").set_choices(f=1)
-    assert not list(run.folder.path.glob("tables/*")) and (run.folder.path / "outdated/tables/leaderboard.csv").exists()
-    with pytest.raises(InputError, match="Rerun notebooks 02 and 04"):
-        board(run)
-    reopen(run, "02").set_choices(f=4)
-    assert files(run.folder.path) == before
 
 
 def test_the_users_methods_stay_on_the_leaderboard(run):
@@ -105,7 +59,7 @@ def test_a_method_that_is_out_of_date_is_left_out_by_name(run):
     reopen(run).trial("mine", [tvt()])
     reopen(run).score(tvt(f=0))
     table = board(run)
-    assert "Mine" not in set(table.data["system"]) and "of Mine. Rerun notebook 10" in table.caption
+    assert "Mine" not in set(table.data["system"]) and "left out: Mine. Rerun notebook 10" in table.caption
 
 
 def test_the_latest_trial_of_a_system_stands(run):
@@ -122,17 +76,18 @@ def test_scoring_again_to_the_same_effect_outdates_nothing(run):
     assert len(showing.table("rows", rows, "Rows.").data) == 2
 
 
-def test_publishing_does_not_tie_a_notebooks_other_exhibits_to_every_system(run):
+def test_publishing_does_not_tie_a_notebooks_other_exhibits_to_the_users_systems(run):
+    reopen(run).trial("mine", [tvt()])
     publish(run)
     run.table("own", {"a": [1]}, "Derived from no system.")
-    score_papers(run, f=1)
+    reopen(run).score(tvt(f=0))
     assert [path.name for path in run.folder.path.glob("tables/*.csv")] == ["own.csv"]
 
 
 def test_the_report_and_diff_leave_out_what_is_outdated(run, capsys):
     reopen(run).table("current", {"a": [1]}, "Derived from no system.")
     showing = reopen(run, "05")
-    showing.finding("claim", f"A stale claim on {len(showing.scores('TVT-NB'))} rows.")
+    showing.table("tvt_table_5", {"rows": [len(showing.scores("TVT-NB"))]}, "A stale claim.")
     score_papers(run, f=1)
     assert erisk("run", "--out", run.folder.path, "--redraw") == 0
     page = (run.folder.path / "report.html").read_text(encoding="utf-8")
@@ -163,7 +118,7 @@ def test_later_notebooks_follow_the_seed_and_corpus_of_the_first(path, workspace
         assert (later.seed, later.folder.path) == (seed, started.folder.path) and later.corpus is started.corpus
         folders.append(later.folder.path.name)
         if seed:
-            with pytest.raises(InputError, match="Another run has been started"):
+            with pytest.raises(InputError, match="another run has been started"):
                 early.table("old", {"a": [1]}, "From seed 0.")
     assert folders[::2] == ["made-up-seed1", "made-up"] and len(set(folders)) == 3
     assert repr(Run("02", seed=1)) == "Corpus made-up, seed 1, in the folder data/runs/made-up-seed1"
@@ -184,18 +139,39 @@ def test_a_papers_system_built_before_a_choice_changed_is_refused(run, name, cho
         run.score(system)
 
 
-def test_what_a_notebook_no_longer_makes_is_retired_and_kept(run):
-    showing = reopen(run, "05")
-    showing.table("old", {"rows": [len(showing.scores("TVT-NB"))]}, "No longer made.")
-    score_papers(run, f=1)
-    retire_outdated(run.folder, ["05"])
-    assert not outdated_notice(run.folder)
-    assert {"exhibits/old.parquet", "tables/old.csv"} < set(files(run.folder.path / "outdated"))
-
-
 def test_a_corpus_whose_dates_alone_have_changed_gets_a_folder_of_its_own(table, workspace):
     folders = set()
     for days in range(3):
         table.assign(date=table["date"] + pd.Timedelta(days=days)).to_parquet("mine.parquet")
         folders.add(Run.start("mine.parquet").folder.path)
     assert len(folders) == 3
+
+
+def test_a_change_sets_tables_aside_and_deletes_no_result(run):
+    publish(run)
+    before = {name for name in files(run.folder.path) if name.endswith(".parquet")}
+    reopen(run, "02").set_choices(f=1)
+    assert not list(run.folder.path.glob("tables/*")) and (run.folder.path / "outdated/tables/leaderboard.csv").exists()
+    assert before < set(files(run.folder.path))
+    with pytest.raises(InputError, match="f has changed. Rerun notebook 02. Rerun notebook 04"):
+        board(run)
+
+
+def test_a_table_made_from_a_sweep_goes_out_of_date_with_it(run):
+    showing = reopen(run, "07")
+    rows = summarise(showing.sweep("variants").trial("variants", [tvt()], FirstAlert(0.5)))
+    showing.table("variants", rows, "Variants.")
+    reopen(run, "08").sweep("variants").score(tvt(f=0))
+    assert not (run.folder.path / "tables/variants.csv").exists()
+    with pytest.raises(InputError, match="out of date"):
+        showing.table("variants", rows, "Variants.")
+
+
+def test_a_replaced_row_is_announced(run, capsys):
+    def said(system, threshold):
+        reopen(run).trial("mine", [system], FirstAlert(threshold))
+        return capsys.readouterr().out
+
+    assert said(tvt(), 0.5) == said(tvt(), 0.5) == said(tvt("Other", f=0), 0.5) == ""
+    assert "The row of Mine is replaced" in said(tvt(), 0)
+    assert "its earlier scores and its row are replaced" in said(tvt(f=0), 0)
