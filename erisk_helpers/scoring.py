@@ -1,8 +1,9 @@
 """Fit systems on each fold's training subjects and score the others, on several cores or a Dask cluster."""
 
 import warnings
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack, nullcontext, suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, suppress
+from functools import partial
 from typing import Any, NamedTuple
 
 import joblib
@@ -10,77 +11,70 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from .checks import InputError, one_of, whole_number
+from .checks import InputError, Scores, one_of, whole_number
 from .corpus import PROTOCOLS, Corpus
 from .counts.sharing import FITS, FUNCTION_COUNTS, keeping, settings
 from .io.progress import progress
 from .policies import remember_held_out
-from .splits import Folds, stages
-from .systems import fitted_copy, scores_of
+from .splits import Folds, Splits, stages
+from .systems import Systems, fitted_copy, scores_of
 
 
 class Scored(NamedTuple):
     """What one system made of one stage, or of all of them."""
 
     scores: dict[str, np.ndarray]  # for each protocol, in the order of `Folds.steps`
-    held_out: list[pd.DataFrame]  # its training subjects' held-out scores, if it cross-validates itself
+    held_out: list[Scores]  # its training subjects' held-out scores, if it cross-validates itself
 
 
-def cross_score(corpus: Corpus, *systems: Any, by: str = "chunk", seed: int = 0, jobs: int = -1) -> pd.DataFrame:
+def cross_score(corpus: Corpus, *systems: Any, by: str = "chunk", seed: int = 0, jobs: int = -1) -> Scores:
     """Return the `systems`' table of scores on any `corpus`, split by a `seed`. Nothing is stored.
 
-    >>> from erisk_helpers import LengthOnly, simulate
     >>> cross_score(simulate(size=0.1), LengthOnly())["stage"].unique().tolist()
     ['validation', 'test']
     """
     return score_folds(corpus, Folds.of(corpus, seed), systems, by, jobs)
 
 
-def score_folds(corpus: Corpus, folds: Folds, systems: Sequence[Any], by: str, jobs: int) -> pd.DataFrame:
+def score_folds(corpus: Corpus, folds: Folds, systems: Systems, by: str, jobs: int) -> Scores:
     """Return the `systems`' table of scores in every stage of some `folds`."""
     steps, tables = folds.labelled(folds.steps(by)), []
     for system, scored in zip(systems, score_stages(corpus, folds.splits, systems, by, jobs=jobs), strict=True):
-        key = (
-            remember_held_out(folds.labelled(pd.concat(scored.held_out).query("by == @by"))) if scored.held_out else ""
-        )
-        origin = getattr(system, "origin", "user")
+        held_out = folds.labelled(pd.concat(scored.held_out).query("by == @by")) if scored.held_out else None
+        origin, key = getattr(system, "origin", "user"), remember_held_out(held_out)
         tables.append(steps.assign(score=scored.scores[by], system=system.name, origin=origin, held_out=key))
     return pd.concat(tables, ignore_index=True)
 
 
 def score_stages(
-    corpus: Corpus,
-    splits: pd.DataFrame,
-    systems: Sequence[Any],
-    by: str,
-    both: bool = False,
-    jobs: int = -1,
-    scheduler: str = "",
+    corpus: Corpus, splits: Splits, systems: Systems, by: str, both: bool = False, jobs: int = -1, scheduler: str = ""
 ) -> list[Scored]:
     """Return what each of the `systems` makes of all the stages of some `splits`, `by` one protocol or by `both`."""
     one_of("by", by, *PROTOCOLS)
+    whole_number("jobs", jobs, -1 if jobs else 1)
     check_are_systems(systems)
-    function_counts: dict = {}
-    groups = groups_that_share(systems)
-    tasks = [(corpus, group, by, both, function_counts, stage) for group in groups for stage in stages(splits)]
-    done = [pair for task in run_tasks(score_stage, tasks, jobs, scheduler) for pair in task.items()]
+    task = joblib.delayed(partial(score_stage, by=by, both=both, function_counts={}))
+    tasks = [task(corpus, group, stage) for group in groups_that_share(systems) for stage in stages(splits)]
+    # With one thread each, sums round alike for any number of jobs. Forests can leave the warning filters empty.
+    with threadpool_limits(1), warnings.catch_warnings(), workers(corpus, scheduler):
+        done = list(progress(joblib.Parallel(jobs, return_as="generator")(tasks), "Scoring", len(tasks)))
+
     joined = []
     for system in systems:
-        parts = [part for name, part in done if name == system.name]
-        complete = [protocol for protocol in PROTOCOLS if all(protocol in part.scores for part in parts)]
-        scores = {protocol: np.concatenate([part.scores[protocol] for part in parts]) for protocol in complete}
-        joined.append(Scored(scores, [table for part in parts for table in part.held_out]))
+        scores, held_out = zip(*(found[system.name] for found in done if system.name in found), strict=True)
+        complete = pd.DataFrame(scores).dropna(axis="columns")  # a row for each stage, and a column for each protocol
+        joined.append(Scored({name: np.concatenate(complete[name]) for name in complete}, sum(held_out, [])))
     return joined
 
 
 def score_stage(
-    corpus: Corpus, systems: Sequence[Any], by: str, both: bool, function_counts: dict, stage: tuple
+    corpus: Corpus, systems: Systems, stage: tuple, by: str, both: bool, function_counts: dict
 ) -> dict[str, Scored]:
     """Fit the `systems` to one `stage`'s training subjects, and score its others."""
     fold, name, train_ids, scored_ids = stage
     train, others = corpus.select(train_ids), corpus.select(scored_ids).unlabelled()
     found = {}
-    with keeping(FUNCTION_COUNTS, function_counts), keeping(FITS) if representations(systems[0]) else nullcontext():
+    with keeping(FUNCTION_COUNTS, function_counts), keeping(FITS) if representations(systems) else nullcontext():
         for system in systems:
             fitted = fitted_copy(system, train)
             scores = {by: scores_of(fitted, others, by).to_numpy()}
@@ -89,38 +83,35 @@ def score_stage(
                     scores[other] = scores_of(fitted, others, other).to_numpy()
             held_out = []
             for protocol, table in getattr(fitted, "held_out_", {}).items():
-                which = {"fold": fold, "stage": name, "subject": train.subjects.index[table["subject"]], "by": protocol}
-                held_out.append(table.assign(**which)[[*which, "step", "read", "score"]])
+                ids = train.subjects.index[table["subject"]]
+                held_out.append(table.drop(columns="label").assign(fold=fold, stage=name, subject=ids, by=protocol))
             found[system.name] = Scored(scores, held_out)
     return found
 
 
-def groups_that_share(systems: Sequence[Any]) -> list[list[Any]]:
+def groups_that_share(systems: Systems) -> list[list]:
     """Return the `systems` in groups that have no representation in common. A task holds one group's fits at a time."""
-    groups: list[list[Any]] = []
+    groups: list[list] = []
     for system in systems:
-        apart, sharers = [], []
-        for group in groups:
-            if any(representations(system) & representations(other) for other in group):
-                sharers += group
-            else:
-                apart.append(group)
-        groups = [*apart, [*sharers, system]]
+        sharers = [group for group in groups if representations(system) & representations(group)]
+        groups = [group for group in groups if group not in sharers] + [sum(sharers, []) + [system]]
     return groups
 
 
 def representations(part: Any) -> set:
     """Return the representations in a `part` of a system. With a user's own class in it, none may be shared."""
+    if isinstance(part, list | tuple):
+        found = list(map(representations, part))
+        return set().union(*found) if all(found) else set()
     if not type(part).__module__.startswith(f"{__package__}."):
         return set()
-    inner = [getattr(part, name) for name in ("system", "representation", "graphs") if hasattr(part, name)]
-    found = [representations(own) for own in (*inner, *getattr(part, "members", ()), *getattr(part, "parts", ()))]
-    if not found:
-        return {settings(part)}
-    return set().union(*found) if all(found) else set()
+    for name in ("system", "members", "representation", "parts", "graphs"):
+        if hasattr(part, name):
+            return representations(getattr(part, name))
+    return {settings(part)}
 
 
-def check_are_systems(systems: Sequence[Any]) -> None:
+def check_are_systems(systems: Systems) -> None:
     """Check that each of the `systems` has all that a system needs, and a name of its own."""
     for system in systems:
         if isinstance(system, type) or not all(hasattr(system, part) for part in ("name", "fit", "score")):
@@ -129,31 +120,20 @@ def check_are_systems(systems: Sequence[Any]) -> None:
         raise InputError("Give one or more systems, each with a name of its own.")
 
 
-def run_tasks(work: Callable, tasks: list[tuple], jobs: int, scheduler: str) -> list:
-    """Return `work(*task)` for all `tasks`, so many `jobs` at a time. Each task starts with its corpus.
-
-    Threads share the corpus's counts. A Dask `scheduler` is sent the corpus once, and each worker counts for itself.
-    """
-    whole_number("jobs", jobs, -1 if jobs else 1)
-    with ExitStack() as stack:
-        stack.enter_context(threadpool_limits(1))  # so that sums round alike for any number of jobs
-        stack.enter_context(warnings.catch_warnings())  # forests in two threads can leave the user's filters empty
-        if scheduler:
-            stack.enter_context(dask_client(scheduler))
-            stack.enter_context(joblib.parallel_config("dask", scatter=[tasks[0][0]]))
-        else:
-            stack.enter_context(joblib.parallel_config("threading"))
-        calls = (joblib.delayed(work)(*task) for task in tasks)
-        return list(progress(joblib.Parallel(jobs, return_as="generator")(calls), "Scoring", len(tasks)))
-
-
-def dask_client(scheduler: str) -> Any:
-    """Return a client of the Dask `scheduler` at an address."""
+@contextmanager
+def workers(corpus: Corpus, scheduler: str) -> Iterator[None]:
+    """Work in threads, which share the `corpus`'s counts, or on a Dask `scheduler`, where each worker has its own."""
+    if not scheduler:
+        with joblib.parallel_config("threading"):
+            yield
+        return
     try:
         from distributed import Client
 
-        return Client(scheduler)
+        client = Client(scheduler)
     except ImportError:
         raise InputError('A scheduler needs Dask. In the checkout, run: pip install ".[dask]"') from None
     except (OSError, ValueError) as error:
         raise InputError(f"No Dask scheduler answers at {scheduler}: {error}") from None
+    with client, joblib.parallel_config("dask", scatter=[corpus]):
+        yield

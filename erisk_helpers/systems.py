@@ -12,10 +12,12 @@ from sklearn.base import clone
 from sklearn.dummy import DummyClassifier
 
 from .checks import InputError, one_of, users_line
-from .corpus import Corpus, check_corpus
+from .corpus import Corpus, Effects, Steps, StepScores, check_corpus
 from .counts.sharing import FUNCTION_COUNTS, keeping
 from .representation import Representation, training_words
 from .splits import FEWEST_TO_TRAIN
+
+Systems = Sequence[Any]  # each with `name`, `fit` and `score`
 
 
 class System:
@@ -59,13 +61,13 @@ class System:
         return self
 
     @keeping(FUNCTION_COUNTS)
-    def score(self, corpus: Corpus, by: str = "chunk") -> pd.Series:
+    def score(self, corpus: Corpus, by: str = "chunk") -> StepScores:
         """Return the probability of being positive at each (subject, step), `by` "chunk" or "writing"."""
         check_corpus(corpus)
         read = corpus.steps(by)
         return pd.Series(self.representation_.probabilities(self.classifier_, corpus, read), read.index, name="score")
 
-    def term_effects(self, corpus: Corpus, read: pd.Series) -> pd.Series | None:
+    def term_effects(self, corpus: Corpus, read: Steps) -> Effects | None:
         """Return how much each term raises the score of the one prefix in `read`, or None if we cannot tell."""
         if type(self).score is not System.score:
             return None
@@ -75,21 +77,18 @@ class System:
         rows, labels = self.representation_.training_rows(train)
         if isinstance(rows, pd.DataFrame) and np.allclose(rows, rows.iloc[0], rtol=0, atol=1e-12):
             return DummyClassifier().fit(rows, labels)  # there is nothing to learn, and naive Bayes would divide by 0
-        classifier = clone(self.classifier)
-        for name, value in classifier.get_params().items():
-            if name.endswith("random_state") and value is None:
-                classifier.set_params(**{name: 0})
         try:
-            return classifier.fit(rows, labels)
+            return seeded(self.classifier).fit(rows, labels)
         except (TypeError, ValueError) as error:
             if sparse.issparse(rows) and "sparse" in str(error).lower():
                 raise InputError(
                     f"{self.name}: a bag of words is a sparse matrix, which this classifier cannot take. "
                     "Try MultinomialNB() or LogisticRegression(), or start a pipeline with TruncatedSVD()."
                 ) from None
-            if min(sizes := np.bincount(train.labels, minlength=2)) < FEWEST_TO_TRAIN:
+            negatives, positives = np.bincount(train.labels, minlength=2)
+            if min(negatives, positives) < FEWEST_TO_TRAIN:
                 raise InputError(
-                    f"{self.name} cannot learn from {sizes[1]} positives and {sizes[0]} negatives."
+                    f"{self.name} cannot learn from {positives} positives and {negatives} negatives."
                 ) from error
             raise
 
@@ -107,16 +106,14 @@ class Vote:
         votes: Count the votes at this step ("now"), or at any step "so far".
         from_chunk: Stay silent before this chunk. Writing by writing, it speaks from the start.
         origin: As for `System`.
+
+    >>> toy = toy_corpus(positives=[["so tired", "tired"]] * 5, negatives=[["so good", "good"]] * 5)
+    >>> Vote("Both", [SS3(), tuned_lr()], needed=2).fit(toy).score(toy_corpus([["tired"]]), "writing").tolist()
+    [1.0]
     """
 
     def __init__(
-        self,
-        name: str,
-        members: Sequence[Any],
-        needed: int,
-        votes: str = "now",
-        from_chunk: int = 1,
-        origin: str = "user",
+        self, name: str, members: Systems, needed: int, votes: str = "now", from_chunk: int = 1, origin: str = "user"
     ) -> None:
         one_of("votes", votes, "now", "so far")
         self.name = name
@@ -133,18 +130,39 @@ class Vote:
         self.members_ = [fitted_copy(member, train) for member in self.members]
         return self
 
-    def score(self, corpus: Corpus, by: str = "chunk") -> pd.Series:
+    def score(self, corpus: Corpus, by: str = "chunk") -> StepScores:
         """Return 0 or 1 at each (subject, step), `by` "chunk" or "writing"."""
         says = pd.concat([scores_of(member, corpus, by) > 0.5 for member in self.members_], axis="columns")
         if self.votes == "so far":
             says = says.groupby("subject").cummax()
         enough = says.sum(axis="columns") >= self.needed
-        speaks = says.index.get_level_values("step") >= (self.from_chunk if by == "chunk" else 1)
-        return (enough & speaks).astype(float).rename("score")
+        if by == "chunk":
+            enough &= says.index.get_level_values("step") >= self.from_chunk
+        return enough.astype(float).rename("score")
 
     def __repr__(self) -> str:
         members = ", ".join(member.name for member in self.members)
         return f"{self.name}: {self.needed} of {members}, from chunk {self.from_chunk}"
+
+
+def seeded(classifier: Any) -> Any:
+    """Return a copy of a `classifier` in which every `random_state` that was left unset is 0."""
+    classifier = clone(classifier)
+    for name, value in classifier.get_params().items():
+        if name.endswith("random_state") and value is None:
+            classifier.set_params(**{name: 0})
+    return classifier
+
+
+def by_chunk(features: pd.DataFrame) -> list[np.ndarray]:
+    """Return a copy of each chunk's rows of some `features`, which are indexed by (subject, step)."""
+    return [rows.to_numpy(copy=True) for _, rows in features.groupby("step")]
+
+
+def scores_by_chunk(classifiers: list, features: pd.DataFrame) -> StepScores:
+    """Return the probability at each row of the `features`, from that chunk's own of the `classifiers`."""
+    scores = [own.predict_proba(rows)[:, 1] for own, rows in zip(classifiers, by_chunk(features), strict=True)]
+    return pd.Series(np.column_stack(scores).ravel(), features.index, name="score")
 
 
 def fitted_copy(system: Any, train: Corpus) -> Any:
@@ -172,38 +190,33 @@ def naming_the_users_line(system: Any) -> Iterator[None]:
 def is_memoryless(system: Any) -> bool:
     """Return whether a `system` can score some steps without the others. A class with its own `score` must say so."""
     scorer = next(kind for kind in type(system).__mro__ if "score" in vars(kind) or kind is object)
-    return bool(vars(system).get("memoryless", vars(scorer).get("memoryless", False)))
+    return (vars(scorer) | getattr(system, "__dict__", {})).get("memoryless", False)
 
 
-def scores_of(system: Any, corpus: Corpus, by: str = "chunk") -> pd.Series:
+def scores_of(system: Any, corpus: Corpus, by: str = "chunk") -> StepScores:
     """Return any fitted `system`'s scores for a `corpus`, checked, as a Series indexed like `corpus.steps(by)`."""
     check_corpus(corpus)
     name, steps = getattr(system, "name", type(system).__name__), corpus.steps(by).index
     with naming_the_users_line(system):
         scores = system.score(corpus, by)
-    if np.shape(scores) != steps.shape:
-        raise InputError(
-            f"{name}.score returned shape {np.shape(scores)}, but one score for each row of corpus.steps(by) "
-            f"has shape {steps.shape}."
-        )
-    if isinstance(getattr(scores, "index", None), pd.MultiIndex) and not scores.index.equals(steps):
-        if not steps.isin(scores.index).all():
-            raise InputError(f"{name}.score returned other subjects or steps than corpus.steps(by) has.")
-        scores = scores.reindex(steps)
-    try:
-        values = np.asarray(scores, dtype=float)
-    except (TypeError, ValueError):
-        raise InputError(f"{name}.score must return numbers.") from None
-    for problem, wrong in {"NaN": np.isnan(values), "outside 0 to 1": (values < 0) | (values > 1)}.items():
-        if wrong.any():
+        if np.shape(scores) != steps.shape:
             raise InputError(
-                f"{name} must score with probabilities, but {wrong.sum():,} of its scores are {problem}. "
-                f"The first is at step {steps[wrong.argmax()][1]}."
+                f"{name}.score returned shape {np.shape(scores)}, but one score for each row of corpus.steps(by) "
+                f"has shape {steps.shape}."
             )
-    return pd.Series(values, steps, name="score")
+        if isinstance(getattr(scores, "index", None), pd.MultiIndex):
+            scores = scores.reindex(steps)
+    scores = pd.Series(pd.to_numeric(np.asarray(scores), errors="coerce"), steps, float, "score")
+    wrong = scores[~scores.between(0, 1)]
+    if len(wrong):
+        raise InputError(
+            f"{name} must return numbers, a probability for each row of corpus.steps(by), but {len(wrong):,} of its "
+            f"scores are outside 0 to 1, or are NaN. The first is at step {wrong.index[0][1]}."
+        )
+    return scores
 
 
-def scores_at(system: Any, corpus: Corpus, read: pd.Series) -> pd.Series:
+def scores_at(system: Any, corpus: Corpus, read: Steps) -> StepScores:
     """Return a fitted `system`'s scores at only the rows of `corpus.steps("writing")` that `read` holds."""
     if is_memoryless(system):
         return scores_of(system, corpus.stopping_at(read), "writing")
