@@ -42,9 +42,11 @@ def test_after_another_kernel_changes_f_no_order_of_cells_shows_or_stores_the_ol
     assert "CSA-NB" in cell(f"{opening}; {reading}; {STORING}") and "image/png" in cell(drawing)
     score_papers(run, f=1)
     decide_papers(run)
-    for code in (opening, STORING, "rows", "Table(rows)", "display(rows)", drawing, reading, STORING):
-        shown = cell(code)
-        assert "Restart Kernel" in shown and "CSA-NB" not in shown and "image/png" not in shown
+    shown = [
+        cell(code) for code in (opening, STORING, "rows", "Table(rows)", "display(rows)", drawing, reading, STORING)
+    ]
+    assert "CSA-NB" not in str(shown) and "image/png" not in str(shown)
+    assert all("Restart Kernel" in text for text in shown)
     assert not (run.folder.path / "tables/rows.csv").exists()
 
 

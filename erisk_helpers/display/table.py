@@ -97,10 +97,7 @@ class Table:
         """Return floats for booktabs and graphicx, as many as the rows need, under the label `tab:<label>`."""
         stacked = r"\begin{{tabular}}[t]{{@{{}}r@{{}}}}{}\\[-.4ex]{{\scriptsize {}}}\end{{tabular}}"
         cells = self._cells(lambda text: f"{{{latex_text(text)}}}" if text else "", r"\textbf{}", stacked)
-        is_prose = {column: self._texts(column).map(len).max() > 36 for column in cells}
-        columns = "".join(
-            "r" if name in self._numbers else r"p{.42\linewidth}" if is_prose[name] else "l" for name in cells
-        )
+        columns = "".join(map(self._latex_column, cells))
         headings = [f"{{{latex_text(heading(name))}}}" for name in cells]
         head, *rows = (" & ".join(row) + " \\\\\n" for row in [headings, *cells.to_numpy()])
         caption, label = latex_text(self.title), rf"\label{{tab:{re.sub('[^A-Za-z0-9_-]', '-', label)}}}"
@@ -118,14 +115,19 @@ class Table:
         stamped = self.data.assign(**{stamp: self.corpus or "none"})
         return {f"{name}.csv": csv_text(stamped), f"{name}.tex": self.latex(name)}
 
+    def _latex_column(self, column: str) -> str:
+        is_prose = any(len(text) > 36 for text in self._texts(column))
+        return "r" if column in self._numbers else r"p{.42\linewidth}" if is_prose else "l"
+
     def _cells(self, escape: Callable[[str], str], bold: str, with_interval: str) -> pd.DataFrame:
         """Each cell as text. `bold` is the format of a best value, and `with_interval` of a value and its interval."""
         cells, joined = {}, list(self.hidden)
         for column in self.data:
-            texts = self._texts(column).map(escape)
-            texts = texts.mask(self._is_best(column), texts.map(bold.format))
+            texts = list(map(escape, self._texts(column)))
+            for row in self._best_rows(column):
+                texts[row] = bold.format(texts[row])
             if (note := f"{column}_note") in self.data:
-                texts += self._texts(note).map(escape)
+                texts = [text + escape(own) for text, own in zip(texts, self._texts(note), strict=True)]
                 joined.append(note)
             if {column, *(ends := [f"{column}_low", f"{column}_high"])} <= set(self._numbers):
                 rows = zip(texts, *map(self._texts, ends), strict=True)
@@ -134,23 +136,24 @@ class Table:
             cells[column] = texts
         return pd.DataFrame(cells, dtype=object).drop(columns=joined)
 
-    def _texts(self, column: str) -> pd.Series:
-        values, digits = self.data[column], 4 if column in ("p", "p_holm") else self.digits
+    def _texts(self, column: str) -> list[str]:
+        digits = 4 if column in ("p", "p_holm") else self.digits
 
         def spell(value: Any) -> str:
+            if pd.isna(value):
+                return ""
             if isinstance(value, float):
                 return format(value, ".12g" if column == "threshold" else f"z.{digits}f").replace("-", "−")
             return ("yes" if value else "no") if isinstance(value, bool) else str(value)
 
-        return pd.Series(map(spell, values.tolist()), dtype=object).where(values.notna(), "")
+        return list(map(spell, self.data[column].tolist()))
 
-    def _is_best(self, column: str) -> pd.Series:
+    def _best_rows(self, column: str) -> Iterable[int]:
         data, measure = self.data, column.split(" ")[0].lower()  # "AUC at 1" is an AUC
-        contends = pd.Series(self.best and len(data) > 1 and measure in RANKED and column in self._numbers, data.index)
-        if not contends.any():
-            return contends
-        contends &= ~data.filter(["system"]).isin(NOT_CONTENDERS).any(axis="columns")
+        if not (self.best and len(data) > 1 and measure in RANKED and column in self._numbers):
+            return []
+        contends = ~data.filter(["system"]).isin(NOT_CONTENDERS).any(axis="columns")
         contends &= (data.filter(["f1", "recall"]) != 0).all(axis="columns")
         values = data[column].astype(float).round(self.digits).where(contends)
         by_corpus = values.groupby(data.get("corpus", contends))
-        return values == by_corpus.transform("min" if measure in LOWER_IS_BETTER else "max")
+        return data.index[values == by_corpus.transform("min" if measure in LOWER_IS_BETTER else "max")]

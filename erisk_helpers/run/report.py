@@ -6,7 +6,6 @@ Both read whole with no network.
 import base64
 import re
 from collections.abc import Container
-from functools import cache
 from pathlib import Path
 
 import nbformat
@@ -26,6 +25,7 @@ from .stored import catalogue
 
 PAPERS_TABLES = ["tvt_table_4_published", "tvt_table_5", "tvt_table_6", "graph_table_1"]
 TEMPLATES = Environment(loader=PackageLoader("erisk_helpers.display", "."), autoescape=True, trim_blocks=True)
+EXPORTER = HTMLExporter(template_name="basic")  # the one template that loads no script
 MATHS = re.compile(r"(`+).*?\1|(\$\$?)(.+?)\2", re.DOTALL)  # code comes first, since a $ in it is no maths
 
 
@@ -91,7 +91,7 @@ def write_page(path: Path) -> None:
     for cell in notebook.cells:
         if cell.cell_type == "markdown":
             cell.source = re.sub(r"(\]\(\w+)\.ipynb", r"\1.html", MATHS.sub(as_mathml, cell.source))
-    cells, _ = exporter().from_notebook_node(notebook)
+    cells, _ = EXPORTER.from_notebook_node(notebook)
     page = TEMPLATES.get_template("notebook.html.jinja").render(title=path.stem, cells=cells)
     write_atomically(path.with_suffix(".html"), page)
 
@@ -99,9 +99,3 @@ def write_page(path: Path) -> None:
 def as_mathml(found: re.Match) -> str:
     """Return a formula that was `found` as MathML, which needs no script. Code stays as it is."""
     return found[0] if found[1] else convert(found[3], display="block" if found[2] == "$$" else "inline")
-
-
-@cache
-def exporter() -> HTMLExporter:
-    """Return nbconvert's exporter for the one template that loads no script."""
-    return HTMLExporter(template_name="basic")
