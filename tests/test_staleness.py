@@ -37,10 +37,9 @@ def test_changing_certain_outdates_only_what_used_it(run):
     for batch, threshold in {"sure": 1, "other": 0.8}.items():
         deciding.decide(batch, {"TVT-NB": [FirstAlert(threshold)]})
     deciding.set_choices(certain=1.0)
-    for batch in ("sure", "chosen", "best of papers"):
-        with pytest.raises(InputError, match="certain has changed. Rerun notebook 04"):
-            reopen(run).decisions(batch)
-    assert len(reopen(run).decisions("other", "baselines"))
+    with pytest.raises(InputError, match="certain has changed. Rerun notebook 04"):
+        reopen(run).decisions("sure")
+    assert len(reopen(run).decisions("other", "baselines", "chosen"))  # the default search has no "p = 1"
 
 
 def test_the_users_methods_stay_on_the_leaderboard(run):
