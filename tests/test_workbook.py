@@ -109,7 +109,7 @@ def test_the_leaderboard_has_every_system_once_and_none_picked_on_test(whole):
 
 
 def test_mins_interval_is_the_one_that_the_binomial_gives(whole):
-    """Min's precision is the share of positives. With 8 of 30, the interval is a little wider than the plain 4 to 13."""
+    """Min's precision is the share of positives. With 8 of 30, its interval is a bit wider than the plain 4 to 13."""
     row = pd.read_csv(whole / "tables/leaderboard.csv", index_col="system").loc["Min"]
     assert list(30 * row[["precision_low", "precision", "precision_high"]]) == pytest.approx([2, 8, 15], abs=1.01)
     assert row["recall_low"] == 1
