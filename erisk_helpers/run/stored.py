@@ -62,7 +62,7 @@ def write_scores(run: Gallery, name: str, origin: str, scores: dict, held_out: l
         else:
             folder.file(f"held_out/{name}").unlink(missing_ok=True)
         folder.save(file, pd.concat((scores | old).values()), parts=parts, origin=origin)
-        if before:
+        if before and not old:
             run.changed()
 
 
