@@ -17,7 +17,7 @@ lint: $(READY)
 	$(BIN)/mypy
 
 unit: $(READY)
-	$(BIN)/pytest -q $(addprefix --ignore=,$(WHOLE_RUNS))
+	$(BIN)/pytest -q --doctest-modules $(addprefix --ignore=,$(WHOLE_RUNS) tests/with_embeddings.py)
 
 workbook: $(READY)
 	$(BIN)/pytest -q -p no:cacheprovider $(WHOLE_RUNS)

@@ -135,6 +135,10 @@ class Tuned(System):
 
     They are cross-validated in three folds that keep subjects and groups whole, split by a `seed`. The representation
     is fitted anew in each, and the AUC is over the scores at all ten chunks.
+
+    >>> system = System("Mine", BagOfWords(), LogisticRegression(class_weight="balanced"))
+    >>> Tuned(system, {"C": [0.01, 1]}).fit(simulate(size=0.1, longest=20)).classifier_.C in (0.01, 1)
+    True
     """
 
     def __init__(self, system: System, grid: dict[str, list], seed: int = 0) -> None:

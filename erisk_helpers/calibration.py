@@ -34,6 +34,11 @@ class Calibrated:
 
     Once it is fitted, `held_out_[by]` has the training subjects' calibrated scores, from which a policy can learn:
     `subject` (a place among them, and no id), `step`, `read`, `label` and `score`.
+
+    >>> corpus = simulate(size=0.1, longest=20)
+    >>> scores = Calibrated("Length, calibrated", LengthOnly()).fit(corpus).score(corpus)
+    >>> bool(abs(scores.mean() - corpus.labels.mean()) < 0.02)  # the mean score is near the share of positives
+    True
     """
 
     def __init__(

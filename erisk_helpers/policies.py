@@ -199,6 +199,10 @@ def decide(scores: Scores, policy: Any, stage: str | None = None) -> Decisions:
 
     Returns:
         A table of decisions: each subject's row at the step where reading stopped, with `alert`.
+
+    >>> scores = pd.DataFrame({"subject": ["A", "A", "B", "B"], "step": [1, 2, 1, 2], "score": [0.9, 0.1, 0.2, 0.3]})
+    >>> decide(scores, FirstAlert(0.5))[["subject", "step", "alert"]].to_numpy().tolist()
+    [['A', 1, True], ['B', 2, False]]
     """
     scores = in_order(scores)
     check_policy(policy, "writing" if np.any(scores.get("by") == "writing") else "chunk")

@@ -42,6 +42,10 @@ class Bootstrap:
     Args:
         decisions: A table of decisions. Only its test stage is used.
         key: The column or columns that tell its systems apart. Each must decide every subject once.
+
+    >>> bootstrap = Bootstrap(decide(cross_score(simulate(size=0.1), LengthOnly()), FirstAlert(0)))
+    >>> bootstrap.interval(bootstrap.values("recall"), "recall").loc["Length"].tolist()  # it alerts on everyone
+    [1.0, 1.0, 1.0]
     """
 
     def __init__(self, decisions: Decisions, key: str | list[str] = "system") -> None:

@@ -231,6 +231,7 @@ def test_graph_features_match_networkx_in_a_large_corpus(large, terms, split):
 def test_graph_features_do_not_depend_on_the_size_of_the_corpus(table):
     """With tens of millions of terms, the order of the edges is not stored but worked out at each use."""
     filler = pd.DataFrame({"subject": [f"filler{n}" for n in range(32)], "text": "abc " * 250_000, "label": 0})
+    filler["text"] += filler["subject"]  # or they would be refused as twins
     own = table[["subject", "text", "label"]]
     alone, among_many = load_corpus(own), load_corpus(pd.concat([own, filler], ignore_index=True))
 

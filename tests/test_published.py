@@ -19,6 +19,7 @@ def run(tmp_path_factory):
     for label, own in make_table(words=(2, 5)).groupby("label")["text"]:
         rows = table["label"] == label
         table.loc[rows, "text"] = own.sample(rows.sum(), replace=True, random_state=0).to_numpy()
+    table["text"] += " " + table.index.astype(str)  # so that no two subjects are twins
     home = tmp_path_factory.mktemp("like 2017")
     table.to_parquet(home / "corpus.parquet")
     options = ["--only", "01-06", "-p", "repeats", "0"]

@@ -73,16 +73,14 @@ def test_a_released_notebook_10_still_runs(home, reproduction, tmp_path, release
     assert {"My-LR", "First-person"} < set(pd.read_csv(run / "tables/leaderboard.csv")["system"])
 
 
-def test_every_cell_of_the_core_can_be_run_twice(home, reproduction, tmp_path):
+def test_every_cell_of_the_core_can_be_run_again(home, reproduction, tmp_path):
+    """From the last back to the first, so that no cell may rely on a name that a later one reuses."""
     run = shutil.copytree(reproduction, tmp_path / "run")
     (tmp_path / "twice").mkdir()
     for path in (home / "notebooks").glob("0[1-5]*.ipynb"):
         notebook = nbformat.read(path, as_version=4)
-        cells, notebook.cells = notebook.cells, []
-        for cell in cells:
-            notebook.cells.append(cell)
-            if cell.cell_type == "code" and "parameters" not in cell.metadata.get("tags", []):
-                notebook.cells.append(nbformat.v4.new_code_cell(cell.source))
+        code = [cell for cell in notebook.cells if cell.cell_type == "code"]
+        notebook.cells += [nbformat.v4.new_code_cell(cell.source) for cell in reversed(code[1:])]
         nbformat.write(notebook, tmp_path / "twice" / path.name)
     options = ["--corpus", home / "release.zip", "--notebooks", tmp_path / "twice", "-p", "jobs", "1"]
     assert erisk("run", "--out", run, *options) == 0
@@ -96,7 +94,7 @@ def test_diff_finds_the_one_number_that_changed(reproduction, tmp_path, capsys):
     results.loc[results["system"] == "Never", "f1"] = 0.5
     results.to_csv(again / "tables/results.csv", index=False)
     assert erisk("diff", reproduction, again) == 1
-    assert re.findall(r"\w+\.csv: .*", capsys.readouterr().out) == ["results.csv: Never static 1.0, f1: 0.0 -> 0.5"]
+    assert re.findall(r"\w+\.csv: .*", capsys.readouterr().out) == ["results.csv: Never static 1, f1: 0.0 -> 0.5"]
 
 
 def test_the_leaderboard_has_every_system_once_and_none_picked_on_test(whole):

@@ -1,5 +1,6 @@
 """What a notebook shows beside tables: colours, sentences, checks of answers, and live controls."""
 
+import re
 import sys
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -33,9 +34,14 @@ def colours(names: Iterable[Any]) -> dict[Any, str]:
     {'TVT-NB': 'C0', 'Mine': 'C1'}
     """
     names = list(dict.fromkeys(names))
-    own = {name: colour for name in names for colour, starts in PLACES.items() if str(name).startswith(starts)}
+    own = {name: colour for name in names for colour, starts in PLACES.items() if begins_with(str(name), starts)}
     free = cycle([colour for colour in PLACES if colour not in own.values()] or PLACES)
     return {name: own.get(name) or next(free) for name in names}
+
+
+def begins_with(name: str, words: Iterable[str]) -> bool:
+    """Return whether a `name` begins with one of some whole `words`: "Min" does not begin "Mine"."""
+    return any(re.match(rf"{word}\b", name) for word in words)
 
 
 @dataclass(repr=False)

@@ -55,6 +55,10 @@ def load_corpus(
 
     Returns:
         The corpus, with what the loader noticed in `about.notes`.
+
+    >>> table = pd.DataFrame({"subject": ["A", "A", "B"], "text": ["so tired", "alone", "hi"], "label": [1, 1, 0]})
+    >>> load_corpus(table).sizes.tolist()
+    [2, 1]
     """
     if (_given(test) or _given(labels)) and not (_given(source) and labelled):
         raise InputError(f"Name a labelled corpus to train on, or leave out {option('test_corpus')} and the labels.")

@@ -59,7 +59,7 @@ class Ledger:
         return ""
 
     def _parts(self, file: str) -> Records:
-        if file == "choices":
+        if file == "choices" and self.folder.stamp:
             choices = self.folder.manifest.get("choices", {}) | {STAMP: self.folder.stamp}
             return {f"choices|{name}": {"version": repr(value)} for name, value in choices.items()}
         if file.startswith("sweeps/"):

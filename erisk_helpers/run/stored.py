@@ -13,6 +13,7 @@ from .gallery import Gallery
 from .staleness import Ledger, Versions
 
 TRIVIAL = ["Ran", "Min", "Never", "Oracle"]
+OWNERS = {"import": "an import", "user": "one of your systems"}
 DERIVED = ["label", "group", "delay", "stage_size"]  # added on reading
 
 
@@ -32,10 +33,8 @@ def check_name_is_free(folder: RunFolder, name: str, owner: str) -> None:
     """Check that a `name` belongs to no system of another `owner`, or to one that is spelt with other capitals."""
     for system, its_owner in owners(folder).items():
         if system.casefold() == check_name(name).casefold() and (system, its_owner) != (name, owner):
-            whose = {"import": "an import", "user": "one of your systems"}.get(
-                its_owner, "one of the workbook's systems"
-            )
-            raise InputError(f"{system} is the name of {whose}. Use another name.")
+            whose = OWNERS.get(its_owner, "one of the workbook's systems")
+            raise InputError(f"{system} is the name of {whose}. Use another name (for an import, --name).")
 
 
 def write_scores(run: Gallery, name: str, origin: str, scores: dict, held_out: list, sources: Versions) -> None:
