@@ -269,3 +269,9 @@ def test_every_command_has_help(command, capsys):
     with pytest.raises(SystemExit, match="0"):
         erisk(command, "--help")
     assert f"usage: erisk {command}" in capsys.readouterr().out
+
+
+def test_a_file_that_a_notebook_leaves_open_is_written_whole(workspace):
+    write_notebook(workspace / "in/01_a.ipynb", f"log = open({str(workspace / 'log')!r}, 'w')\nlog.write('all of it')")
+    assert erisk("run", "--notebooks", "in", "--out", "run") == 0
+    assert (workspace / "log").read_text() == "all of it"

@@ -50,10 +50,15 @@ UNLESS_SET = {
 
 
 class Client(PapermillNotebookClient):
-    """Papermill's client, without the one habit that can hang a run."""
+    """Papermill's client, for a batch run."""
 
     def on_comm_open_jupyter_widget(self, message: dict) -> None:
         """nbclient's imitation of the Output widget writes to the socket that it is polling, and can wait for ever."""
+
+    def papermill_execute_cells(self) -> None:
+        """Run the cells, and then drop their variables, which closes any open file before the kernel is killed."""
+        super().papermill_execute_cells()
+        self.wait_for_reply(self.kc.execute("%reset -f", silent=True))
 
 
 class OurEngine(Engine):

@@ -106,6 +106,7 @@ def checked_scores(run: Run, table: pd.DataFrame, name: str) -> pd.DataFrame:
     """Return a `table` of scores with its numbers as numbers, if it covers every step of both stages of the `run`."""
     require(table, "scores", SCORE_COLUMNS)
     scores = table[SCORE_COLUMNS].astype("str").apply(lambda cells: cells.str.strip())
+    scores = scores.assign(stage=scores["stage"].str.lower(), by=scores["by"].str.lower())
     numbers = scores[["fold", "step", "score"]].apply(pd.to_numeric, errors="coerce")
     problems = {
         "the score has a decimal comma. Write 0,5 as 0.5": scores["score"].str.fullmatch(r"\d*,\d+([eE].*)?"),

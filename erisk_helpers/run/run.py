@@ -13,7 +13,7 @@ import pandas as pd
 from ..checks import IDENTITY, InputError, check_decisions, known, one_of, whole_number
 from ..corpus import Corpus
 from ..io import paths
-from ..measures import headline
+from ..measures import AIMS, headline
 from ..policies import decide, policy_name, remember_held_out, threshold_of
 from ..selection import Search, candidate_policies, choose_policy, choose_system
 from ..splits import Folds, make_splits, stages
@@ -251,7 +251,8 @@ class Run(Gallery):
         best: str = "",
     ) -> pd.DataFrame:
         """`score` some `systems`, and then `choose` their policies, whose arguments and result it shares."""
-        return self.choose(batch, self._score(as_list(systems), by), policies, by, aim, best)
+        one_of("aim", aim, *AIMS)  # before the slow part
+        return self.choose(check_name(batch), self._score(as_list(systems), by), policies, by, aim, best)
 
     def evaluate(self, scores: pd.DataFrame, *policies: Any, stage: str = "validation") -> pd.DataFrame:
         """Return what some `policies` would make of `scores` in one `stage`, as `summarise` does. Nothing is stored."""
