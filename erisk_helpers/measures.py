@@ -63,6 +63,7 @@ def measure(label: Any, alert: Any, delay: Any, weights: Any = None) -> Measures
     >>> float(measure(label=[1, 1, 0, 0], alert=[1, 0, 0, 0], delay=1)["recall"])
     0.5
     """
+    alert, _ = np.broadcast_arrays(alert, label)  # one value may stand for everyone's
     hits = total(np.logical_and(label, alert), weights)
     alerts, positives = total(alert, weights), total(label, weights)
     return {

@@ -225,8 +225,8 @@ class Stream:
         expected = len(self._rounds)
         if number > expected:
             raise InputError(
-                f"This is round {number}, but round {expected} has not been read. The server never sends an "
-                "earlier round again, so a Stream that starts anew needs the log of the one before."
+                f"This is round {number}, but round {expected} has not been read (the server counts from 0). It never "
+                "sends an earlier round again, so a new Stream needs the log of the one before."
             )
         if number == expected:
             decided = self._decide(writings)

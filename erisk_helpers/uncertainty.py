@@ -90,6 +90,7 @@ class Bootstrap:
         Plain percentiles are too narrow when few groups hold positives, so these are Hesterberg's expanded
         ones, which widen as Student's t does.
         """
+        values = pd.DataFrame(values)
         n = max(len(set(self._group[self._label])), 2)
         tail = ndtr(np.sqrt(n / (n - 1)) * stdtrit(n - 1, 0.025))
         low, high = values.iloc[1:].quantile([tail, 1 - tail], interpolation="nearest").to_numpy()

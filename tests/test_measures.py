@@ -104,3 +104,8 @@ def test_precision_at_ten_divides_by_ten_in_a_small_fold():
 def test_a_tie_counts_as_the_mean_over_its_orders():
     orders = [ranking([0, *order], range(5, 0, -1))["ndcg@10"] for order in permutations([1, 1, 0, 0])]
     assert ranking([0, 1, 1, 0, 0], [2, 1, 1, 1, 1])["ndcg@10"] == pytest.approx(np.mean(orders))
+
+
+def test_one_alert_or_delay_may_stand_for_everyones():
+    found = measure([1, 0, 0, 0], alert=True, delay=1)
+    assert (found["precision"], found["recall"], found["f1"]) == (0.25, 1, 0.4)

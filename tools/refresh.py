@@ -33,7 +33,7 @@ def main() -> None:
     parser.add_argument("--study", action="store_true", help="run the study across corpora, and no other notebook")
     study = parser.parse_args().study
     os.environ.pop("ERISK_RUN_DIR", None)
-    os.environ["TQDM_DISABLE"] = "1"
+    os.environ.update(TQDM_DISABLE="1", HF_HUB_DISABLE_PROGRESS_BARS="1")
 
     with tempfile.TemporaryDirectory() as workspace:
         for path in sorted((ROOT / "notebooks").glob(f"{STUDY}.ipynb" if study else "[0-9]*.ipynb")):

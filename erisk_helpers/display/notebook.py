@@ -66,17 +66,18 @@ def say(text: str) -> Statement:
     return Statement(" ".join(text.split()))
 
 
-def check(answer: Any, expected: Any) -> Statement:
-    """Say whether the `answer` to an exercise is the `expected` number, or list of numbers.
+def check(answer: Any, expected: Any, hint: str = "") -> Statement:
+    """Say whether the `answer` to an exercise is the `expected` number or numbers, to two decimals, or give a `hint`.
 
     >>> check(2 / 4, 0.5)
     Correct.
     """
     if answer is None:
         return say("Not answered yet.")
-    if np.shape(answer) == np.shape(expected) and np.allclose(answer, expected):
+    answer, expected = np.squeeze(np.asarray(answer, dtype=float)), np.squeeze(np.asarray(expected, dtype=float))
+    if answer.shape == expected.shape and np.allclose(answer, expected, atol=0.005):
         return say("Correct.")
-    return say(f"Not quite. Your answer is {np.round(np.asarray(answer, dtype=float), 4)}.")
+    return say(f"Not quite. Your answer is {answer.round(4)}. {hint}")
 
 
 def shell() -> Any:
