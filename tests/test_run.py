@@ -4,7 +4,9 @@ import json
 import os
 import shutil
 import stat
+import threading
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +16,7 @@ from sklearn.naive_bayes import GaussianNB
 
 from erisk_helpers import CSA, BagOfWords, FirstAlert, InputError, Run, System, publish
 from erisk_helpers.papers import Choices, paper_systems
+from erisk_helpers.run.folder import RunFolder
 
 from .made_up import make_table
 from .runs import files, reopen, tvt
@@ -186,3 +189,23 @@ def test_the_manifest_is_not_read_while_another_notebook_holds_the_lock(run):
             reading = pool.submit(lambda: run.folder.manifest)
             assert not wait([reading], timeout=0.3).done
         assert reading.result()["seed"] == 0
+
+
+@pytest.mark.parametrize("other", ["its sweep", "another run"])
+def test_two_notebooks_that_each_read_what_the_other_writes_do_not_wait_for_ever(run, tmp_path, other):
+    second = run.sweep("a").folder.path if other == "its sweep" else shutil.copytree(run.folder.path, tmp_path / "b")
+    both_writing = threading.Barrier(2)
+
+    def work(written, read):
+        with RunFolder(written).locked():
+            with suppress(threading.BrokenBarrierError):  # one lock for both lets only one in
+                both_writing.wait(timeout=0.5)
+            RunFolder(read)
+
+    pair = [run.folder.path, second]
+    threads = [threading.Thread(target=work, args=paths, daemon=True) for paths in (pair, pair[::-1])]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join(timeout=20)
+    assert not any(thread.is_alive() for thread in threads)

@@ -12,7 +12,7 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
-from filelock import FileLock
+from filelock import BaseFileLock, FileLock
 
 from ..checks import InputError
 from ..io.writing import write_atomically
@@ -21,6 +21,7 @@ from . import old_formats
 FORMAT = 3
 NOTE = b"erisk"
 IGNORE_NOTE = "# A run of the eRisk workbook. It pairs subject ids with labels, so git ignores it."
+LOCKS: dict[Path, BaseFileLock] = {}
 PRIVATE = "*.parquet\n/official/\n/manifest.json"
 
 
@@ -31,6 +32,14 @@ def check_name(name: object) -> str:
     return name
 
 
+def lock_of(path: Path) -> BaseFileLock:
+    """Return the lock of the run at `path`. A sweep shares its run's, since each is read while the other is written."""
+    while path.parent.name == "sweeps" and (path.parents[1] / "manifest.json").exists():
+        path = path.parents[1]
+    path = path.resolve()
+    return LOCKS.get(path) or LOCKS.setdefault(path, FileLock(path / ".lock"))
+
+
 class RunFolder:
     """The folder at `path`. A stored table goes by a name such as "scores/TVT-NB"."""
 
@@ -38,7 +47,7 @@ class RunFolder:
         if path.exists() and not path.is_dir():
             raise InputError(f"{path} is a file, and a run needs a folder.")
         self.path = path
-        self._lock = FileLock(path / ".lock", is_singleton=True)
+        self._lock = lock_of(path)
         self.stamp = self.manifest.get("stamp")  # of the corpus, split and seed; None until a run is started
 
     @staticmethod
@@ -66,10 +75,12 @@ class RunFolder:
     def locked(self) -> AbstractContextManager:
         """Keep other notebooks out until the block ends. Windows cannot replace a file that is being read.
 
-        A folder that is read-only, or is not a run's, gets no lock.
+        A folder that is read-only, or is not a run's, gets no lock. Nor does a second run while the first is locked,
+        since two notebooks that each held one and wanted the other would wait for ever.
         """
         is_ours = (self.path / "manifest.json").exists() and os.access(self.path, os.W_OK)
-        return self._lock if is_ours else nullcontext()
+        holds_another = any(lock.is_locked and lock is not self._lock for lock in list(LOCKS.values()))
+        return self._lock if is_ours and not holds_another else nullcontext()
 
     @contextmanager
     def editing(self) -> Iterator[dict]:
