@@ -1,10 +1,11 @@
 """Run notebooks with papermill, in the environment that is running us and never in an installed kernel's.
 
-They run side by side, as far as what they need, `jobs` and memory allow. A few kernels start before their turn, and
-do their imports while they wait.
+They run side by side, as far as what they need, `jobs` and memory allow. One more kernel starts before its turn, and
+does its imports while it waits.
 """
 
 import logging
+import math
 import os
 import re
 import sys
@@ -37,7 +38,6 @@ from .notebooks import choices_of, declared
 
 # A generous guess at a notebook's peak, with one that waits: their imports, and so many times the corpus's text.
 KERNEL_BYTES, TIMES_THE_TEXT = 2**30, 12
-MOST_WAITING = 2
 BEFORE_ITS_TURN = {"parameters", "injected-parameters", "imports"}  # the tags of the cells that need nothing
 LOG = logging.getLogger("papermill")  # what it has to say, we say in a line or two
 UNLESS_SET = {
@@ -149,15 +149,17 @@ class Schedule:
         """Run them all, or stop them all at the first failure."""
         not_ours = set(psutil.Process().children(recursive=True))
         with self.folder.editing():  # which makes it a run's folder, before anything else is written there
-            pool = ThreadPoolExecutor(self._room() + min(self._room(), MOST_WAITING))
+            pool = ThreadPoolExecutor(self._room() + 1)
         try:
-            futures = [pool.submit(self._run_one, path) for path in self.needs]
-            from ..run.report import write_page  # slow, so it loads while the first kernels do
-
+            futures, unwritten = [pool.submit(self._run_one, path) for path in self.needs], []
             for done, future in enumerate(as_completed(futures), 1):
                 kept, seconds = future.result()
                 print(f"[{done}/{len(futures)}] {kept.stem} took {seconds} s", file=sys.stderr)
-                write_page(kept)
+                unwritten.append(kept)
+                while unwritten and self._has_a_core_to_spare():  # the report writes any that are left
+                    from ..run.report import write_page
+
+                    write_page(unwritten.pop())
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
             with self.changed:
@@ -177,7 +179,8 @@ class Schedule:
 
         used, kept = declared(path), self.folder.path / "notebooks" / path.name
         given = {name: value for name, value in self.parameters.items() if name in used}
-        executed = execute(nbformat.read(path, as_version=4), path.name, given, self.folder.path, before_cell)
+        notebook = nbformat.read(path, as_version=4)
+        executed = execute(notebook, path.name, given | self._share_of_cores(path), self.folder.path, before_cell)
         with self.changed:
             seconds = round(time.perf_counter() - self.started.setdefault(path, time.perf_counter()), 1)
             self.finished.add(path)
@@ -190,6 +193,11 @@ class Schedule:
                 name: value for name, value in (used | given).items() if name not in ("corpus", "run_dir", "seed")
             }
         return kept, seconds
+
+    def _share_of_cores(self, path: Path) -> dict:
+        """A notebook that may have another beside it takes half of the cores. More threads would only cost memory."""
+        beside = [other for other in self.needs if other not in self.needs[path] and path not in self.needs[other]]
+        return {"jobs": math.ceil(self.jobs / 2)} if len(beside) > 1 and "jobs" in declared(path) else {}
 
     def _wait_for_turn(self, path: Path) -> None:
         def has_turn() -> bool:
@@ -204,6 +212,9 @@ class Schedule:
         if choices_of([path], self.parameters):
             with self.folder.editing() as manifest:
                 manifest.get("choices", {}).update(choices_of(self.needs, self.parameters))
+
+    def _has_a_core_to_spare(self) -> bool:
+        return sum(self.needs[path] <= self.finished for path in self.needs.keys() - self.finished) < self.jobs
 
     def _room(self) -> int:
         text = self.folder.manifest.get("corpus", {}).get("bytes", 0)

@@ -149,9 +149,11 @@ class Run(Gallery):
 
         with self.folder.editing() as manifest:
             self.guard.check()
+            are_new = not choices.items() <= manifest["choices"].items()
             manifest["choices"] |= choices
             checked = Choices(**manifest["choices"])
-        self.changed()
+        if are_new:
+            self.changed()
         self._read_choices(choices)
         return checked
 
