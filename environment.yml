@@ -6,7 +6,7 @@ channels:
 dependencies:
   - python>=3.11
   - filelock>=3.16
-  - ipykernel>=6.29,!=7.0.*,!=7.1.*,!=7.2.*,!=7.3.*
+  - ipykernel>=6.30,!=7.0.*,!=7.1.*,!=7.2.*,!=7.3.*
   - ipywidgets>=8.1
   - jinja2>=3.1.6
   - joblib>=1.4
@@ -15,7 +15,7 @@ dependencies:
   - lazy-loader>=0.4
   - lxml>=5.3
   - matplotlib-base>=3.10
-  - nbconvert>=7.16
+  - nbconvert>=7.16.6
   - nbval>=0.11
   - networkx>=3.4
   - numba>=0.62

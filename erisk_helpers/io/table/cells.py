@@ -151,7 +151,11 @@ def _read_parquet(data: bytes, headings: Headings) -> Iterator[pd.DataFrame]:
         size += batch.nbytes
         limits.check_size(headings.where, size, size)
         batch.validate(full=True)
-        yield _numbered(batch.to_pandas(integer_object_nulls=True, ignore_metadata=True), rows)
+        cells = batch.to_pandas(integer_object_nulls=True, ignore_metadata=True)
+        for field in batch.schema:
+            if field.type == pa.uuid():  # before version 26, Arrow hands pandas their bytes
+                cells[field.name] = batch[field.name].to_pylist()
+        yield _numbered(cells, rows)
         rows += len(batch)
 
 

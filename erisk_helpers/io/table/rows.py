@@ -103,7 +103,7 @@ def _simplify(label: str) -> str:
 def _writings(cells: pd.DataFrame, where: str, date_order: str, report: Report) -> pd.DataFrame:
     """Return each row's subject, text and date, oldest first within a subject."""
     if "text" not in cells:
-        reddit = cells.reindex(columns=["title", *REDDIT_TEXTS], fill_value="")
+        reddit = cells.reindex(columns=["title", *REDDIT_TEXTS]).astype("str").fillna("")
         title, body, selftext = (tidy(column.map(unescape).astype("str")) for _, column in reddit.items())
         cells = cells.assign(title=title, text=body.mask(body == "", selftext))
     if "title" in cells:
