@@ -101,7 +101,7 @@ def test_other_measures_p_values_agree_with_scipy(name):
         return all_measures(label, first > 0, first)[name] - all_measures(label, second > 0, second)[name]
 
     expected = permutation_test(
-        coded,
+        tuple(coded),
         lambda a, b, axis: gap(a, b, axis).reshape(a.shape[:-1]),
         permutation_type="samples",
         n_resamples=3000,
