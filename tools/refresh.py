@@ -10,6 +10,9 @@ from subprocess import DEVNULL
 import nbformat
 from nbclient import NotebookClient
 
+from erisk_helpers.cli.redraw import finish
+from erisk_helpers.run.folder import RunFolder
+
 ROOT = Path(__file__).resolve().parent.parent
 STUDY = "across_corpora"
 
@@ -41,6 +44,8 @@ def main() -> None:
         run = Path(workspace, "data/runs", STUDY if study else "sotu")
         if not run.exists():
             raise SystemExit("A notebook no longer has the default corpus, run folder and seed.")
+        if not study:
+            finish(RunFolder(run))  # later notebooks add to the leaderboard, whose pictures must then be drawn again
         for path in (ROOT / "figures").iterdir():
             if path.stem.endswith(STUDY) == study:
                 path.unlink()
