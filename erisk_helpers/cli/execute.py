@@ -1,7 +1,7 @@
 """Run notebooks with papermill, in the environment that is running us and never in an installed kernel's.
 
 They run side by side, as far as what they need, `jobs` and memory allow. One more kernel starts before its turn, and
-does its imports while it waits.
+runs the cells that need nothing while it waits.
 """
 
 import logging
@@ -13,7 +13,7 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from subprocess import DEVNULL
 from typing import Any
@@ -38,7 +38,7 @@ from .notebooks import choices_of, declared
 
 # A generous guess at a notebook's peak, with one that waits: their imports, and so many times the corpus's text.
 KERNEL_BYTES, TIMES_THE_TEXT = 2**30, 12
-BEFORE_ITS_TURN = {"parameters", "injected-parameters", "imports"}  # the tags of the cells that need nothing
+BEFORE_ITS_TURN = {"parameters", "injected-parameters", "imports", "toy"}  # the tags of the cells that need nothing
 LOG = logging.getLogger("papermill")  # what it has to say, we say in a line or two
 UNLESS_SET = {
     # Arrays of a few MB come and go all the time. By default glibc hands each back, and then pays for fresh pages.
@@ -54,6 +54,12 @@ class Client(PapermillNotebookClient):
 
     def on_comm_open_jupyter_widget(self, message: dict) -> None:
         """nbclient's imitation of the Output widget writes to the socket that it is polling, and can wait for ever."""
+
+    def execute_cell(self, cell: NotebookNode, index: int) -> None:
+        """Run a cell. What the imports have made stays to the end, so garbage collection need not go through it."""
+        super().execute_cell(cell, index)
+        if "imports" in cell.metadata.tags:
+            self.wait_for_reply(self.kc.execute("__import__('gc').freeze()", silent=True))
 
     def papermill_execute_cells(self) -> None:
         """Run the cells, and then drop their variables, which closes any open file before the kernel is killed."""
@@ -142,6 +148,7 @@ class Schedule:
         self.needs, self.parameters, self.folder = needs, parameters, folder
         self.jobs = min(joblib.effective_n_jobs(parameters.get("jobs", -1)), joblib.cpu_count())
         self.memory, self.changed = memory("available"), threading.Condition()
+        self.early_starts = threading.Semaphore(max(1, self.jobs - 1))  # more would slow what they are waiting for
         self.started: dict[Path, float] = {}
         self.finished: set[Path] = set()
 
@@ -151,15 +158,14 @@ class Schedule:
         with self.folder.editing():  # which makes it a run's folder, before anything else is written there
             pool = ThreadPoolExecutor(self._room() + 1)
         try:
-            futures, unwritten = [pool.submit(self._run_one, path) for path in self.needs], []
-            for done, future in enumerate(as_completed(futures), 1):
-                kept, seconds = future.result()
-                print(f"[{done}/{len(futures)}] {kept.stem} took {seconds} s", file=sys.stderr)
-                unwritten.append(kept)
-                while unwritten and self._has_a_core_to_spare():  # the report writes any that are left
-                    from ..run.report import write_page
+            # Those that need least go first, so that a late notebook is not left to run alone at the end.
+            order = sorted(self.needs, key=lambda path: len(self.needs[path]))
+            for done, future in enumerate(as_completed(pool.submit(self._run_one, path) for path in order), 1):
+                from ..run.report import write_page  # late, so that the first kernel need not wait for it
 
-                    write_page(unwritten.pop())
+                kept, seconds = future.result()
+                print(f"[{done}/{len(order)}] {kept.stem} took {seconds} s", file=sys.stderr)
+                write_page(kept)
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
             with self.changed:
@@ -175,12 +181,16 @@ class Schedule:
 
         def before_cell(cell: NotebookNode, **_: int) -> None:
             if cell.cell_type == "code" and BEFORE_ITS_TURN.isdisjoint(cell.metadata.tags) and path not in self.started:
+                starting.close()
                 self._wait_for_turn(path)
 
         used, kept = declared(path), self.folder.path / "notebooks" / path.name
         given = {name: value for name, value in self.parameters.items() if name in used}
         notebook = nbformat.read(path, as_version=4)
-        executed = execute(notebook, path.name, given | self._share_of_cores(path), self.folder.path, before_cell)
+        with ExitStack() as starting:
+            if self.needs[path] - self.finished:
+                starting.enter_context(self.early_starts)
+            executed = execute(notebook, path.name, given | self._share_of_cores(path), self.folder.path, before_cell)
         with self.changed:
             seconds = round(time.perf_counter() - self.started.setdefault(path, time.perf_counter()), 1)
             self.finished.add(path)
@@ -212,9 +222,6 @@ class Schedule:
         if choices_of([path], self.parameters):
             with self.folder.editing() as manifest:
                 manifest.get("choices", {}).update(choices_of(self.needs, self.parameters))
-
-    def _has_a_core_to_spare(self) -> bool:
-        return sum(self.needs[path] <= self.finished for path in self.needs.keys() - self.finished) < self.jobs
 
     def _room(self) -> int:
         text = self.folder.manifest.get("corpus", {}).get("bytes", 0)
