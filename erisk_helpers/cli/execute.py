@@ -118,10 +118,10 @@ def failing_line(traceback: list[str]) -> str:
 
 def as_kept(notebook: NotebookNode, name: str) -> str:
     """Return an executed `notebook` without what differs from run to run. Its warnings are printed under its `name`."""
-    for number, cell in enumerate(notebook.cells):
-        cell.id = f"cell-{number}"
+    for cell in notebook.cells:
         cell.metadata = {key: cell.metadata[key] for key in ("tags", "jupyter") if cell.metadata.get(key)}
         if "injected-parameters" in cell.metadata.get("tags", []):
+            cell.id = "injected-parameters"
             cell.source = re.sub("(?m)^run_dir =.*", f'run_dir = "{BESIDE}"', cell.source).rstrip()
         for output in list(cell.get("outputs", [])):
             if output.get("ename") == "SystemExit":  # papermill takes that for success
@@ -160,12 +160,8 @@ class Schedule:
         try:
             # Those that need least go first, so that a late notebook is not left to run alone at the end.
             order = sorted(self.needs, key=lambda path: len(self.needs[path]))
-            for done, future in enumerate(as_completed(pool.submit(self._run_one, path) for path in order), 1):
-                from ..run.report import write_page  # late, so that the first kernel need not wait for it
-
-                kept, seconds = future.result()
-                print(f"[{done}/{len(order)}] {kept.stem} took {seconds} s", file=sys.stderr)
-                write_page(kept)
+            for future in as_completed(pool.submit(self._run_one, path) for path in order):
+                future.result()
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
             with self.changed:
@@ -176,8 +172,8 @@ class Schedule:
                     process.kill()
             pool.shutdown()
 
-    def _run_one(self, path: Path) -> tuple[Path, float]:
-        """Return where the executed notebook is kept, and the seconds from its turn to its end."""
+    def _run_one(self, path: Path) -> None:
+        """Run a notebook, and keep it with its parameters and the seconds from its turn to its end."""
 
         def before_cell(cell: NotebookNode, **_: int) -> None:
             if cell.cell_type == "code" and BEFORE_ITS_TURN.isdisjoint(cell.metadata.tags) and path not in self.started:
@@ -195,14 +191,16 @@ class Schedule:
             seconds = round(time.perf_counter() - self.started.setdefault(path, time.perf_counter()), 1)
             self.finished.add(path)
             self.changed.notify_all()
-        kept.with_suffix(".html").unlink(missing_ok=True)
+            print(f"[{len(self.finished)}/{len(self.needs)}] {path.stem} took {seconds} s", file=sys.stderr)
+        from ..run.report import write_page  # late, so that no kernel need wait for it
+
         write_atomically(kept, executed)
+        write_page(kept)
         with self.folder.editing() as manifest:
             manifest.setdefault("seconds", {})[path.stem] = seconds
             manifest.setdefault("parameters", {})[path.stem] = {
                 name: value for name, value in (used | given).items() if name not in ("corpus", "run_dir", "seed")
             }
-        return kept, seconds
 
     def _share_of_cores(self, path: Path) -> dict:
         """A notebook that may have another beside it takes half of the cores. More threads would only cost memory."""
