@@ -4,6 +4,7 @@
 tuned logistic regression are what a reviewer asks for today.
 """
 
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -18,12 +19,13 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from .bow import BagOfWords
-from .checks import InputError, ratio
+from .checks import InputError
 from .corpus import CHUNKS, Corpus, Effects, Steps, StepScores, check_corpus
 from .counts import term_counts
-from .representation import effects_table, training_terms
+from .measures import ratio
+from .representation import KnownTerms
 from .splits import inner_folds
-from .systems import System, by_chunk, scores_by_chunk, seeded
+from .systems import System, fit_each_chunk, score_each_chunk, seeded
 
 
 class LengthOnly:
@@ -34,14 +36,14 @@ class LengthOnly:
 
     def fit(self, train: Corpus) -> Self:
         """Fit a logistic curve for each chunk to `train`, and return this system."""
-        self.models_ = [LogisticRegression().fit(column, train.labels) for column in by_chunk(self._lengths(train))]
+        self.models_ = fit_each_chunk(LogisticRegression(), self._lengths(train), train.labels)
         return self
 
     def score(self, corpus: Corpus, by: str = "chunk") -> StepScores:
         """Return a probability at each (subject, step). It reads `by` "chunk" only."""
         if by != "chunk":
             raise InputError("Length needs chunks. Writing by writing, everyone has read the same number.")
-        return scores_by_chunk(self.models_, self._lengths(corpus))
+        return score_each_chunk(self.models_, self._lengths(corpus))
 
     def _lengths(self, corpus: Corpus) -> pd.DataFrame:
         check_corpus(corpus)
@@ -77,6 +79,7 @@ def first_days(corpus: Corpus) -> pd.Series:
     return (dates - np.datetime64(0, "us")) / np.timedelta64(1, "D")
 
 
+@dataclass(eq=False)
 class SS3:
     """Burdisso, Errecalde and Montes-y-Gómez's classifier, with the defaults of their package, pyss3.
 
@@ -93,18 +96,17 @@ class SS3:
     [1.0, 0.5]
     """
 
+    s: float = 0.45
+    l: float = 0.5  # noqa: E741 - the paper's names
+    p: float = 1
     name = "SS3"
     origin = "baseline"
     memoryless = True
 
-    def __init__(self, s: float = 0.45, l: float = 0.5, p: float = 1) -> None:  # noqa: E741 - the paper's names
-        self.s = s
-        self.l = l
-        self.p = p
-
     def fit(self, train: Corpus) -> Self:
         """Learn each word's value for the negatives and for the positives, and return this system."""
-        _, self.words_, _, self.showable_ = training_terms(train, "word")
+        self.known_ = KnownTerms(train, "word")
+        self.words_ = self.known_.vocabulary
         histories = term_counts(train).matrix(train.prefixes(CHUNKS), self.words_)
         frequency = histories.T @ np.eye(2)[train.labels]  # a row for each word, and a column for each class
         local = ratio(frequency * (frequency > 1), frequency.max(axis=0)) ** self.s
@@ -127,7 +129,7 @@ class SS3:
     def term_effects(self, corpus: Corpus, read: Steps) -> Effects:
         """Return what each word of the one prefix in `read` adds to the positive class's lead in confidence."""
         row = term_counts(corpus).matrix(read, self.words_)
-        return effects_table(self.words_, self.showable_, row * (self.values_ @ [-1, 1]))
+        return self.known_.named(row * (self.values_ @ [-1, 1]))
 
 
 class Tuned(System):

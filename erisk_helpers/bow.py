@@ -1,6 +1,7 @@
 """Bag of words, with binary, tf or tf-idf weights."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -11,7 +12,7 @@ from .checks import one_of
 from .corpus import Corpus, Effects, Steps
 from .counts import Terms, Vocabulary, term_counts
 from .counts.classifier_parts import columns_used, linear_form
-from .representation import Matrix, Representation, effects_table, training_terms
+from .representation import NO_EFFECTS, KnownTerms, Matrix, Representation
 
 CELLS_AT_ONCE = 30_000_000
 OF_COUNT: dict[str, Callable] = {
@@ -22,6 +23,7 @@ OF_COUNT: dict[str, Callable] = {
 }
 
 
+@dataclass(eq=False, repr=False)
 class BagOfWords(Representation):
     """One column for each training term, as a sparse matrix.
 
@@ -37,24 +39,20 @@ class BagOfWords(Representation):
            [0., 2., 1.]])
     """
 
-    def __init__(
-        self, weights: str = "binary", terms: Terms = "word", vocabulary: int = 0, min_subjects: int = 1
-    ) -> None:
-        self.weights = weights
-        self.terms = terms
-        self.vocabulary = vocabulary
-        self.min_subjects = min_subjects
+    weights: str = "binary"
+    terms: Terms = "word"
+    vocabulary: int = 0
+    min_subjects: int = 1
 
     def fit(self, train: Corpus) -> Self:
         one_of("weights", self.weights, *OF_COUNT)
-        _, self.vocabulary_, users, self.showable_ = training_terms(
-            train, self.terms, self.vocabulary, self.min_subjects
-        )
+        self.known_ = KnownTerms(train, self.terms, self.vocabulary, self.min_subjects)
+        users = self.known_.users
         self.idf_ = 1 + np.log((1 + len(train)) / (1 + users)) if "idf" in self.weights else np.ones(len(users))
         return self
 
     def features(self, corpus: Corpus, read: Steps) -> Matrix:
-        return self._weighted(corpus, read, self.vocabulary_, self.idf_)
+        return self._weighted(corpus, read, self.known_.vocabulary, self.idf_)
 
     def probabilities(self, classifier: Any, corpus: Corpus, read: Steps) -> np.ndarray:
         """The matrix of every prefix is huge, so linear models skip it and others get it in slices."""
@@ -63,19 +61,19 @@ class BagOfWords(Representation):
         if linear := linear_form(classifier):
             coefficients, intercept = linear
             counts = term_counts(corpus, self.terms)
-            sums = counts.sums(read, self.vocabulary_, coefficients * self.idf_, OF_COUNT[self.weights])
+            sums = counts.sums(read, self.known_.vocabulary, coefficients * self.idf_, OF_COUNT[self.weights])
             return expit(sums / self._norms(corpus, read) + intercept)
         used, predict = columns_used(classifier, len(self.idf_))
-        vocabulary, idf = self.vocabulary_.only(used), self.idf_[used]
+        vocabulary, idf = self.known_.vocabulary.only(used), self.idf_[used]
         slices = gen_batches(len(read), CELLS_AT_ONCE // np.clip(len(idf), 1, 10_000))
         return np.concatenate([predict(self._weighted(corpus, read.iloc[rows], vocabulary, idf)) for rows in slices])
 
-    def term_effects(self, classifier: Any, corpus: Corpus, read: Steps) -> Effects | None:
+    def term_effects(self, classifier: Any, corpus: Corpus, read: Steps) -> Effects:
         """Return what each term of one prefix adds to the log-odds, if the `classifier` is linear."""
-        if type(self) is not BagOfWords or not (linear := linear_form(classifier)):
-            return None
-        coefficients, _ = linear
-        return effects_table(self.vocabulary_, self.showable_, self.features(corpus, read) * coefficients)
+        if type(self) is BagOfWords and (linear := linear_form(classifier)):
+            coefficients, _ = linear
+            return self.known_.named(self.features(corpus, read) * coefficients)
+        return NO_EFFECTS
 
     def _weighted(self, corpus: Corpus, read: Steps, vocabulary: Vocabulary, idf: np.ndarray) -> Matrix:
         matrix = term_counts(corpus, self.terms).matrix(read, vocabulary)
@@ -89,5 +87,5 @@ class BagOfWords(Representation):
         if "idf" not in self.weights:
             return np.ones(len(read))
         counts = term_counts(corpus, self.terms)
-        squares = counts.sums(read, self.vocabulary_, self.idf_**2, lambda n: OF_COUNT[self.weights](n) ** 2)
+        squares = counts.sums(read, self.known_.vocabulary, self.idf_**2, lambda n: OF_COUNT[self.weights](n) ** 2)
         return np.sqrt(np.where(squares > 0, squares, 1))

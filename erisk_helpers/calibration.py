@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from copy import copy
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -11,82 +12,15 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from .checks import InputError, log_odds, ratio
-from .corpus import Corpus, Effects, Steps, StepScores
+from .checks import InputError
+from .corpus import Corpus, Steps, StepScores
+from .measures import log_odds, ratio
 from .representation import training_words
 from .splits import inner_folds
 from .systems import fitted_copy, is_memoryless, scores_at, scores_of
 
 EARLY = 50  # later than this only every 50th writing counts, or the longest histories would decide it all
 SLOWEST = 500  # the most writings that it may take for a mean to earn half of its final trust
-
-
-class Calibrated:
-    """Cross-validate a system on the training subjects, and map its scores to the share of positives there.
-
-    Args:
-        name: What tables and files call it.
-        system: Anything with `fit` and `score`.
-        seed: For splitting the training subjects into folds.
-        origin: As for `System`.
-        curve: How a score becomes a probability: `Curve()`, which suits any system and is the default, or
-            `Evidence()` for one whose log-odds are a mean over the writings read.
-
-    Once it is fitted, `held_out_[by]` has the training subjects' calibrated scores, from which a policy can learn:
-    `subject` (a place among them, and no id), `step`, `read`, `label` and `score`.
-
-    >>> corpus = simulate(size=0.1, longest=20)
-    >>> scores = Calibrated("Length, calibrated", LengthOnly()).fit(corpus).score(corpus)
-    >>> bool(abs(scores.mean() - corpus.labels.mean()) < 0.02)  # the mean score is near the share of positives
-    True
-    """
-
-    def __init__(
-        self, name: str, system: Any, seed: int = 0, origin: str = "user", curve: "Curve | Evidence | None" = None
-    ) -> None:
-        self.name = name
-        self.system = system
-        self.seed = seed
-        self.origin = origin
-        self.curve = curve or Curve()
-        self.memoryless = is_memoryless(system)
-
-    def fit(self, train: Corpus) -> Self:
-        """Fit the system to `train`, and a curve for each protocol. Returns this system."""
-        self.words_ = training_words(train)
-        folds = [(fitted_copy(self.system, rest), held.unlabelled()) for rest, held in inner_folds(train, self.seed)]
-        self.system_ = fitted_copy(self.system, train)
-        scores = {"chunk": pd.concat(scores_of(*fold) for fold in folds)}
-        with suppress(InputError):  # some systems only read by chunk, and say so when asked to score
-            scores["writing"] = pd.concat(scores_at(system, held, sampled_writings(held)) for system, held in folds)
-
-        self.curves_, self.held_out_ = {}, {}
-        for by, raw in scores.items():
-            read, raw = train.steps(by).align(raw, join="inner")
-            labels = train.labels_at(read)
-            curve = self.curves_[by] = copy(self.curve).fit(raw, read, labels)
-            table = read.to_frame().assign(label=labels, score=curve.apply(raw, read)).reset_index()
-            self.held_out_[by] = table.assign(subject=pd.factorize(table["subject"])[0])
-        return self
-
-    def score(self, corpus: Corpus, by: str = "chunk") -> StepScores:
-        """Return the calibrated probability at each (subject, step), `by` "chunk" or "writing"."""
-        raw = scores_of(self.system_, corpus, by)
-        if by not in self.curves_:
-            raise InputError(
-                f"{self.name} is not calibrated by {by}: its system could not score the training subjects so."
-            )
-        return self.curves_[by].apply(raw, corpus.steps(by))
-
-    def term_effects(self, corpus: Corpus, read: Steps) -> Effects | None:
-        """Return how much each term raises the uncalibrated score of the one prefix in `read`, if it can tell."""
-        return self.system_.term_effects(corpus, read) if hasattr(self.system_, "term_effects") else None
-
-
-def sampled_writings(corpus: Corpus) -> Steps:
-    """Return the steps by writing on which a curve is learnt."""
-    read = corpus.steps("writing")
-    return read[(read <= EARLY) | (read % EARLY == 0)]
 
 
 class Curve:
@@ -147,3 +81,67 @@ class Evidence:
         trust = ratio(k, k * self.between_ + self.within_)
         evidence = self.gap_ * (log_odds(scores) - self.halfway_) * trust
         return pd.Series(expit(log_odds(self.prior_) + evidence), scores.index, name="score")
+
+
+@dataclass(eq=False)
+class Calibrated:
+    """Cross-validate a system on the training subjects, and map its scores to the share of positives there.
+
+    Args:
+        name: What tables and files call it.
+        system: Anything with `fit` and `score`.
+        seed: For splitting the training subjects into folds.
+        origin: As for `System`.
+        curve: How a score becomes a probability: `Curve()`, which suits any system and is the default, or
+            `Evidence()` for one whose log-odds are a mean over the writings read.
+
+    Once it is fitted, `held_out_[by]` has the training subjects' calibrated scores, from which a policy can learn:
+    `subject` (a place among them, and no id), `step`, `read`, `label` and `score`.
+
+    >>> corpus = simulate(size=0.1, longest=20)
+    >>> scores = Calibrated("Length, calibrated", LengthOnly()).fit(corpus).score(corpus)
+    >>> bool(abs(scores.mean() - corpus.labels.mean()) < 0.02)  # the mean score is near the share of positives
+    True
+    """
+
+    name: str
+    system: Any
+    seed: int = 0
+    origin: str = "user"
+    curve: Curve | Evidence = Curve()
+
+    def __post_init__(self) -> None:
+        self.memoryless = is_memoryless(self.system)
+
+    def fit(self, train: Corpus) -> Self:
+        """Fit the system to `train`, and a curve for each protocol. Returns this system."""
+        self.words_ = training_words(train)
+        folds = [(fitted_copy(self.system, rest), held.unlabelled()) for rest, held in inner_folds(train, self.seed)]
+        self.system_ = fitted_copy(self.system, train)
+        scores = {"chunk": pd.concat(scores_of(*fold) for fold in folds)}
+        with suppress(InputError):  # some systems only read by chunk, and say so when asked to score
+            scores["writing"] = pd.concat(scores_at(system, held, sampled_writings(held)) for system, held in folds)
+
+        self.curves_, self.held_out_ = {}, {}
+        for by, raw in scores.items():
+            read, raw = train.steps(by).align(raw, join="inner")
+            labels = train.labels_at(read)
+            curve = self.curves_[by] = copy(self.curve).fit(raw, read, labels)
+            table = read.to_frame().assign(label=labels, score=curve.apply(raw, read)).reset_index()
+            self.held_out_[by] = table.assign(subject=pd.factorize(table["subject"])[0])
+        return self
+
+    def score(self, corpus: Corpus, by: str = "chunk") -> StepScores:
+        """Return the calibrated probability at each (subject, step), `by` "chunk" or "writing"."""
+        raw = scores_of(self.system_, corpus, by)
+        if by not in self.curves_:
+            raise InputError(
+                f"{self.name} is not calibrated by {by}: its system could not score the training subjects so."
+            )
+        return self.curves_[by].apply(raw, corpus.steps(by))
+
+
+def sampled_writings(corpus: Corpus) -> Steps:
+    """Return the steps by writing on which a curve is learnt."""
+    read = corpus.steps("writing")
+    return read[(read <= EARLY) | (read % EARLY == 0)]

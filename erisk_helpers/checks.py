@@ -1,4 +1,4 @@
-"""The error that a user can put right, checks on settings and on tables, and arithmetic that is safe at 0 and 1.
+"""The error that a user can put right, and checks on settings and on tables.
 
 Tables of scores and of decisions say whose rows they hold (`system`, `origin`), under which protocol (`by`), of whom
 (`fold`, `stage`, `subject`, `label`, `group`) and when (`step`, the writings `read`, and the `delay` that is charged).
@@ -15,14 +15,12 @@ from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
 LIBRARIES = (str(Path(__file__).parent), *map(sysconfig.get_path, ["stdlib", "purelib", "platlib"]))
 CASE = ["system", "by", "fold", "stage", "subject"]
 IDENTITY = ["system", "by", "policy", "chunk", "threshold"]  # `policy` spells out every other setting
 OUTCOME = ["label", "alert", "delay"]
 SETTING = [*IDENTITY, "origin", "selected_on"]
-SURE = 1e-9
 
 Scores: TypeAlias = pd.DataFrame  # a row for each subject and step, with a `score`
 Decisions: TypeAlias = pd.DataFrame  # a row for each subject, where reading stopped, with `alert` and the `SETTING`
@@ -139,14 +137,3 @@ def require(table: pd.DataFrame, kind: str, columns: list[str]) -> None:
     for column in columns:
         if column not in getattr(table, "columns", []):
             raise InputError(f"This is not a table of {kind}: it has no column {column}.")
-
-
-def ratio(top: ArrayLike, bottom: ArrayLike) -> np.ndarray:
-    """Return `top / bottom`, and 0 where that is undefined."""
-    return np.divide(top, bottom, out=np.zeros(np.broadcast(top, bottom).shape), where=np.not_equal(bottom, 0))[()]
-
-
-def log_odds(probabilities: ArrayLike) -> np.ndarray:
-    """Return log(p / (1 - p)), kept finite at 0 and 1."""
-    p = np.clip(np.asarray(probabilities), SURE, 1 - SURE)
-    return np.log(p / (1 - p))

@@ -1,5 +1,6 @@
 """Concise semantic analysis (CSA) and Temporal Variation of Terms (TVT): Errecalde et al., Eq. 1 to 4."""
 
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -10,10 +11,11 @@ from sklearn.utils import Tags
 from sklearn.utils.sparsefuncs import inplace_row_scale
 from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
 
-from .checks import log_odds, one_of, ratio, whole_number
+from .checks import one_of, whole_number
 from .corpus import CHUNKS, Corpus, Effects, Steps
 from .counts import Terms, term_counts
-from .representation import Matrix, Representation, effects_table, training_terms
+from .measures import log_odds, ratio
+from .representation import KnownTerms, Matrix, Representation
 
 
 class CSA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
@@ -43,10 +45,10 @@ class CSA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
 
         shares = self._shares(X, lengths)
         shares.data = np.log2(1 + shares.data)
-        self.weights_ = shares.T @ members  # Eq. 1
-        by_concept = ratio(self.weights_, self.weights_.sum(axis=0))  # Eq. 2
-        divisor = by_concept if self.eq3 == "normalised" else self.weights_
-        self.term_vectors_ = ratio(by_concept, divisor.sum(axis=1, keepdims=True))  # Eq. 3
+        weights = shares.T @ members  # Eq. 1
+        self.by_concept_ = ratio(weights, weights.sum(axis=0))  # Eq. 2
+        divisor = self.by_concept_ if self.eq3 == "normalised" else weights
+        self.term_vectors_ = ratio(self.by_concept_, divisor.sum(axis=1, keepdims=True))  # Eq. 3
         self._n_features_out = len(self.concepts_)
         return self
 
@@ -71,6 +73,7 @@ class CSA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         return tags
 
 
+@dataclass(eq=False, repr=False)
 class TVT(Representation):
     """CSA with a concept for each of the positives' first f prefixes. With f = 0 it is plain CSA.
 
@@ -86,14 +89,11 @@ class TVT(Representation):
     ['neg', 'pos_1_to_1', 'pos_all']
     """
 
-    def __init__(
-        self, f: int = 4, eq3: str = "raw", partial_examples: bool = True, terms: Terms = "word", vocabulary: int = 0
-    ) -> None:
-        self.f = f
-        self.eq3 = eq3
-        self.partial_examples = partial_examples
-        self.terms = terms
-        self.vocabulary = vocabulary
+    f: int = 4
+    eq3: str = "raw"
+    partial_examples: bool = True
+    terms: Terms = "word"
+    vocabulary: int = 0
 
     def documents(self, train: Corpus) -> Steps:
         """Return the steps of `train` that shape the concepts: whole histories, and the positives' first f prefixes."""
@@ -113,23 +113,22 @@ class TVT(Representation):
     def fit(self, train: Corpus) -> Self:
         """Learn a vector for each term of `train` (Eq. 1 to 3), and return this representation."""
         whole_number("f", self.f, 0, CHUNKS - 1)
-        _, self.vocabulary_, _, self.showable_ = training_terms(train, self.terms, self.vocabulary)
-        counts = term_counts(train, self.terms)
-        documents = self.documents(train)
-        matrix = counts.matrix(documents, self.vocabulary_)  # a row for each document, a column for each term
+        self.known_ = KnownTerms(train, self.terms, self.vocabulary)
+        counts, documents = term_counts(train, self.terms), self.documents(train)
+        matrix = counts.matrix(documents, self.known_.vocabulary)  # a row for each document, a column for each term
         self.csa_ = CSA(self.eq3).fit(matrix, self.concepts(train, documents, matrix), counts.lengths(documents))
         return self
 
     def features(self, corpus: Corpus, read: Steps) -> pd.DataFrame:
         """Eq. 4: add up the vector of every term read so far, and divide by their number."""
         counts = term_counts(corpus, self.terms)
-        sums = counts.sums(read, self.vocabulary_, self.csa_.term_vectors_)
+        sums = counts.sums(read, self.known_.vocabulary, self.csa_.term_vectors_)
         return pd.DataFrame(ratio(sums, counts.lengths(read)[:, None]), read.index, self.csa_.concepts_)
 
-    def term_effects(self, classifier: Any, corpus: Corpus, read: Steps) -> Effects | None:
+    def term_effects(self, classifier: Any, corpus: Corpus, read: Steps) -> Effects:
         """Return how far the log-odds of one prefix would fall without each of its terms."""
         counts, whole = term_counts(corpus, self.terms), self.features(corpus, read)
-        row, length = counts.matrix(read, self.vocabulary_), counts.lengths(read)
+        row, length = counts.matrix(read, self.known_.vocabulary), counts.lengths(read)
         uses = row.data[:, None]
         without = ratio(whole.to_numpy() * length - uses * self.csa_.term_vectors_[row.indices], length - uses)
         rows = pd.DataFrame(np.vstack([whole, without]), columns=whole.columns)
@@ -138,16 +137,16 @@ class TVT(Representation):
         else:
             odds = log_odds(classifier.predict_proba(rows)[:, 1])
         row.data = odds[0] - odds[1:]
-        return effects_table(self.vocabulary_, self.showable_, row)
+        return self.known_.named(row)
 
     def inspect(self, top: int = 8) -> pd.DataFrame:
         """Return a column for each concept, with the `top` terms whose share of it most exceeds that of the rest.
 
         Only terms that five or more training subjects use are named, and none that holds a subject's id.
         """
-        common = np.flatnonzero(self.showable_)
-        shares = ratio(self.csa_.weights_, self.csa_.weights_.sum(axis=0))[common]  # Eq. 2
+        common = np.flatnonzero(self.known_.showable)
+        shares = self.csa_.by_concept_[common]
         # Weighing the share by the log of its excess passes over words that everyone uses.
         excess = shares * np.log(ratio(shares, shares.mean(axis=1, keepdims=True)).clip(min=1))
         best = common[np.argsort(-excess.round(12), axis=0, kind="stable")[:top]]
-        return pd.DataFrame(best, columns=self.csa_.concepts_).apply(self.vocabulary_.names)
+        return pd.DataFrame(best, columns=self.csa_.concepts_).apply(self.known_.vocabulary.names)

@@ -91,9 +91,9 @@ class Corpus:
         self, subjects: Subjects, writings: pd.DataFrame, name: str = "corpus", about: About | None = None
     ) -> None:
         self.name, self.about = name, about or About()
-        kinds = {"split": "str", "group": "str"}
-        if "label" in subjects:
-            kinds = {"label": "int64"} | kinds
+        kinds = {"label": "int64", "split": "str", "group": "str"}
+        if "label" not in subjects:
+            del kinds["label"]
         self.subjects = subjects.rename_axis("subject").sort_index().reindex(columns=kinds).astype(kinds)
         self.subjects["group"] = self.subjects["group"].fillna(self.subjects.index.to_series())
 
@@ -141,8 +141,7 @@ class Corpus:
             raise InputError(f"{self.name} has no subject {wanted[rows.argmin()]!r}.")
         rows = np.unique(rows)
         part = copy(self)
-        for of_the_whole in ("writings", "fingerprint"):
-            vars(part).pop(of_the_whole, None)
+        vars(part).pop("writings", None)
         part.subjects = self.subjects.take(rows)
         part.sizes = self.sizes[rows]
         part._read_by_chunk = self._read_by_chunk[rows]
@@ -211,7 +210,7 @@ class Corpus:
     def _places(self, read: Steps) -> np.ndarray:
         return self.subjects.index.get_indexer(read.index.levels[0])[read.index.codes[0]]
 
-    @cached_property
+    @property
     def fingerprint(self) -> str:
         """A digest of the subjects, labels, splits, groups, chunks and text."""
         digest = hashlib.sha256(self.subjects.to_csv(lineterminator="\n").encode())

@@ -1,5 +1,6 @@
 """The classifier of the Detector: a linear score for each writing, averaged over the writings read."""
 
+from dataclasses import dataclass
 from operator import matmul
 from typing import Self
 
@@ -10,25 +11,17 @@ from scipy.sparse.linalg import LinearOperator, cg
 from scipy.special import expit
 
 from .calibration import Calibrated, Evidence
-from .checks import InputError, ratio
+from .checks import InputError
 from .corpus import Corpus, Effects, Steps, StepScores, check_corpus
 from .counts import Terms, term_counts
-from .representation import Matrix, effects_table, training_terms, training_words
+from .measures import ratio
+from .representation import KnownTerms, Matrix, training_words
 
 MIN_SHARE = 0.02  # of the training subjects must use a term, and at least two
 PENALTY = 20  # in units of a subject's mean squared distance from the centre
 
 
-def make_detector(seed: int = 0) -> Calibrated:
-    """Return the workbook's own system, "Detector". The `seed` sets the folds on which it is calibrated.
-
-    >>> toy = toy_corpus(positives=[["so tired", "tired"]] * 5, negatives=[["so good", "good"]] * 5)
-    >>> make_detector().fit(toy).score(toy_corpus([["tired"], ["good"]]), by="writing").round().tolist()
-    [1.0, 0.0]
-    """
-    return Calibrated("Detector", ChunkRidge(), seed, origin="workbook", curve=Evidence())
-
-
+@dataclass(eq=False)
 class ChunkRidge:
     """Ridge regression that scores a chunk, or any other run of writings, by the mean of its writings' scores.
 
@@ -41,24 +34,18 @@ class ChunkRidge:
         group_share: How much of a subject's error is taken to be common to its group.
     """
 
+    terms: tuple[Terms, ...] = ("word", "word2")
+    telling: bool = True
+    group_share: float = 0.5
     name = "ChunkRidge"
     memoryless = True
-
-    def __init__(
-        self, terms: tuple[Terms, ...] = ("word", "word2"), telling: bool = True, group_share: float = 0.5
-    ) -> None:
-        self.terms = terms
-        self.telling = telling
-        self.group_share = group_share
 
     def fit(self, train: Corpus) -> Self:
         """Learn a weight for each term from `train`, and return this system."""
         self.words_ = training_words(train)
         fewest = max(2, MIN_SHARE * len(train))
-        kinds = [training_terms(train, kind, min_subjects=fewest, needed=False) for kind in self.terms]
-        self.vocabularies_ = [kind.vocabulary for kind in kinds]
-        self.showable_ = [kind.showable for kind in kinds]
-        widths = np.cumsum(list(map(len, self.vocabularies_)))
+        self.known_ = [KnownTerms(train, kind, min_subjects=fewest, needed=False) for kind in self.terms]
+        widths = np.cumsum([len(known.vocabulary) for known in self.known_])
         if not widths[-1]:
             raise InputError("The training subjects share no terms to learn from.")
 
@@ -87,9 +74,9 @@ class ChunkRidge:
     def term_effects(self, corpus: Corpus, read: Steps) -> Effects:
         """Return each term's part in the mean score of the one prefix in `read`. `corpus` is that subject alone."""
         effects = []
-        for kind, vectors in enumerate(self._vectors(corpus)):
-            row = Matrix(vectors[: read.item()].mean(axis=0)) * self.weights_[kind]
-            effects.append(effects_table(self.vocabularies_[kind], self.showable_[kind], row))
+        for known, rows, weights in zip(self.known_, self._vectors(corpus), self.weights_, strict=True):
+            mean_writing = Matrix(rows[: read.item()].mean(axis=0))
+            effects.append(known.named(mean_writing * weights))
         return pd.concat(effects)
 
     def _vectors(self, corpus: Corpus) -> list[Matrix]:
@@ -98,8 +85,10 @@ class ChunkRidge:
         Each kind of term has a matrix of its own, since joining them would be the slowest step of all.
         """
         every_writing = corpus.unlabelled().steps("writing")  # even if `corpus` stops at only some
-        kinds = zip(self.terms, self.vocabularies_, strict=True)
-        blocks = [term_counts(corpus, kind).matrix(every_writing, known, cumulative=False) for kind, known in kinds]
+        blocks = [
+            term_counts(corpus, kind).matrix(every_writing, known.vocabulary, cumulative=False)
+            for kind, known in zip(self.terms, self.known_, strict=True)
+        ]
         value = ratio(1, np.sqrt(sum(np.diff(block.indptr) for block in blocks)))
         for block in blocks:
             block.data = value.repeat(np.diff(block.indptr))
@@ -137,3 +126,13 @@ def ridge(rows: Matrix, labels: np.ndarray, freedom: np.ndarray, groups: np.ndar
 
     system = LinearOperator((len(labels), len(labels)), explained, dtype=float)
     return weights(cg(system, labels - labels.mean(), rtol=1e-9)[0])
+
+
+def make_detector(seed: int = 0) -> Calibrated:
+    """Return the workbook's own system, "Detector". The `seed` sets the folds on which it is calibrated.
+
+    >>> toy = toy_corpus(positives=[["so tired", "tired"]] * 5, negatives=[["so good", "good"]] * 5)
+    >>> make_detector().fit(toy).score(toy_corpus([["tired"], ["good"]]), by="writing").round().tolist()
+    [1.0, 0.0]
+    """
+    return Calibrated("Detector", ChunkRidge(), seed, origin="workbook", curve=Evidence())

@@ -9,11 +9,12 @@ import pandas as pd
 from scipy import sparse
 from sklearn.preprocessing import normalize
 
-from .checks import InputError, ratio
+from .checks import InputError
 from .corpus import Corpus, Steps
 from .counts.counting import once
 from .io import paths
 from .io.vector_cache import cached_vectors
+from .measures import ratio
 from .representation import Representation
 
 

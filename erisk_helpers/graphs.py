@@ -4,17 +4,19 @@ The nodes of a document's graph are its terms. An undirected edge joins each ter
 its weight is how often that happens. A class's prototype is the union of its training subjects' graphs.
 """
 
+from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
-from .checks import one_of, ratio, whole_number
-from .corpus import CHUNKS, Corpus, Steps, check_corpus
+from .checks import one_of, whole_number
+from .corpus import CHUNKS, Corpus, Steps
 from .counts import Terms, edge_counts, term_counts
 from .counts.sharing import FUNCTION_COUNTS, keeping
-from .representation import FEWEST_TO_SHOW, Representation, may_be_named, training_terms
+from .measures import ratio
+from .representation import FEWEST_TO_SHOW, KnownTerms, Representation, may_be_named
 
 COLUMNS = [f"{measure}_{side}" for side in ("pos", "neg") for measure in ("cs", "vs", "nvs", "dice")]
 
@@ -32,6 +34,7 @@ class Union(NamedTuple):
         return Union(*map(np.subtract, self, part))
 
 
+@dataclass(eq=False, repr=False)
 class GraphFeatures(Representation):
     """Containment (CS), value (VS), normalised value (NVS) and Dice similarity to the prototype of each class.
 
@@ -46,22 +49,18 @@ class GraphFeatures(Representation):
     [1.0, 0.5]
     """
 
-    def __init__(
-        self, terms: Terms = "char3", prototype_mean: str = "present", vocabulary: int = 0, chunk: int = CHUNKS
-    ) -> None:
-        self.terms = terms
-        self.prototype_mean = prototype_mean
-        self.vocabulary = vocabulary
-        self.chunk = chunk
+    terms: Terms = "char3"
+    prototype_mean: str = "present"
+    vocabulary: int = 0
+    chunk: int = CHUNKS
 
     def union(self, train: Corpus) -> Union:
         """Return the sums over the graphs of the subjects in `train`."""
-        check_corpus(train)
+        nodes, edges = term_counts(train, self.terms), edge_counts(train, self.terms)
         read = train.prefixes(self.chunk)
         classes = [read[train.labels == 1], read[train.labels == 0]]
-        edges = edge_counts(train, self.terms).usages(classes)
-        nodes = term_counts(train, self.terms).usages(classes)
-        return Union(edges.totals, edges.users, nodes.users, np.array([[len(members)] for members in classes]))
+        subjects = np.array([[len(members)] for members in classes])
+        return Union(*edges.usages(classes), nodes.usages(classes).users, subjects)
 
     @keeping(FUNCTION_COUNTS)
     def fit(self, train: Corpus, union: Union | None = None) -> Self:
@@ -72,7 +71,8 @@ class GraphFeatures(Representation):
         nodes, edges = term_counts(train, self.terms), edge_counts(train, self.terms)
         has_node, has_edge = np.logical_or(*union.node_users), np.logical_or(*union.edge_users)  # in either class
         if self.vocabulary:
-            has_node &= training_terms(train, self.terms, self.vocabulary).mask
+            commonest = KnownTerms(train, self.terms, self.vocabulary).vocabulary
+            has_node &= nodes.vocabulary.ids_in(commonest) >= 0
             has_edge &= edges.vocabulary.joining(has_node)  # both ends must be kept
 
         self.nodes_ = nodes.only(has_node)
@@ -86,9 +86,7 @@ class GraphFeatures(Representation):
         self.edge_weights_ = union.edge_totals.compress(has_edge, axis=1) / np.maximum(divisor, 1)
         self.node_count_ = np.count_nonzero(self.node_users_, axis=1)
         self.edge_count_ = np.count_nonzero(self.edge_users_, axis=1)
-        self.showable_ = nodes.vocabulary.only(
-            may_be_named(train, self.terms) & (union.node_users.sum(axis=0) >= FEWEST_TO_SHOW)
-        )
+        self.showable_ = nodes.vocabulary.only(may_be_named(train, self.terms, union.node_users.sum(axis=0)))
         return self
 
     def features(self, corpus: Corpus, read: Steps) -> pd.DataFrame:

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from scipy.special import expit
 
 from .checks import (
@@ -22,15 +23,26 @@ from .checks import (
     check_no_one_is_missing,
     of_stage,
     one_protocol,
-    ratio,
 )
 
 MEASURES = ["erde5", "erde50", "f1", "precision", "recall"]
 TIMELINESS = ["latency", "speed", "f_latency"]
 LOWER_IS_BETTER = ["erde5", "erde50", "latency"]
 AIMS = ("erde5", "erde50", "f1", "f_latency")  # those by which a policy can be chosen
+SURE = 1e-9  # how near to 0 or 1 a probability may come, when we take its log-odds
 
 Measures = dict[str, Any]  # for each measure's name, its value or an array of them
+
+
+def ratio(top: ArrayLike, bottom: ArrayLike) -> np.ndarray:
+    """Return `top / bottom`, and 0 where that is undefined."""
+    return np.divide(top, bottom, out=np.zeros(np.broadcast(top, bottom).shape), where=np.not_equal(bottom, 0))[()]
+
+
+def log_odds(probabilities: ArrayLike) -> np.ndarray:
+    """Return log(p / (1 - p)), kept finite at 0 and 1."""
+    p = np.clip(np.asarray(probabilities), SURE, 1 - SURE)
+    return np.log(p / (1 - p))
 
 
 def total(values: Any, weights: Any) -> Any:
@@ -92,9 +104,9 @@ def all_measures(label: Any, alert: Any, delay: Any, weights: Any = None) -> Mea
     return found | {"latency": middle.mean(axis=0), "speed": speed, "f_latency": np.nan_to_num(found["f1"] * speed)}
 
 
-def measures_of(decisions: Decisions) -> Measures:
+def measures_of(decisions: Decisions) -> pd.Series:
     """Return `all_measures` for the `decisions` of one system under one setting."""
-    return all_measures(*decisions[OUTCOME].to_numpy(float).T)
+    return pd.Series(all_measures(*decisions[OUTCOME].to_numpy(float).T))
 
 
 def middle_values(values: np.ndarray, times: np.ndarray) -> np.ndarray:

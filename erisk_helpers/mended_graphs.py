@@ -12,9 +12,9 @@ from .checks import InputError
 from .corpus import CHUNKS, Corpus, Steps, StepScores, check_corpus
 from .counts.sharing import shared
 from .graphs import GraphFeatures
-from .representation import Representation, shared_features, training_words
+from .representation import Representation, shared_features
 from .splits import inner_folds
-from .systems import System, by_chunk, scores_by_chunk, seeded
+from .systems import System, fit_each_chunk, score_each_chunk
 
 
 class OutOfFold(Representation):
@@ -60,22 +60,19 @@ class OutOfFold(Representation):
 class PerChunk(System):
     """A system with a classifier for each chunk, trained on that chunk's rows. Its representation is an `OutOfFold`."""
 
-    representation: OutOfFold
+    representation_: OutOfFold
 
-    def fit(self, train: Corpus) -> Self:
-        """Fit the prototypes and each chunk's classifier to `train`, and return this system."""
-        self.words_ = training_words(train)
-        graphs = self.graphs_ = self.representation.fitted_to(train)
+    def _fit_classifier(self, train: Corpus) -> list:
+        graphs = self.representation_
         rows = shared(("held out", graphs), lambda: graphs.held_out(train, *range(1, CHUNKS + 1)))
-        self.classifiers_ = [seeded(self.classifier).fit(features, train.labels) for features in by_chunk(rows)]
-        return self
+        return fit_each_chunk(self.classifier, rows, train.labels)
 
     def score(self, corpus: Corpus, by: str = "chunk") -> StepScores:
         """Return a probability at each (subject, step). It reads `by` "chunk" only."""
         if by != "chunk":
             raise InputError(f"{self.name} has a classifier for each chunk, so it cannot read by writing.")
         check_corpus(corpus)
-        return scores_by_chunk(self.classifiers_, shared_features(self.graphs_, corpus, corpus.steps()))
+        return score_each_chunk(self.classifier_, shared_features(self.representation_, corpus, corpus.steps()))
 
 
 def mended(name: str, graphs: GraphFeatures, seed: int = 0) -> PerChunk:

@@ -22,6 +22,7 @@ from .policies import CERTAIN
 from .representation import SideBySide
 from .systems import System, Vote
 
+THRESHOLDS = (0.6, 0.7, 0.8, 0.9, 1.0)  # the TVT paper's
 ALTERNATIVES = {
     "vocabulary": 3000,
     "eq3": "normalised",
@@ -96,24 +97,23 @@ class LinearSVM(LinearSVC):
 def term_systems(choices: Choices, seed: int) -> dict[str, System]:
     """Return the TVT paper's systems by name: five representations, each with naive Bayes, a forest and an SVM."""
     words = choices.vocabulary
-    tvt = TVT(choices.f, choices.eq3, choices.partial_examples, vocabulary=words)
     with_their_bayes = {
         "BoW": (BagOfWords("binary", vocabulary=words), BernoulliNB(binarize=None)),
         "BoW-tf": (BagOfWords("tf", vocabulary=words), MultinomialNB()),
         "BoW-tfidf": (BagOfWords("tfidf", vocabulary=words), MultinomialNB()),
         "CSA": (TVT(0, choices.eq3, vocabulary=words), GaussianNB()),
-        "TVT": (tvt, GaussianNB()),
+        "TVT": (TVT(choices.f, choices.eq3, choices.partial_examples, vocabulary=words), GaussianNB()),
     }
     forest = RandomForestClassifier(100, random_state=seed)
-    systems = {}
+    systems = []
     for name, (representation, bayes) in with_their_bayes.items():
         # On binary words the dual solver is over ten times quicker, and on counts it does not converge.
         svm = CalibratedClassifierCV(LinearSVM(dual=name == "BoW", random_state=seed), cv=3, ensemble=False)
         if isinstance(representation, TVT) and choices.eq3 == "raw":
             svm = make_pipeline(StandardScaler(), svm)  # concepts are then near 0.001, and the penalty would swamp them
         for kind, classifier in {"NB": bayes, "RF": forest, "SVM": svm}.items():
-            systems[f"{name}-{kind}"] = System(f"{name}-{kind}", representation, classifier, "paper")
-    return built_with(choices, list(systems.values()))
+            systems.append(System(f"{name}-{kind}", representation, classifier, "paper"))
+    return built_with(choices, systems)
 
 
 def graph_systems(choices: Choices) -> dict[str, Any]:

@@ -14,18 +14,17 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, softmax
 
-from .checks import Decisions, InputError, Scores, digest, in_order, log_odds, of_stage, one_of, whole_number
+from .checks import Decisions, InputError, Scores, digest, in_order, of_stage, one_of, whole_number
 from .corpus import CHUNKS, Mask
-from .measures import lateness
+from .measures import lateness, log_odds
 
-THRESHOLDS = (0.6, 0.7, 0.8, 0.9, 1.0)  # the TVT paper's
 CERTAIN = 0.9995  # the lowest score that prints as 1.000, which is how we read the paper's "p = 1"
+GRID = np.linspace(-12, 12, 481)  # the log-odds at which `ExpectedCost` is solved
+PATIENCE = 1e-3  # waiting must be expected to save at least this share of a miss
+TOO_LATE = 5  # this many writings after the deadline, a correct alert costs 99% of a miss
 
 # A table of scores names its system's held-out scores in the column `held_out`, which survives any selection of rows.
 _held_out: dict[str, Scores] = {}
-GRID = np.linspace(-12, 12, 481)  # the log-odds at which the rule is solved
-PATIENCE = 1e-3  # waiting must be expected to save at least this share of a miss
-TOO_LATE = 5  # this many writings after the deadline, a correct alert costs 99% of a miss
 
 
 @dataclass(frozen=True)
@@ -155,6 +154,12 @@ def stops(scores: Scores, policy: Any, allowed: Any = True) -> tuple[np.ndarray,
     return rows, alerts[rows]
 
 
+def stopping_rows(scores: Scores, policy: Any, allowed: Any = True) -> pd.DataFrame:
+    """Return those rows themselves, each with its `alert`. The `policy` is not shown the labels."""
+    rows, alert = stops(scores.drop(columns="label", errors="ignore"), policy, allowed)
+    return scores.take(rows).assign(alert=alert).reset_index(drop=True)
+
+
 def check_policy(policy: Any, by: str) -> None:
     """Check that `policy` is a policy, and that it can read `by` this protocol."""
     if isinstance(policy, type) or not hasattr(policy, "alerts"):
@@ -211,21 +216,15 @@ def decide(scores: Scores, policy: Any, stage: str | None = None) -> Decisions:
 
 def decide_in_order(scores: Scores, policy: Any, stage: str | None = None) -> Decisions:
     """Return what `decide` does, for `scores` that are known to be in order."""
-    if not hasattr(policy, "fit"):
-        return decisions_of(of_stage(scores, stage) if stage else scores, policy, policy)
-    parts = []
-    for _, fold in scores.groupby(["system", "by", "fold"], sort=False):
-        for name in [stage] if stage else fold["stage"].unique():
-            parts.append(decisions_of(of_stage(fold, name), fit_policy(policy, fold, name), policy))
-    return pd.concat(parts, ignore_index=True)
-
-
-def decisions_of(scores: Scores, fitted: Any, policy: Any) -> Decisions:
-    """Return the decisions of a `fitted` policy on ordered `scores`, named after the `policy` as it was given."""
-    rows, alert = stops(scores.drop(columns="label", errors="ignore"), fitted)
-    stopped = scores.take(rows).drop(columns=["score", "held_out"], errors="ignore").reset_index(drop=True)
-    return stopped.assign(
-        alert=alert,
+    if hasattr(policy, "fit"):
+        parts = []
+        for _, fold in scores.groupby(["system", "by", "fold"], sort=False):
+            for name in [stage] if stage else fold["stage"].unique():
+                parts.append(stopping_rows(of_stage(fold, name), fit_policy(policy, fold, name)))
+        stopped = pd.concat(parts, ignore_index=True)
+    else:
+        stopped = stopping_rows(of_stage(scores, stage) if stage else scores, policy)
+    return stopped.drop(columns=["score", "held_out"], errors="ignore").assign(
         policy=policy_name(policy),
         chunk=np.float64(deadline_of(policy)),
         threshold=np.float64(threshold_of(policy)),

@@ -12,15 +12,16 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from .calibration import Calibrated
 from .checks import Decisions, InputError, one_of, whole_number
-from .corpus import Corpus, Mask, Steps, StepScores, check_corpus, positions
+from .corpus import Corpus, StepScores, check_corpus, positions
 from .counts import term_counts
 from .counts.sharing import FUNCTION_COUNTS, keeping
 from .io.round_log import RoundLog
 from .io.rounds import read_round
 from .measures import AIMS, Measures, measures_of
-from .policies import check_policy, decisions_of, describe, fit_policy, stops
-from .representation import free_of_ids, training_words
+from .policies import check_policy, describe, fit_policy, stopping_rows
+from .representation import NO_EFFECTS, free_of_ids, training_words
 from .scoring import score_folds
 from .selection import Search, best_policies, candidate_policies
 from .splits import Folds, subjects_of, validation_splits
@@ -75,8 +76,8 @@ def train_for_use(
     one_of("aim", aim, *AIMS)
     folds = Folds(subjects_of(corpus), validation_splits(corpus.subjects, seed))
     scores = score_folds(corpus, folds, [system], by, jobs).drop(columns="held_out")  # these are held out already
-    policy = fit_policy(best_policies(scores, policies, [aim])[0], scores)
-    measures = pd.Series(measures_of(decisions_of(scores, policy, policy))).to_dict()
+    policy = fit_policy(best_policies(scores, policies, [aim])[aim], scores)
+    measures = measures_of(stopping_rows(scores, policy)).to_dict()
     return Trained(fit_for_use(system, corpus), policy, measures)
 
 
@@ -124,28 +125,21 @@ def predict(system: Any, policy: Any, new: Corpus, by: str = "writing") -> pd.Da
 
 
 def decide_on(system: Any, policy: Any, new: Corpus, scores: StepScores, by: str) -> Decisions:
-    """Apply a `policy` to a `system`'s `scores` of some `new` subjects, with no alert before a known word."""
-    table = scores.to_frame().assign(read=new.steps(by), by=by)
-    allowed = has_known_word(system, new, table["read"])
-    table = table.reset_index()
-    rows, alert = stops(table, policy, allowed)
-    return table.take(rows).assign(alert=alert).reset_index(drop=True)
-
-
-def has_known_word(system: Any, corpus: Corpus, read: Steps) -> Mask:
-    """Return whether each prefix in `read` holds a word of a `system`'s training corpus, and warn if some never do.
+    """Apply a `policy` to a `system`'s `scores` of some `new` subjects, with no alert before a word that it knows.
 
     A user's own class that was fitted by hand does not say which words those are, so there any word counts.
     """
-    counts = term_counts(corpus)
+    table = scores.to_frame().assign(read=new.steps(by), by=by)
+    counts, read = term_counts(new), table["read"]
     words = getattr(system, "words_", counts.vocabulary)
-    known = pd.Series(counts.sums(read, words, np.ones(len(words))), read.index)
+    known = pd.Series(counts.sums(read, words, np.ones(len(words))), read.index)  # the known words in each prefix
+
     in_the_end = known.groupby("subject").last()
     if undecided := (in_the_end == 0).sum():
         warn(f"Subjects who have written no word of the training corpus ({undecided:,}) are left undecided.")
     if in_the_end.sum() < counts.lengths(read.groupby("subject").tail(1)).sum() / 2:
         warn("Most words of the new writings are not in the training corpus, so the scores mean little.")
-    return known.to_numpy() > 0
+    return stopping_rows(table.reset_index(), policy, allowed=known.to_numpy() > 0)
 
 
 def warn(message: str) -> None:
@@ -176,9 +170,9 @@ def explain(system: Any, corpus: Corpus, subject: str, read: int) -> pd.DataFram
     own = corpus.select([subject]).unlabelled()
     whole_number("read", read, 1, own.sizes[0])
     prefix = own.steps("writing").iloc[[read - 1]]
-    effects = system.term_effects(own, prefix) if hasattr(system, "term_effects") else None
-    if effects is None:
-        return pd.DataFrame(columns=["term", "effect"])
+    while isinstance(system, Calibrated):
+        system = system.system_
+    effects = system.term_effects(own, prefix) if hasattr(system, "term_effects") else NO_EFFECTS
     names = effects.index.fillna(UNNAMED).rename("term")
     by_term = effects.groupby(names.where(free_of_ids(names, corpus), UNNAMED)).sum()
     return by_term.sort_values(ascending=False, kind="stable").reset_index(name="effect")
@@ -258,13 +252,12 @@ class Stream:
 
     def _check_same_model(self) -> None:
         """A name says little, so the log is ours only if we would have given its scores and its alerts."""
-        logged = pd.concat(self._rounds).sort_values("subject", kind="stable")
-        subjects = logged.groupby("subject")[["alert"]].max()
-        corpus = Corpus(subjects, logged)
-        scores = scores_of(self.system, corpus, "writing")
-        same_scores = np.allclose(scores, logged["score"], rtol=1e-6, atol=0)
-        alerts = decide_on(self.system, self.policy, corpus, logged["score"].set_axis(scores.index), "writing")["alert"]
-        if not same_scores or list(alerts) != list(subjects["alert"]):
+        writings, logged = pd.concat(self._rounds), self.history().set_index(["subject", "step"])
+        subjects = logged.groupby("subject").last()
+        corpus = Corpus(subjects, writings)
+        same_scores = np.allclose(scores_of(self.system, corpus, "writing"), logged["score"], rtol=1e-6, atol=0)
+        decided = decide_on(self.system, self.policy, corpus, logged["score"], "writing")
+        if not same_scores or list(decided["alert"]) != list(subjects["alert"]):
             raise InputError(
                 "This log was written by another model: its scores or alerts are not this one's. Train as you did "
                 "before, with the same corpus and seed, or give this Stream a file of its own."

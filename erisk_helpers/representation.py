@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from copy import deepcopy
-from typing import Any, NamedTuple, Self, TypeAlias
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -19,6 +19,7 @@ from .counts.sharing import FUNCTION_COUNTS, keeping, settings, shared
 from .counts.terms import WORD_OR_BREAK
 
 FEWEST_TO_SHOW = 5  # a term that fewer training subjects use might identify one of them
+NO_EFFECTS = pd.Series([], pd.Index([], "str"), float)  # from a system that cannot tell which terms raise a score
 
 Matrix: TypeAlias = sparse.csr_array  # a row for each document, and a column for each term
 
@@ -55,9 +56,9 @@ class Representation(BaseEstimator):
         """Return a fitted `classifier`'s probability of the positive class, for each row of `read`."""
         return classifier.predict_proba(shared_features(self, corpus, read))[:, 1]
 
-    def term_effects(self, classifier: Any, corpus: Corpus, read: Steps) -> Effects | None:
-        """Return how much each term raises the score of the one prefix in `read`, or None if we cannot tell."""
-        return None
+    def term_effects(self, classifier: Any, corpus: Corpus, read: Steps) -> Effects:
+        """Return how much each term raises the score of the one prefix in `read`, if we can tell."""
+        return NO_EFFECTS
 
     def fitted_to(self, train: Corpus) -> Self:
         """Return a copy fitted to `train`, and leave this one as it is."""
@@ -108,43 +109,35 @@ class RawText(Representation):
         return ["\n".join(texts[start : start + k]) for start, k in zip(corpus.starts_at(read), read, strict=True)]
 
 
-class TrainingTerms(NamedTuple):
-    """The terms to learn from. All but `mask` have a value for each of them."""
+class KnownTerms:
+    """The terms of one `kind` that `min_subjects` of `train` use: all of them, or only the `most` commonest.
 
-    mask: Mask  # over all the corpus's terms
-    vocabulary: Vocabulary
-    users: np.ndarray  # the training subjects who use it
-    showable: Mask  # whether it may be shown: five or more of them use it, and it holds no subject's id
-
-
-def training_terms(
-    train: Corpus, terms: Terms, most: int = 0, min_subjects: float = 1, needed: bool = True
-) -> TrainingTerms:
-    """Pick the `terms` that `min_subjects` of `train` use: all of them, or only the `most` commonest.
-
-    If they are `needed`, there must be some.
+    If they are `needed`, there must be some. For each term of the `vocabulary`, `users` says how many training
+    subjects use it, and `showable` whether it may be shown: five or more of them use it, and it holds no subject's id.
     """
-    counts = term_counts(train, terms)
-    totals, users = counts.usage(train.prefixes(CHUNKS))
-    wanted = users >= min_subjects
-    if most > 0:
-        wanted[np.argsort(-totals, kind="stable")[most:]] = False
-    if needed and not wanted.any():
-        raise InputError("The training subjects' writings hold no terms to learn from.")
-    showable = may_be_named(train, terms) & (users >= FEWEST_TO_SHOW)
-    return TrainingTerms(wanted, counts.only(wanted), users[wanted], showable[wanted])
 
+    def __init__(self, train: Corpus, kind: Terms, most: int = 0, min_subjects: float = 1, needed: bool = True) -> None:
+        counts = term_counts(train, kind)
+        totals, users = counts.usage(train.prefixes(CHUNKS))
+        wanted = users >= min_subjects
+        if most > 0:
+            wanted[np.argsort(-totals, kind="stable")[most:]] = False
+        if needed and not wanted.any():
+            raise InputError("The training subjects' writings hold no terms to learn from.")
+        self.vocabulary = counts.only(wanted)
+        self.users = users[wanted]
+        self.showable = may_be_named(train, kind, users)[wanted]
 
-def effects_table(vocabulary: Vocabulary, showable: Mask, row: Matrix) -> Effects:
-    """Return the effects in one `row`, by the names of their terms. Those that are not `showable` have none."""
-    row = row.tocoo()
-    return pd.Series(row.data, pd.Index(vocabulary.names(row.col), dtype="str").where(showable[row.col]))
+    def named(self, row: Matrix) -> Effects:
+        """Return the effects in one `row`, by the names of their terms. Those that may not be shown have no name."""
+        row = row.tocoo()
+        names = pd.Index(self.vocabulary.names(row.col), dtype="str")
+        return pd.Series(row.data, names.where(self.showable[row.col]))
 
 
 def training_words(train: Corpus) -> Vocabulary:
     """Return every word that the subjects in `train` use. A system cannot judge someone who has written none."""
-    check_corpus(train)
-    return shared(("words", train), lambda: training_terms(train, "word", needed=False).vocabulary)
+    return shared(("words", train), lambda: KnownTerms(train, "word", needed=False).vocabulary)
 
 
 def free_of_ids(terms: Iterable[str], corpus: Corpus) -> Mask:
@@ -154,17 +147,17 @@ def free_of_ids(terms: Iterable[str], corpus: Corpus) -> Mask:
         # An id may stand in a possessive, or between the underscores that mark italics.
         return WORD_OR_BREAK.findall(re.sub(r"['’]|\b_+|_+\b", " ", text.lower()))
 
-    private = set(words_in(" ".join(corpus.source.subjects.index)))
+    private = once(corpus, "words of ids", lambda whole: set(words_in(" ".join(whole.subjects.index))))
     return np.array([private.isdisjoint(words_in(term)) for term in terms], dtype=bool)
 
 
-def may_be_named(corpus: Corpus, terms: Terms) -> Mask:
-    """Return a mask over a `corpus`'s terms, without those that hold an id or that are too rare ever to be shown."""
+def may_be_named(corpus: Corpus, kind: Terms, users: np.ndarray) -> Mask:
+    """Return a mask over a `corpus`'s terms of one `kind`: those that have enough training `users`, and hold no id."""
 
     def find(whole: Corpus) -> Mask:
-        counts = term_counts(whole, terms)
-        mask = counts.usage(whole.prefixes(CHUNKS)).users >= FEWEST_TO_SHOW
+        counts = term_counts(whole, kind)
+        mask = counts.usage(whole.prefixes(CHUNKS)).users >= FEWEST_TO_SHOW  # the many rarer ones need no search
         mask[mask] = free_of_ids(counts.vocabulary.names(np.flatnonzero(mask)), whole)
         return mask
 
-    return once(corpus, ("may be named", terms), find)
+    return once(corpus, ("may be named", kind), find) & (users >= FEWEST_TO_SHOW)

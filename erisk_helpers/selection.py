@@ -38,6 +38,7 @@ from .policies import (
 
 QUANTILES = np.linspace(0.02, 1, 50)
 EARLIEST = (1, 2, 3, 5, 10, 20)
+
 Search = Sequence[Any] | Callable[[Scores, str], Sequence[Any]]
 
 
@@ -63,7 +64,7 @@ def best_of(measures: Measures, aim: str) -> int:
     return np.lexsort(np.round([measures["erde5"], measures["erde50"], error], 6))[0]
 
 
-def best_policies(fold: Scores, policies: Search, aims: Sequence[str]) -> list[Any]:
+def best_policies(fold: Scores, policies: Search, aims: Sequence[str]) -> dict[str, Any]:
     """Return the one of the `policies` that does best on the validation scores of a `fold`, for each of the `aims`."""
     scores = of_stage(fold, "validation")
     by, labels = one_protocol(scores), scores["label"][scores["step"] == 1]
@@ -77,13 +78,13 @@ def best_policies(fold: Scores, policies: Search, aims: Sequence[str]) -> list[A
             return plain_stops(policy)
         return stops(scores.drop(columns="label"), fit_policy(policy, fold))
 
-    best = []
+    best = {}
     for aim in aims:
         candidates = policies(scores, aim) if callable(policies) else policies
         if not len(candidates):
             raise InputError("Give one or more policies to choose from.")
         rows, alerts = zip(*map(stop, candidates), strict=True)
-        best.append(candidates[best_of(all_measures(labels, alerts, scores["delay"].to_numpy().take(rows)), aim)])
+        best[aim] = candidates[best_of(all_measures(labels, alerts, scores["delay"].to_numpy().take(rows)), aim)]
     return best
 
 
@@ -108,7 +109,7 @@ def choose_policy(
     scores, parts = in_order(scores), defaultdict(list)
     check_no_one_is_missing(scores[scores["step"] == 1], ["system", "by", "stage"])
     for _, fold in scores.groupby(["system", "by", "fold"], sort=False):
-        for name, policy in zip(aims, best_policies(fold, policies, aims), strict=True):
+        for name, policy in best_policies(fold, policies, aims).items():
             parts[name].append(decide_in_order(fold, policy))
     chosen = pd.concat([as_chosen(pd.concat(parts[name]), name) for name in parts], ignore_index=True)
     return chosen.assign(search=search_name(policies))

@@ -15,9 +15,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy.special import betaln, expit
 
-from .checks import InputError, log_odds, one_of
+from .checks import InputError, one_of
 from .corpus import CHUNKS, About, Corpus, Steps, StepScores, Subjects, check_corpus, positions
 from .io.editions import ERISK_2017
+from .measures import log_odds
 
 SHORTEST, LONGEST = 10, 2000  # eRisk's histories, in writings
 WORDS_IN_A_WRITING = 16
@@ -33,7 +34,7 @@ MARKERS, COMMON, TOPICAL = np.split(
 )
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class Scenario:
     """The parameters of a simulation. `simulate` and `Bayes` both take them by name.
 
@@ -139,16 +140,13 @@ def draw_words(author: np.ndarray, random: np.random.Generator) -> np.ndarray:
     return ranked[topic[:, None], rank]
 
 
-class Bayes:
+class Bayes(Scenario):
     """The exact chance that a simulated subject is positive, given what has been read: a ceiling for every system.
 
     Give it the parameters that `simulate` had, without the seed. It learns only the share of positives in training.
     """
 
     name, origin = "Bayes", "baseline"
-
-    def __init__(self, signal: float = Scenario.signal, **parameters: Any) -> None:
-        self.scenario = Scenario(signal, **parameters)
 
     def fit(self, train: Corpus) -> Self:
         """Learn the prior from the labels of `train`."""
@@ -160,8 +158,8 @@ class Bayes:
         """Return the posterior at each row of `corpus.steps(by)`."""
         check_corpus(corpus)
         steps = corpus.steps(by)
-        signs = count_signs(corpus.writings["text"], self.scenario.carrier)
-        if steps.max() > self.scenario.longest:
+        signs = count_signs(corpus.writings["text"], self.carrier)
+        if steps.max() > self.longest:
             raise InputError("A history here is too long. Give Bayes the parameters that simulate had.")
         negative, positive = (self._log_likelihood(label, corpus, by, signs) for label in (0, 1))
         return pd.Series(expit(log_odds(self.prior_) + positive - negative), steps.index, name="score")
@@ -171,16 +169,16 @@ class Bayes:
 
         The window depends on the history's length, which may be unknown, so add up over the lengths that it may have.
         """
-        scenario, steps = self.scenario, corpus.steps(by)
+        steps = corpus.steps(by)
         read, first = steps.to_numpy(), corpus.starts_at(steps)
         signs_before = np.append(0, signs.cumsum())
-        chances_in_a_writing = WORDS_IN_A_WRITING if scenario.carrier == "words" else 1
+        chances_in_a_writing = WORDS_IN_A_WRITING if self.carrier == "words" else 1
         fewest, most = possible_lengths(steps, by)
-        at_least = np.append(scenario.length_chances(label)[::-1].cumsum()[::-1], 0)
-        (a, b), usual = scenario.beta(label), USUAL_RATE[scenario.carrier]
+        at_least = np.append(self.length_chances(label)[::-1].cumsum()[::-1], 0)
+        (a, b), usual = self.beta(label), USUAL_RATE[self.carrier]
 
         total = np.full(len(read), -np.inf)
-        for window, with_this_window in groupby(range(SHORTEST, scenario.longest + 1), scenario.window):
+        for window, with_this_window in groupby(range(SHORTEST, self.longest + 1), self.window):
             lengths = list(with_this_window)
             low, high = np.maximum(fewest, lengths[0]), np.minimum(most, lengths[-1])
             rows = low <= high

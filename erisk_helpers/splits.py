@@ -7,20 +7,21 @@ import numpy as np
 import pandas as pd
 
 from .checks import InputError, Scores, whole_number
-from .corpus import CHUNKS, Corpus, Mask, Subjects, check_corpus, official_delay, steps_of
+from .corpus import CHUNKS, Corpus, Subjects, check_corpus, official_delay, steps_of
 
 READ = [f"read_{chunk}" for chunk in range(1, CHUNKS + 1)]
 FOLDS = 5
 VALIDATION_SHARE = 0.3
 FEWEST_TO_TRAIN = 3  # the SVM calibrates on three folds
+FEWEST_IN_ROLE = {"train": FEWEST_TO_TRAIN, "validation": 1, "test": 1}  # of each class
 PAPER_VALIDATION = (115, 20)  # how many of eRisk 2017's 403 negatives and 83 positives validate
 SIDES = ("negatives", "positives")
 
 Splits: TypeAlias = pd.DataFrame  # a row for each `fold` and `subject`, with its `role`
 
 
-def assign_folds(subjects: Subjects, seed: int, fewest: int = FOLDS, most: int = FOLDS) -> list[Mask]:
-    """Shuffle the `subjects` into the `most` folds that their classes can fill, and return who is in each."""
+def assign_folds(subjects: Subjects, seed: int, fewest: int = FOLDS, most: int = FOLDS) -> list[pd.Index]:
+    """Shuffle the `subjects` into the `most` folds that their classes can fill, and return the ids in each."""
     from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold  # slow, so only when splitting
 
     labels, groups = subjects["label"], pd.factorize(subjects["group"])[0]
@@ -31,26 +32,25 @@ def assign_folds(subjects: Subjects, seed: int, fewest: int = FOLDS, most: int =
     if subjects["group"].is_unique:
         splitter, groups = StratifiedKFold, None
     parts = splitter(min(found, most), shuffle=True, random_state=seed).split(labels, labels, groups)
-    return [np.isin(range(len(subjects)), held_out) for _, held_out in parts]
+    return [subjects.index[held] for _, held in parts]
 
 
 def inner_folds(train: Corpus, seed: int = 0, most: int = FOLDS) -> list[tuple[Corpus, Corpus]]:
     """Return pairs of (the rest of `train`, a held-out part), for a system that cross-validates itself."""
-    ids, folds = train.subjects.index, assign_folds(train.subjects, seed, 2, most)
-    return [(train.select(ids[~held]), train.select(ids[held])) for held in folds if held.any()]
+    folds = assign_folds(train.subjects, seed, 2, most)
+    return [(train.select(train.subjects.index.drop(held)), train.select(held)) for held in folds if len(held)]
 
 
-def pick_validation(subjects: Subjects, seed: int, fold: int) -> Mask:
-    """Return a mask of about 30% of a `fold`'s training `subjects`, or a third if whole groups must move together."""
+def pick_validation(subjects: Subjects, seed: int, fold: int) -> list[str]:
+    """Return the ids of about 30% of a `fold`'s training `subjects`, or a third if whole groups must move together."""
     random = np.random.default_rng([seed, fold])
     if not subjects["group"].is_unique:
-        return assign_folds(subjects, seed, 3, 3)[random.integers(3)]
-    picked = np.zeros(len(subjects), dtype=bool)
+        return list(assign_folds(subjects, seed, 3, 3)[random.integers(3)])
     is_erisk_2017 = np.bincount(subjects["label"]).tolist() == [403, 83]
-    for label in (0, 1):
-        members = random.permutation(np.flatnonzero(subjects["label"] == label))
+    picked: list[str] = []
+    for label, members in subjects.groupby("label"):
         size = PAPER_VALIDATION[label] if is_erisk_2017 else round(VALIDATION_SHARE * len(members))
-        picked[members[:size]] = True
+        picked.extend(random.permutation(members.index)[:size])
     return picked
 
 
@@ -61,15 +61,21 @@ def make_splits(subjects: Subjects, seed: int) -> Splits:
         A row for each `fold` and `subject`, whose `role` is "train", "validation" or "test".
     """
     whole_number("seed", seed)
-    has_own_test_set = subjects["split"].notna().any()
-    test_sets = [subjects["split"] == "test"] if has_own_test_set else assign_folds(subjects, seed)
+    split, groups = subjects["split"], subjects["group"]
+    has_own_test_set = split.notna().any()
+    test_sets = [split.index[split == "test"]] if has_own_test_set else assign_folds(subjects, seed)
     roles = {}
     for fold, tested in enumerate(test_sets, 1):
-        if straddling := subjects["group"][tested].isin(subjects["group"][~tested]).sum():
+        if straddling := groups[tested].isin(groups.drop(tested)).sum():
             raise InputError(f"{straddling} test subjects are in groups that have training subjects too.")
-        role = roles[fold] = pd.Series("test", subjects.index)
-        role[~tested] = np.where(pick_validation(subjects[~tested], seed, fold), "validation", "train")
-        check_roles(subjects["label"], role, fold)
+        role = roles[fold] = pd.Series("train", subjects.index)
+        role[tested] = "test"
+        role[pick_validation(subjects.drop(tested), seed, fold)] = "validation"
+        for name, needed in FEWEST_IN_ROLE.items():
+            found = np.bincount(subjects["label"][role == name], minlength=2)
+            if min(found) < needed:
+                side = SIDES[found.argmin()]
+                raise InputError(f"Too few {side} to split: fold {fold} needs {needed} in its {name} set.")
     return pd.concat(roles, names=["fold", "subject"]).reset_index(name="role")
 
 
@@ -78,16 +84,9 @@ def validation_splits(subjects: Subjects, seed: int) -> Splits:
     whole_number("seed", seed)
     roles = {}
     for fold, held in enumerate(assign_folds(subjects, seed, FEWEST_TO_TRAIN + 1), 1):
-        roles[fold] = pd.Series("train", subjects.index).mask(held, "validation")
+        role = roles[fold] = pd.Series("train", subjects.index)
+        role[held] = "validation"
     return pd.concat(roles, names=["fold", "subject"]).reset_index(name="role")
-
-
-def check_roles(labels: pd.Series, role: pd.Series, fold: int) -> None:
-    """Check that each `role` in a `fold` has enough subjects of both classes."""
-    for name, needed in {"train": FEWEST_TO_TRAIN, "validation": 1, "test": 1}.items():
-        found = np.bincount(labels[role == name], minlength=2)
-        if found.min() < needed:
-            raise InputError(f"Too few {SIDES[found.argmin()]} to split: fold {fold} needs {needed} in its {name} set.")
 
 
 def stages(splits: Splits) -> Iterator[tuple[int, str, pd.Series, pd.Series]]:
@@ -141,20 +140,18 @@ class Folds:
 
     def check_complete(self, scores: Scores, both_stages: bool = False) -> None:
         """Check that `scores` has each step exactly once, in `both_stages` or else in the stages that it has."""
-        which = ["fold", "stage", "subject", "step"]
         for (system, by), own in scores.groupby(["system", "by"]):
-            expected = self.steps(by)[which]
+            expected = self.steps(by)
             if not both_stages:
                 expected = expected[expected["stage"].isin(own["stage"].unique())]
-            missing = expected.merge(own[which], how="left_anti")
+            missing = expected.merge(own[["fold", "stage", "subject", "step"]], how="left_anti")
             extra = len(own) + len(missing) - len(expected)
             if len(missing) or extra:
-                gaps = (
-                    f" The first is in fold {row.fold}, {row.stage}, step {row.step}." for row in missing.itertuples()
-                )
+                where = " The first is in fold {fold}, {stage}, step {step}."
+                first = where.format_map(missing.iloc[0]) if len(missing) else ""
                 raise InputError(
                     f"The scores of {system} by {by} do not fit this run's folds: {extra:,} rows are repeated or "
-                    f"unknown, and {len(missing):,} of {len(expected):,} steps are missing.{next(gaps, '')}"
+                    f"unknown, and {len(missing):,} of {len(expected):,} steps are missing.{first}"
                 )
 
 

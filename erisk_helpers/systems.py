@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from copy import deepcopy
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -14,7 +15,7 @@ from sklearn.dummy import DummyClassifier
 from .checks import InputError, one_of, users_line
 from .corpus import Corpus, Effects, Steps, StepScores, check_corpus
 from .counts.sharing import FUNCTION_COUNTS, keeping
-from .representation import Representation, training_words
+from .representation import NO_EFFECTS, Representation, training_words
 from .splits import FEWEST_TO_TRAIN
 
 Systems = Sequence[Any]  # each with `name`, `fit` and `score`
@@ -43,10 +44,11 @@ class System:
                 f"{name}: the second argument must be a representation, such as BagOfWords(), TVT() or RawText(). "
                 "A scikit-learn transformer belongs in a pipeline with the classifier."
             )
-        if isinstance(classifier, type):
-            raise InputError(f"{name}: give a classifier, as in {classifier.__name__}(), and not its class.")
-        if not hasattr(classifier, "predict_proba"):
-            raise InputError(f"{name}: the classifier has no predict_proba. Wrap it in CalibratedClassifierCV.")
+        if isinstance(classifier, type) or not hasattr(classifier, "predict_proba"):
+            raise InputError(
+                f"{name}: the classifier must be an object with predict_proba, such as GaussianNB(), and not a class. "
+                "Wrap one that has no predict_proba in CalibratedClassifierCV."
+            )
         self.name = name
         self.representation = representation
         self.classifier = classifier
@@ -67,10 +69,10 @@ class System:
         read = corpus.steps(by)
         return pd.Series(self.representation_.probabilities(self.classifier_, corpus, read), read.index, name="score")
 
-    def term_effects(self, corpus: Corpus, read: Steps) -> Effects | None:
-        """Return how much each term raises the score of the one prefix in `read`, or None if we cannot tell."""
+    def term_effects(self, corpus: Corpus, read: Steps) -> Effects:
+        """Return how much each term raises the score of the one prefix in `read`, if we can tell."""
         if type(self).score is not System.score:
-            return None
+            return NO_EFFECTS
         return self.representation_.term_effects(self.classifier_, corpus, read)
 
     def _fit_classifier(self, train: Corpus) -> Any:
@@ -85,17 +87,14 @@ class System:
                     f"{self.name}: a bag of words is a sparse matrix, which this classifier cannot take. "
                     "Try MultinomialNB() or LogisticRegression(), or start a pipeline with TruncatedSVD()."
                 ) from None
-            negatives, positives = np.bincount(train.labels, minlength=2)
-            if min(negatives, positives) < FEWEST_TO_TRAIN:
-                raise InputError(
-                    f"{self.name} cannot learn from {positives} positives and {negatives} negatives."
-                ) from error
+            check_enough_to_train(self.name, train)
             raise
 
     def __repr__(self) -> str:
         return " ".join(f"{self.name}: {self.representation!r} + {self.classifier!r}".split())
 
 
+@dataclass(eq=False)
 class Vote:
     """Scores 1 when enough other systems say positive, by scoring above 0.5, and 0 otherwise.
 
@@ -112,17 +111,16 @@ class Vote:
     [1.0]
     """
 
-    def __init__(
-        self, name: str, members: Systems, needed: int, votes: str = "now", from_chunk: int = 1, origin: str = "user"
-    ) -> None:
-        one_of("votes", votes, "now", "so far")
-        self.name = name
-        self.members = members
-        self.needed = needed
-        self.votes = votes
-        self.from_chunk = from_chunk
-        self.origin = origin
-        self.memoryless = votes == "now" and all(map(is_memoryless, members))
+    name: str
+    members: Systems
+    needed: int
+    votes: str = "now"
+    from_chunk: int = 1
+    origin: str = "user"
+
+    def __post_init__(self) -> None:
+        one_of("votes", self.votes, "now", "so far")
+        self.memoryless = self.votes == "now" and all(map(is_memoryless, self.members))
 
     def fit(self, train: Corpus) -> Self:
         """Fit a copy of each member to `train`, and return this system."""
@@ -140,9 +138,12 @@ class Vote:
             enough &= says.index.get_level_values("step") >= self.from_chunk
         return enough.astype(float).rename("score")
 
-    def __repr__(self) -> str:
-        members = ", ".join(member.name for member in self.members)
-        return f"{self.name}: {self.needed} of {members}, from chunk {self.from_chunk}"
+
+def check_enough_to_train(name: str, train: Corpus) -> None:
+    """Check that `train` has enough subjects of each class for the system with this `name` to learn from."""
+    negatives, positives = np.bincount(train.labels, minlength=2)
+    if min(negatives, positives) < FEWEST_TO_TRAIN:
+        raise InputError(f"{name} cannot learn from {positives} positives and {negatives} negatives.")
 
 
 def seeded(classifier: Any) -> Any:
@@ -154,14 +155,15 @@ def seeded(classifier: Any) -> Any:
     return classifier
 
 
-def by_chunk(features: pd.DataFrame) -> list[np.ndarray]:
-    """Return a copy of each chunk's rows of some `features`, which are indexed by (subject, step)."""
-    return [rows.to_numpy(copy=True) for _, rows in features.groupby("step")]
+def fit_each_chunk(classifier: Any, features: pd.DataFrame, labels: np.ndarray) -> list:
+    """Return a copy of a `classifier` for each chunk, fitted to that chunk's rows of the `features`."""
+    return [seeded(classifier).fit(rows.to_numpy(copy=True), labels) for _, rows in features.groupby("step")]
 
 
-def scores_by_chunk(classifiers: list, features: pd.DataFrame) -> StepScores:
+def score_each_chunk(classifiers: list, features: pd.DataFrame) -> StepScores:
     """Return the probability at each row of the `features`, from that chunk's own of the `classifiers`."""
-    scores = [own.predict_proba(rows)[:, 1] for own, rows in zip(classifiers, by_chunk(features), strict=True)]
+    chunks = features.groupby("step")
+    scores = [classifiers[chunk - 1].predict_proba(rows.to_numpy(copy=True))[:, 1] for chunk, rows in chunks]
     return pd.Series(np.column_stack(scores).ravel(), features.index, name="score")
 
 

@@ -124,12 +124,13 @@ class Bootstrap:
     def _gaps(self, signs: np.ndarray, base: int, name: str) -> np.ndarray:
         """Each system's gap to the baseline after each swap, from measuring both sides again."""
         kept, gaps = signs[:, self._group] > 0, []
-        sides = np.hstack([kept, ~kept]).astype(float)
+        ours = np.hstack([kept, ~kept]).astype(float)  # which of a subject's two decisions each side gets
+        theirs = 1 - ours
         measured = measure if name in MEASURES else all_measures
         for own in range(len(self.keys)):
             pair = [own, base]
             both = np.tile(self._label, 2), self._alert[pair].ravel(), self._delay[pair].ravel()
-            gaps.append(measured(*both, sides)[name] - measured(*both, 1 - sides)[name])
+            gaps.append(measured(*both, ours)[name] - measured(*both, theirs)[name])
         return np.transpose(gaps)
 
     @cached_property
@@ -198,8 +199,7 @@ def summarise(decisions: Decisions, stage: str = "test", measures: Sequence[str]
         table = pd.concat(columns, axis="columns")[with_intervals(*names)]
     else:
         check_decisions(decisions, SETTING)
-        folds = decisions.groupby([*SETTING, "fold"], sort=False, dropna=False)
-        by_fold = folds.apply(lambda fold: pd.Series(measures_of(fold)))
+        by_fold = decisions.groupby([*SETTING, "fold"], sort=False, dropna=False).apply(measures_of)
         table = by_fold[names].groupby(SETTING, sort=False, dropna=False).mean()
     return table.reset_index().astype({"chunk": "Int64"})
 
@@ -225,11 +225,11 @@ def compare(decisions: Decisions, baseline: str, measure: str = "erde50") -> pd.
     values = bootstrap.values(measure)
     table = bootstrap.interval(values.sub(values[baseline], axis="index"), "difference")
     table.insert(0, measure, values.iloc[0])
-    others = table.index != baseline
-    table["p"] = bootstrap.p_values(baseline, measure).where(others)
-    table["p_holm"] = holm(table["p"][others])
+    p = bootstrap.p_values(baseline, measure).drop(baseline)
+    table = table.assign(p=p, p_holm=holm(p))
     direction = np.where((table["difference"] < 0) == (measure in LOWER_IS_BETTER), "better", "worse")
-    table["verdict"] = np.select([~others, table["p_holm"] < 0.05], ["baseline", direction], "not significant")
+    table["verdict"] = np.where(table["p_holm"] < 0.05, direction, "not significant")
+    table.loc[baseline, "verdict"] = "baseline"
     return table.reset_index()
 
 

@@ -43,7 +43,7 @@ def term_frequencies(writings, terms):
     corpus = toy_corpus([writings])
     bag = BagOfWords("tf", terms).fit(corpus)
     counts = bag.transform(corpus).toarray()[-1]
-    return dict(zip(bag.vocabulary_.names(np.arange(len(counts))), counts, strict=True))
+    return dict(zip(bag.known_.vocabulary.names(np.arange(len(counts))), counts, strict=True))
 
 
 def networkx_features(positives, negatives, documents, split, mean="present"):

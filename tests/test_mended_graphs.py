@@ -31,7 +31,7 @@ def test_subtraction_gives_what_refitting_without_each_part_would(train):
 def test_a_mended_system_scores_every_chunk_and_keeps_no_corpus(train):
     system = mended("Mended", GraphFeatures("word")).fit(train)
     assert system.score(train.unlabelled()).index.equals(train.steps().index)
-    kept = [*vars(system).values(), *vars(system.graphs_).values(), *system.graphs_.parts_]
+    kept = [*vars(system).values(), *vars(system.representation_).values(), *system.representation_.parts_]
     assert not any(isinstance(value, Corpus) for value in kept)
     assert not any(subject.encode() in pickle.dumps(system) for subject in train.subjects.index)
     with pytest.raises(InputError, match="cannot read by writing"):

@@ -7,7 +7,6 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from ..baselines import SS3, tuned_lr
@@ -25,8 +24,7 @@ from ..papers import paper_systems
 from ..policies import FirstAlert, describe
 from ..prediction import PredictionWarning, fit_for_use, predict, train_for_use
 from ..scoring import check_are_systems
-from ..splits import FEWEST_TO_TRAIN
-from ..systems import naming_the_users_line
+from ..systems import check_enough_to_train, naming_the_users_line
 
 NO_DIAGNOSIS = (
     "An alert is no diagnosis. It says only that these writings resemble those of the training positives, "
@@ -97,10 +95,7 @@ def predict_and_write(
 
 def train_with_policy(system: Any, train: Corpus, by: str, aim: str, threshold: float | None, seed: int) -> tuple:
     """Return a `system` fitted to `train`, its policy, and a sentence on how it got that policy."""
-    if min(sizes := np.bincount(train.labels)) < FEWEST_TO_TRAIN:
-        raise InputError(
-            f"There are {sizes[1]} positives and {sizes[0]} negatives. Training needs {FEWEST_TO_TRAIN} of each."
-        )
+    check_enough_to_train(system.name, train)
     if threshold is not None:
         policy = FirstAlert(threshold)
         return fit_for_use(system, train), policy, f"The policy, as you set it: {describe(policy)}."
