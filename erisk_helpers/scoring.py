@@ -3,8 +3,8 @@
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
-from functools import partial
-from typing import Any, NamedTuple
+from functools import cache, partial
+from typing import Any
 
 import joblib
 import numpy as np
@@ -16,15 +16,11 @@ from .corpus import PROTOCOLS, Corpus
 from .counts.sharing import FITS, FUNCTION_COUNTS, keeping, settings
 from .io.progress import progress
 from .policies import remember_held_out
-from .splits import Folds, Splits, stages
+from .splits import Folds, stages
 from .systems import Systems, fitted_copy, scores_of
 
-
-class Scored(NamedTuple):
-    """What one system made of one stage, or of all of them."""
-
-    scores: dict[str, np.ndarray]  # for each protocol, in the order of `Folds.steps`
-    held_out: list[Scores]  # its training subjects' held-out scores, if it cross-validates itself
+# One system's scores under each protocol, and its training subjects' held-out scores if it cross-validates itself.
+Scored = tuple[dict, list[Scores]]
 
 
 def cross_score(corpus: Corpus, *systems: Any, by: str = "chunk", seed: int = 0, jobs: int = -1) -> Scores:
@@ -38,32 +34,33 @@ def cross_score(corpus: Corpus, *systems: Any, by: str = "chunk", seed: int = 0,
 
 def score_folds(corpus: Corpus, folds: Folds, systems: Systems, by: str, jobs: int) -> Scores:
     """Return the `systems`' table of scores in every stage of some `folds`."""
-    steps, tables = folds.labelled(folds.steps(by)), []
-    for system, scored in zip(systems, score_stages(corpus, folds.splits, systems, by, jobs=jobs), strict=True):
-        held_out = folds.labelled(pd.concat(scored.held_out).query("by == @by")) if scored.held_out else None
-        origin, key = getattr(system, "origin", "user"), remember_held_out(held_out)
-        tables.append(steps.assign(score=scored.scores[by], system=system.name, origin=origin, held_out=key))
-    return pd.concat(tables, ignore_index=True)
+    tables = []
+    for system, (scores, held_out) in zip(systems, score_stages(corpus, folds, systems, by, jobs=jobs), strict=True):
+        key = remember_held_out(folds.labelled(pd.concat(held_out).query("by == @by"))) if held_out else ""
+        tables.append(scores[by].assign(system=system.name, origin=getattr(system, "origin", "user"), held_out=key))
+    return folds.labelled(pd.concat(tables, ignore_index=True))
 
 
 def score_stages(
-    corpus: Corpus, splits: Splits, systems: Systems, by: str, both: bool = False, jobs: int = -1, scheduler: str = ""
+    corpus: Corpus, folds: Folds, systems: Systems, by: str, both: bool = False, jobs: int = -1, scheduler: str = ""
 ) -> list[Scored]:
-    """Return what each of the `systems` makes of all the stages of some `splits`, `by` one protocol or by `both`."""
+    """Return each of the `systems`' tables for all the stages of some `folds`, `by` one protocol or by `both`."""
     one_of("by", by, *PROTOCOLS)
     whole_number("jobs", jobs, -1 if jobs else 1)
     check_are_systems(systems)
     task = joblib.delayed(partial(score_stage, by=by, both=both, function_counts={}))
-    tasks = [task(corpus, group, stage) for group in groups_that_share(systems) for stage in stages(splits)]
+    tasks = [task(corpus, group, stage) for group in groups_that_share(systems) for stage in stages(folds.splits)]
     # With one thread each, sums round alike for any number of jobs. Forests can leave the warning filters empty.
     with threadpool_limits(1), warnings.catch_warnings(), workers(corpus, scheduler):
         done = list(progress(joblib.Parallel(jobs, return_as="generator")(tasks), "Scoring", len(tasks)))
 
-    joined = []
+    joined: list[Scored] = []
+    steps = cache(folds.steps)
     for system in systems:
         scores, held_out = zip(*(found[system.name] for found in done if system.name in found), strict=True)
         complete = pd.DataFrame(scores).dropna(axis="columns")  # a row for each stage, and a column for each protocol
-        joined.append(Scored({name: np.concatenate(complete[name]) for name in complete}, sum(held_out, [])))
+        tables = {name: steps(name).assign(score=np.concatenate(complete[name])) for name in complete}
+        joined.append((tables, sum(held_out, [])))
     return joined
 
 
@@ -72,7 +69,8 @@ def score_stage(
 ) -> dict[str, Scored]:
     """Fit the `systems` to one `stage`'s training subjects, and score its others."""
     fold, name, train_ids, scored_ids = stage
-    train, others = corpus.select(train_ids), corpus.select(scored_ids).unlabelled()
+    train = corpus.select(train_ids)
+    others = corpus.select(scored_ids).unlabelled()
     found = {}
     with keeping(FUNCTION_COUNTS, function_counts), keeping(FITS) if representations(systems) else nullcontext():
         for system in systems:
@@ -85,7 +83,7 @@ def score_stage(
             for protocol, table in getattr(fitted, "held_out_", {}).items():
                 ids = train.subjects.index[table["subject"]]
                 held_out.append(table.drop(columns="label").assign(fold=fold, stage=name, subject=ids, by=protocol))
-            found[system.name] = Scored(scores, held_out)
+            found[system.name] = scores, held_out
     return found
 
 

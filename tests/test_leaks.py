@@ -24,8 +24,8 @@ def all_scores(corpus, folds, by):
     systems |= {"Detector": make_detector(), "Date": DateOnly()} | ({"Length": LengthOnly()} if by == "chunk" else {})
     for name, system in systems.items():
         system.name = name
-    scored, steps = score_stages(corpus, folds.splits, list(systems.values()), by), folds.steps(by)
-    tables = (steps.assign(system=name, score=own.scores[by]) for name, own in zip(systems, scored, strict=True))
+    scored = score_stages(corpus, folds, list(systems.values()), by)
+    tables = (scores[by].assign(system=name) for name, (scores, _) in zip(systems, scored, strict=True))
     return pd.concat(tables, ignore_index=True)
 
 

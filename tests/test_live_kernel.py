@@ -72,3 +72,8 @@ def test_a_new_name_needs_no_restart_and_a_replaced_system_does(path, cell):
         assert name in (shown := cell(trial.format(name, f))) and "Restart" not in shown
     assert "Second" in cell(STORING)
     assert "are replaced" in cell(trial.format("First", 1)) and "Restart Kernel" in cell(STORING)
+
+
+def test_a_cell_that_fails_is_brought_into_view(path, cell):
+    assert "scrollIntoView" not in cell(f"run = Run.start({path!r})")
+    assert "scrollIntoView" in cell("run.scores('Nobody')")

@@ -14,12 +14,12 @@ import pandas as pd
 import pytest
 from sklearn.naive_bayes import GaussianNB
 
-from erisk_helpers import CSA, BagOfWords, FirstAlert, InputError, Run, System, publish
+from erisk_helpers import CSA, BagOfWords, FirstAlert, InputError, Run, System, add_baselines, import_scores, publish
 from erisk_helpers.papers import Choices, paper_systems
 from erisk_helpers.run.folder import RunFolder
 
 from .made_up import make_table
-from .runs import files, reopen, tvt
+from .runs import erisk, files, reopen, tvt
 
 
 def test_a_notebook_opened_too_early_says_what_to_run(run, tmp_path):
@@ -209,3 +209,22 @@ def test_two_notebooks_that_each_read_what_the_other_writes_do_not_wait_for_ever
     for thread in threads:
         thread.join(timeout=20)
     assert not any(thread.is_alive() for thread in threads)
+
+
+@pytest.mark.filterwarnings("ignore:You are merging")
+def test_an_imported_table_may_be_spelt_loosely_but_its_steps_must_be_the_runs(run):
+    scores = run.score(tvt())
+    import_scores(run, scores.astype({"fold": float, "step": float}).assign(by=" Chunk"), "Theirs")
+    assert run.scores("Theirs").drop(columns="system").equals(scores.drop(columns="system"))
+    for step in (scores["step"] + 0.5, "first"):
+        with pytest.raises(InputError, match="do not fit this run's folds"):
+            import_scores(run, scores.assign(step=step), "Theirs")
+
+
+def test_files_with_no_alert_are_scored_as_text_and_as_json(run, tmp_path, capsys):
+    add_baselines(run)
+    erisk("export", run.folder.path, "Never", tmp_path)
+    lists = ["--truth", tmp_path / "golden_truth.txt", "--counts", tmp_path / "writings_per_subject.txt"]
+    assert erisk("score", tmp_path, *lists) == 0 and capsys.readouterr().out.split()[-2:] == ["alerts", "0"]
+    assert erisk("score", tmp_path, *lists, "--json") == 0
+    assert json.loads(capsys.readouterr().out).items() >= {"f1": 0, "latency": None, "subjects": 30}.items()

@@ -174,3 +174,12 @@ def test_a_replaced_row_is_announced(run, capsys):
     assert said(tvt(), 0.5) == said(tvt(), 0.5) == said(tvt("Other", f=0), 0.5) == ""
     assert "The row of Mine is replaced" in said(tvt(), 0)
     assert "its earlier scores and its row are replaced" in said(tvt(f=0), 0)
+
+
+def test_another_delay_outdates_decisions_by_chunk_and_none_by_writing(run):
+    reopen(run).trial("mine", [tvt()], FirstAlert(0.5), by="writing")
+    reopen(run).decide("fixed", {"Mine": [FirstAlert(0.5)]})
+    reopen(run, "02").set_choices(delay="read")
+    with pytest.raises(InputError, match="delay has changed. Rerun notebook 10"):
+        reopen(run).decisions("fixed")
+    assert len(reopen(run).decisions("mine", by="writing"))

@@ -1,13 +1,14 @@
 """`erisk score`, `export` and `import`: official decision files, and results that were made elsewhere."""
 
-from json import dumps
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from ..checks import InputError, one_of
 from ..corpus import official_delay
 from ..io.decision_files import read_counts, read_decisions, read_truth
+from ..io.problems import listed
 from ..measures import AIMS, all_measures
 from ..run.exchange import SCORE_COLUMNS, export_decisions, import_decisions, import_scores
 from ..run.leaderboard import add_baselines, publish
@@ -25,17 +26,19 @@ def score(folder: str, *, truth: str, counts: str, json: bool = False) -> None:
         counts: A file with each subject's number of writings.
         json: Print JSON.
     """
-    labels, sizes = read_truth(truth), read_counts(counts)
-    if missing := [subject for subject in labels if subject not in sizes]:
-        raise InputError(f"{counts} has no count for {len(missing)} subjects: {', '.join(missing[:10])}.")
+    labels = read_truth(truth)
+    sizes = read_counts(counts)
+    if missing := sorted(labels.keys() - sizes):
+        raise InputError(f"{counts} has no count for {listed('subject', missing)}.")
     _, decisions = read_decisions(folder, labels)
     label, writings, alert, chunk = np.array([(labels[s], sizes[s], *decisions[s]) for s in labels]).T
     found = all_measures(label, alert, official_delay(writings, chunk))
-    found |= {"subjects": len(label), "positives": int(label.sum()), "alerts": int(alert.sum())}
+    found |= {"subjects": len(label), "positives": label.sum(), "alerts": alert.sum()}
+    measures = pd.Series(found, dtype=object)  # so that the counts stay whole
     if json:
-        print(dumps({name: None if np.isnan(value) else value for name, value in found.items()}, indent=1))
+        print(measures.to_json(indent=1, double_precision=15))
     else:
-        print(*(f"{name:<10}{round(value, 4):>10}" for name, value in found.items()), sep="\n")
+        print(measures.to_string(float_format="{:.4f}".format))
 
 
 def export(

@@ -7,12 +7,10 @@ from pathlib import Path
 import pandas as pd
 
 from ..checks import InputError, known
-from ..display.table import Table
-from ..display.text import csv_text, heading
+from ..display.table import Table, csv_text, heading
 from ..io.writing import write_atomically
 from ..measures import MEASURES, TIMELINESS
 from ..run.run import Run
-from ..run.source import is_same_corpus
 from ..run.stored import catalogue
 from ..uncertainty import compare, summarise
 
@@ -48,7 +46,7 @@ def write_table(
         aim: Take the policies chosen for this measure. By default erde50, where stored.
     """
     check_target(file := Path(out).expanduser())
-    wanted = list(dict.fromkeys(measures.lower().replace("-", "_").replace(" ", "").split(",")))
+    wanted = measures.lower().replace("-", "_").replace(" ", "").split(",")
     for measure in wanted:
         known("measure", measure, MEASURES + TIMELINESS)
     check_poolable(opened := list(map(Run.stored, runs)))
@@ -80,12 +78,10 @@ def check_poolable(runs: list[Run]) -> None:
     """Check that those of the `runs` that are on one corpus differ in their seed, and in nothing else."""
     for one, other in combinations(runs, 2):
         if one.corpus_name == other.corpus_name:
-            both, ours, theirs = (
-                f"{one.folder.path} and {other.folder.path}",
-                one.folder.manifest,
-                other.folder.manifest,
-            )
-            if not is_same_corpus(ours["corpus"], theirs["corpus"]):
+            both = f"{one.folder.path} and {other.folder.path}"
+            ours = one.folder.manifest
+            theirs = other.folder.manifest
+            if one.folder.differences(**theirs["corpus"]):
                 raise InputError(f"{both} are runs on two different corpora of the same name.")
             if differing := dict(ours["choices"].items() ^ theirs["choices"].items()):
                 raise InputError(f"{both} differ in {', '.join(differing)}, so they are not seeds of one experiment.")
@@ -141,15 +137,17 @@ def over_seeds(measured: pd.DataFrame, measures: list[str]) -> pd.DataFrame:
     Every seed tests the same subjects, so seeds are not independent evidence, and their tests cannot be added up.
     A verdict stands only if each seed reaches it alone. A measure that some seed leaves undefined has no mean.
     """
-    seeds, table = measured.groupby(["corpus", "system"], sort=False), pd.DataFrame()
+    seeds = measured.groupby(["corpus", "system"], sort=False)
     for (corpus, system), own in seeds:
         if len(own.drop_duplicates(["policy", "chunk", "threshold", "search"])) > 1:
             raise InputError(f"On {corpus}, the seeds gave {system} different searches or policies. Give it one.")
+    table = pd.DataFrame()
     for name in measures:
-        mean, spread, verdicts = seeds[name].mean(skipna=False), seeds[name].std(skipna=False), seeds[f"{name}_verdict"]
-        marks = verdicts.agg(lambda own: MARKS.get(own.iloc[0], "") if own.nunique() == 1 else "")
+        table[name] = seeds[name].mean(skipna=False)
+        table[f"{name}_sd"] = spread = seeds[name].std(skipna=False)
+        marks = seeds[f"{name}_verdict"].agg(lambda own: MARKS.get(own.iloc[0], "") if own.nunique() == 1 else "")
         note = spread.map(" ± {:.2f}".format).where(spread.notna(), "") + marks
-        table[name], table[f"{name}_sd"], table[f"{name}_note"] = mean, spread, note.where(mean.notna(), "n/a")
+        table[f"{name}_note"] = note.where(table[name].notna(), "n/a")
     return table.assign(recall=seeds["recall"].mean())  # one that finds no positive is never the best
 
 

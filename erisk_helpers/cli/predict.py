@@ -13,7 +13,7 @@ from ..baselines import SS3, tuned_lr
 from ..checks import InputError, known, whole_number
 from ..corpus import CHUNKS, Corpus
 from ..detector import make_detector
-from ..display.text import csv_text, heading
+from ..display.table import csv_text, heading
 from ..io.decision_files import write_decisions
 from ..io.loading import load_corpus
 from ..io.options import parse_ids

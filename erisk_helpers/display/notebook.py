@@ -3,13 +3,12 @@
 import re
 import sys
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from itertools import cycle
 from typing import Any
 
 import numpy as np
 
-from .text import html_text
+from .table import html_text
 
 # A system, an origin or a class keeps one place in the style's cycle of colours. A system goes by how its name begins.
 PLACES = {
@@ -34,7 +33,7 @@ def colours(names: Iterable[Any]) -> dict[Any, str]:
     {'TVT-NB': 'C0', 'Mine': 'C1'}
     """
     names = list(dict.fromkeys(names))
-    own = {name: colour for name in names for colour, starts in PLACES.items() if begins_with(str(name), starts)}
+    own = {name: colour for name in names for colour, words in PLACES.items() if begins_with(str(name), words)}
     free = cycle([colour for colour in PLACES if colour not in own.values()] or PLACES)
     return {name: own.get(name) or next(free) for name in names}
 
@@ -44,17 +43,14 @@ def begins_with(name: str, words: Iterable[str]) -> bool:
     return any(re.match(rf"{word}\b", name) for word in words)
 
 
-@dataclass(repr=False)
-class Statement:
-    """A `text` that shows as a quotation."""
-
-    text: str
+class Statement(str):
+    """A text that shows as a quotation."""
 
     def __repr__(self) -> str:
-        return self.text
+        return str(self)
 
     def _repr_html_(self) -> str:
-        return f'<blockquote class="tex2jax_ignore mathjax_ignore">{html_text(self.text)}</blockquote>'
+        return f'<blockquote class="tex2jax_ignore mathjax_ignore">{html_text(self)}</blockquote>'
 
 
 def say(text: str) -> Statement:
@@ -74,7 +70,8 @@ def check(answer: Any, expected: Any, hint: str = "") -> Statement:
     """
     if answer is None:
         return say("Not answered yet.")
-    answer, expected = np.squeeze(np.asarray(answer, dtype=float)), np.squeeze(np.asarray(expected, dtype=float))
+    answer = np.asarray(answer, dtype=float).squeeze()
+    expected = np.asarray(expected, dtype=float).squeeze()
     if answer.shape == expected.shape and np.allclose(answer, expected, atol=0.005):
         return say("Correct.")
     return say(f"Not quite. Your answer is {answer.round(4)}. {hint}")

@@ -48,7 +48,8 @@ def export_decisions(
         decisions = decide(run.scores(system), rule(threshold=threshold, chunk=chunk, certain=certain), "test")
     tested = decisions.set_index("subject").sort_index().join(run.subjects["writings"])
     made = {row.Index: (row.alert, row.step) for row in tested.itertuples()}
-    labels, counts = tested["label"].to_dict(), tested["writings"].to_dict()
+    labels = tested["label"].to_dict()
+    counts = tested["writings"].to_dict()
     written = decision_files.write_decisions(folder, system.replace(" ", "_"), made, labels, counts)
     return sorted(path.name for path in written)
 
@@ -75,10 +76,18 @@ def import_decisions(run: Run, folder: Path | str, name: str = "") -> pd.DataFra
     steps = run.folds.steps("chunk").query("stage == 'test'")
     organisation, made = decision_files.read_decisions(folder, steps["subject"].unique())
     name = name or organisation
-    stops = pd.DataFrame([(subject, *made[subject]) for subject in made], columns=["subject", "alert", "step"])
-    decisions = steps.merge(stops).assign(system=name, origin="user", policy="imported", setting="imported")
+    stops = pd.DataFrame(made.values(), columns=["alert", "step"]).assign(subject=list(made))
+    decisions = steps.merge(stops).assign(
+        system=name,
+        origin="user",
+        policy="imported",
+        setting="imported",
+        selected_on="fixed",
+        chunk=np.nan,
+        threshold=np.nan,
+    )
     batch = replace_import(run, name, {"chunk"})
-    write_decisions(run, batch, decisions.assign(selected_on="fixed", chunk=np.nan, threshold=np.nan), {})
+    write_decisions(run, batch, decisions, {})
     return run.decisions(batch)
 
 
@@ -98,29 +107,30 @@ def import_scores(run: Run, scores: pd.DataFrame, name: str, aim: str = "erde50"
     scores = checked_scores(run, scores, name)
     tables = {by: run.folds.steps(by).merge(own, how="left") for by, own in scores.groupby("by")}
     batch = replace_import(run, name, set(tables))
-    write_scores(run, name, "user", tables, [], {})
+    with run.storing():
+        write_scores(run, name, "user", tables, [], {})
     return pd.concat(run.choose(batch, [name], by=by, aim=aim) for by in tables)
 
 
 def checked_scores(run: Run, table: pd.DataFrame, name: str) -> pd.DataFrame:
     """Return a `table` of scores with its numbers as numbers, if it covers every step of both stages of the `run`."""
     require(table, "scores", SCORE_COLUMNS)
-    scores = table[SCORE_COLUMNS].astype("str").apply(lambda cells: cells.str.strip())
-    scores = scores.assign(stage=scores["stage"].str.lower(), by=scores["by"].str.lower())
+    if table.empty:
+        raise InputError(f"The table of scores of {name} has no rows.")
+    scores = table[SCORE_COLUMNS].astype("str")
+    for column in ("stage", "by"):
+        scores[column] = scores[column].str.strip().str.lower()
     numbers = scores[["fold", "step", "score"]].apply(pd.to_numeric, errors="coerce")
     problems = {
-        "the score has a decimal comma. Write 0,5 as 0.5": scores["score"].str.fullmatch(r"\d*,\d+([eE].*)?"),
+        "the score has a decimal comma. Write 0,5 as 0.5": scores["score"].str.contains(","),
         "the score is not a probability from 0 to 1": ~numbers["score"].between(0, 1),
-        "the fold or the step is not a whole number": (numbers[["fold", "step"]] % 1 != 0).any(axis="columns"),
         "by is neither chunk nor writing": ~scores["by"].isin(PROTOCOLS),
     }
     for problem, wrong in problems.items():
         if wrong.any():
             raise InputError(f"In the scores of {name}, {table.index.name or 'row'} {wrong.idxmax()}: {problem}.")
     # pandas's own parser is quick but can be off in the last bit, which would matter at a threshold.
-    scores = scores.astype(dict.fromkeys(numbers, float)).astype({"fold": int, "step": int})
-    if scores.empty:
-        raise InputError(f"The table of scores of {name} has no rows.")
+    scores = scores.assign(**numbers).assign(score=scores["score"].astype(float))
     run.folds.check_complete(scores.assign(system=name), both_stages=True)
     return scores
 
@@ -128,13 +138,14 @@ def checked_scores(run: Run, table: pd.DataFrame, name: str) -> pd.DataFrame:
 def replace_import(run: Run, name: str, protocols: set[str]) -> str:
     """Clear the way for an import by some `protocols`, and return its batch. It may replace one of the same `name`."""
     check_name_is_free(run.folder, name, "import")
-    earlier = run.folder.parts(f"decisions/imported {name}")
-    for by in {part.split("|")[2] for part in earlier} - protocols:
+    batch = f"imported {name}"
+    earlier = run.folder.parts(f"decisions/{batch}")
+    if any(part.split("|")[2] not in protocols for part in earlier):
         raise InputError(
-            f"{name} has been imported by {by}, and this would replace it. Put both protocols in one table of "
-            "scores, or use another name (--name)."
+            f"{name} has been imported by the other protocol, and this would replace it. Put both protocols in one "
+            "table of scores, or use another name (--name)."
         )
     if earlier:
         remove_system(run, name)
         print(f"The earlier import called {name} is replaced.")
-    return f"imported {name}"
+    return batch

@@ -18,11 +18,14 @@ from ..checks import InputError
 from ..io.writing import write_atomically
 from . import old_formats
 
+Records = dict[str, dict]  # of parts, by their names
+
 FORMAT = 3
 NOTE = b"erisk"
 IGNORE_NOTE = "# A run of the eRisk workbook. It pairs subject ids with labels, so git ignores it."
 LOCKS: dict[Path, BaseFileLock] = {}
 PRIVATE = "*.parquet\n/official/\n/manifest.json"
+BINDING = ("seed", "fingerprint", "dates", "stamp")  # what tells one run from another
 
 
 def check_name(name: object) -> str:
@@ -44,7 +47,7 @@ class RunFolder:
     """The folder at `path`. A stored table goes by a name such as "scores/TVT-NB"."""
 
     def __init__(self, path: Path) -> None:
-        if path.exists() and not path.is_dir():
+        if path.is_file():
             raise InputError(f"{path} is a file, and a run needs a folder.")
         self.path = path
         self._lock = lock_of(path)
@@ -71,6 +74,12 @@ class RunFolder:
         if version not in range(1, FORMAT + 1):
             raise InputError(f"{self.path} has format {version}. Upgrade the workbook, which reads up to {FORMAT}.")
         return old_formats.manifest(manifest) if version == 1 else manifest
+
+    def differences(self, **wanted: Any) -> list[str]:
+        """Return the `BINDING` values in which this run is not the one `wanted`. What either leaves open is alike."""
+        bound = self.manifest
+        bound |= bound.get("corpus", {})
+        return [key for key in BINDING if key in bound and wanted.get(key) not in (None, "", bound[key])]
 
     def locked(self) -> AbstractContextManager:
         """Keep other notebooks out until the block ends. Windows cannot replace a file that is being read.
@@ -122,15 +131,23 @@ class RunFolder:
             raise InputError(f"{file} comes from another corpus, split or seed. Remove it.")
         return note
 
-    def parts(self, name: str) -> dict:
+    def parts(self, name: str) -> Records:
         """Return the record of each part of the table with this `name`, as `staleness` describes them."""
         note = self.note(name)
-        return old_formats.parts(self, name, note) if "sources" in note else note.get("parts", {})
+        if "sources" in note and "parts" not in note:  # format 1, which is slow, so the cached note keeps the answer
+            note["parts"] = old_formats.parts(self, name, note)
+        return note.get("parts", {})
+
+    def all_parts(self, subfolder: str) -> Records:
+        """Return the record of each part of each table in a `subfolder`."""
+        records: Records = {}
+        for name in self.names(subfolder):
+            records |= self.parts(f"{subfolder}/{name}")
+        return records
 
     def load(self, name: str) -> pd.DataFrame:
         """Return the table with this `name`."""
-        if not self.note(name):
-            raise InputError(f"{self.file(name)} is missing. Run the workbook again to rewrite it.")
+        self.note(name)  # which refuses a file that is damaged, or is another run's
         with self.locked(), pq.ParquetFile(self.file(name)) as file:
             return old_formats.table(name, file.read().to_pandas())
 

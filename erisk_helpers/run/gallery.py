@@ -2,19 +2,21 @@
 
 import io
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from inspect import signature
+from operator import itemgetter
 from typing import Any
 
 import pandas as pd
 
 from ..checks import InputError, known
-from ..display.notebook import shell
+from ..display.notebook import is_live, shell
 from ..display.table import Table
 from ..io.writing import write_atomically
 from . import location
 from .folder import RunFolder, check_name
-from .staleness import STAMP, Ledger, Versions, guard_for_a_run, notebook_list
+from .staleness import STAMP, Ledger, Versions, guard_for_a_run, notebook_list, survey
 
 SAME_EVERY_TIME = {"png": {"Software": None}, "pdf": {"CreationDate": None}}
 PIXELS_TO_AN_INCH = 115  # on screen
@@ -26,8 +28,11 @@ class Gallery:
     corpus_name = ""
 
     def __init__(self, folder: RunFolder, notebook: str) -> None:
-        self.folder, self.notebook, self.guard = folder, notebook, guard_for_a_run()
-        self.guard.open(folder.path, notebook)
+        self.folder = folder
+        self.notebook = notebook
+        self.guard = guard_for_a_run()
+        if notebook and self.guard.opened.setdefault(notebook, folder.path) != folder.path and is_live():
+            self.guard.reason = f"{STAMP} has changed."
         if folder.stamp:
             self.read(f"choices|{STAMP}")
 
@@ -45,7 +50,8 @@ class Gallery:
 
         It returns a `Table`, which takes the `looks`: `digits`, `best`, `folded` and `hidden`.
         """
-        folder, file = self.folder, f"exhibits/{check_name(name)}"
+        folder = self.folder
+        file = f"exhibits/{check_name(name)}"
         corpus = corpus or ("invented text" if name.startswith("toy_") else self.corpus_name)
         table = Table(data, caption, corpus=corpus, **looks)
         with folder.locked():
@@ -60,13 +66,15 @@ class Gallery:
 
     def exhibit(self, name: str) -> pd.DataFrame:
         """Return the data of the stored table with this `name`, to draw."""
-        with self.folder.locked():
-            known("table", name, self.folder.names("exhibits"))
+        folder = self.folder
+        file = f"exhibits/{name}"
+        with folder.locked():
+            known("table", name, folder.names("exhibits"))
             self.guard.check()
             # A table may be stored again at any time. It is what it was made from that must stand.
-            if cause := Ledger(self.folder.path).outdated(f"exhibits/{name}"):
+            if cause := Ledger(folder.path).record(file)["outdated"]:
                 raise InputError(f"The table {name} is out of date, since {cause} Make it again.")
-            return self.folder.load(f"exhibits/{name}")
+            return folder.load(file)
 
     def figure(self, name: str, drawn: Any, caption: str = "") -> None:
         """Show a Matplotlib figure, and store it as `figures/<name>.pdf` and `.png`.
@@ -78,16 +86,18 @@ class Gallery:
         """
         import matplotlib.pyplot as plt
 
-        figure, file = getattr(drawn, "figure", None), f"exhibits/{check_name(name)}"
+        figure = getattr(drawn, "figure", None)
         if not isinstance(figure, plt.Figure):
-            raise InputError(f"run.figure takes a Matplotlib figure or axes, not a {type(drawn).__name__}.")
+            raise InputError("run.figure takes a Matplotlib figure, its axes or a seaborn grid.")
         plt.close(figure)
-        self.guard.check()
         # An empty table lets a picture go out of date as any exhibit does. Redrawing has no notebook, and keeps it.
-        stands = self.folder.note(file) and not Ledger(self.folder.path).outdated(file)
-        if not stands or self.notebook and self.folder.load(file).empty:
+        try:
+            needs_a_table = self.exhibit(name).empty and self.notebook
+        except InputError:
+            needs_a_table = True
+        if needs_a_table:
             self.table(name, {}, caption)
-        note = self.folder.note(file)
+        note = self.folder.note(f"exhibits/{name}")
         if note["corpus"] not in ("", "none") and plt.rcParams["figure.labelsize"] != 0:
             own_label = figure.get_supxlabel().partition("Corpus: ")[0]
             figure.supxlabel(f"{own_label}    Corpus: {note['corpus']}".lstrip(), x=0.99, ha="right", color="0.4")
@@ -98,7 +108,8 @@ class Gallery:
         if shell():
             from IPython.display import Image, display
 
-            width, png = round(PIXELS_TO_AN_INCH * figure.get_figwidth()), self.folder.path / f"figures/{name}.png"
+            width = round(PIXELS_TO_AN_INCH * figure.get_figwidth())
+            png = self.folder.path / f"figures/{name}.png"
             display(Image(filename=png, width=width, alt=caption or note["caption"]))
 
     def record(self, version: str, sources: Versions, **more: str) -> dict:
@@ -106,16 +117,27 @@ class Gallery:
         return dict(more, version=version, sources=sources, notebook=self.notebook, time=time.time())
 
     def read(self, *parts: str) -> Versions:
-        """Note that this notebook depends on some `parts`, and return their versions."""
-        return self.guard.read(self.folder.path, parts)
-
-    def changed(self) -> None:
-        """Take account of something that this notebook has replaced."""
+        """Note that this notebook depends on some `parts`, and return their versions. All must stand."""
+        self.guard.check()
         path = self.folder.path
-        self.guard.wrote(path)
-        set_aside_outdated(RunFolder(path))
-        if path.parent.name == "sweeps":
-            set_aside_outdated(RunFolder(path.parents[1]))
+        ledger = Ledger(path)
+        versions = {part: ledger.record(part)["version"] for part in parts}
+        if cause := ledger.changed(versions):
+            raise InputError(f"Some results are out of date, since {cause}")
+        self.guard.seen[path] = versions | self.guard.seen[path]
+        return versions
+
+    @contextmanager
+    def storing(self) -> Iterator[RunFolder]:
+        """Yield the locked folder to a block that stores results, and then take account of what it has replaced."""
+        folder = self.folder
+        with folder.locked():
+            self.guard.check()
+            yield folder
+            self.guard.forget_replaced(folder.path)
+            set_aside_outdated(folder)
+            if folder.path.parent.name == "sweeps":
+                set_aside_outdated(RunFolder(folder.path.parents[1]))
 
 
 def stored_table(folder: RunFolder, name: str) -> Table:
@@ -133,9 +155,8 @@ def write_table(folder: RunFolder, name: str, table: Table) -> None:
 
 def standing_exhibits(folder: RunFolder) -> dict[str, str]:
     """Return the notebook of each exhibit in a `folder` that is not out of date, by the exhibit's name."""
-    ledger = Ledger(folder.path)
-    parts = ledger.all_parts("exhibits").items()
-    return {part.removeprefix("exhibits/"): record["notebook"] for part, record in parts if not ledger.outdated(part)}
+    records = survey(folder, "exhibits").items()
+    return {part.removeprefix("exhibits/"): record["notebook"] for part, record in records if not record["outdated"]}
 
 
 def set_aside_outdated(folder: RunFolder) -> None:
@@ -152,8 +173,7 @@ def set_aside_outdated(folder: RunFolder) -> None:
 
 def outdated_notice(folder: RunFolder) -> str:
     """Return a sentence on the notebooks whose latest exhibit in a `folder` is out of date, if there are any."""
-    ledger = Ledger(folder.path)
-    by_age = sorted(ledger.all_parts("exhibits").items(), key=lambda pair: pair[1]["time"])
-    latest = {record["notebook"]: part for part, record in by_age}
-    stale = [notebook for notebook, part in latest.items() if notebook and ledger.outdated(part)]
+    by_age = sorted(survey(folder, "exhibits").values(), key=itemgetter("time"))
+    latest = {record["notebook"]: record["outdated"] for record in by_age}
+    stale = [notebook for notebook in latest if notebook and latest[notebook]]
     return f"Some tables and figures are out of date, and left out. Rerun {notebook_list(stale)}." if stale else ""

@@ -60,7 +60,8 @@ def publish(run: Run, by: str = "chunk") -> tuple[Table, Table, Table]:
     with run.folder.locked():
         parts = catalogue(run.folder, by)
         run.read(*parts.query("yardstick")["part"])
-        decisions, (measure, hidden, causes_name) = own.decisions(by=by), LAYOUTS[by]
+        decisions = own.decisions(by=by)
+        measure, hidden, causes_name = LAYOUTS[by]
         fair = headline(decisions)
         if by == "chunk":
             results = summarise(decisions).sort_values(IDENTITY, ignore_index=True).drop(columns="by")
@@ -92,9 +93,9 @@ def board_of(fair: pd.DataFrame, aim: str) -> pd.DataFrame:
 
 def board_by_writing(decisions: pd.DataFrame) -> pd.DataFrame:
     """Return a row for each system and aim in the `decisions`."""
-    tested, boards = decisions[decisions["stage"] == "test"], []
-    for aim in dict.fromkeys([*LEADERBOARD_AIMS, *filter(None, tested["aim"].unique())]):
-        aimed = tested[tested["aim"].isin([aim, ""] if aim in LEADERBOARD_AIMS else [aim])]
+    boards = []
+    for aim in dict.fromkeys([*LEADERBOARD_AIMS, *filter(None, decisions["aim"].unique())]):
+        aimed = decisions[decisions["aim"].isin([aim, ""] if aim in LEADERBOARD_AIMS else [aim])]
         boards.append(board_of(headline(aimed, aim), aim).assign(aim=aim))
     columns = ["system", "origin", "aim", *with_intervals(*MEASURES, *TIMELINESS), "setting", "alerts"]
     return pd.concat(boards, ignore_index=True)[columns]
@@ -102,7 +103,8 @@ def board_by_writing(decisions: pd.DataFrame) -> pd.DataFrame:
 
 def warnings_on(fair: pd.DataFrame, parts: pd.DataFrame) -> str:
     """Return what a caption must say of the systems that had another search, and of those that are out of date."""
-    text, searches = "", fair.groupby("system")["search"].first().drop(TRIVIAL, errors="ignore")
+    text = ""
+    searches = fair.groupby("system")["search"].first().drop(TRIVIAL, errors="ignore")
     if searches.nunique() > 1:
         others = searches.index[searches != searches.mode()[0]]
         text += f" These did not have the same search for a policy as the rest: {'; '.join(others)}."

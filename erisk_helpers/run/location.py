@@ -49,13 +49,10 @@ def folder_to_start(corpus: str, seed: int, stamp: str = "", dates: str = "") ->
     Once the corpus has been read, its `stamp` and the digest of its `dates` must match too.
     """
     usual = usual_folder(corpus)
-    for suffix in ("", f"-seed{seed}"):
-        folder = RunFolder(usual.with_name(usual.name + suffix))
-        bound = folder.manifest
-        same_corpus = not stamp or folder.stamp == stamp and bound["corpus"].get("dates", dates) == dates
-        if not folder.stamp or same_corpus and bound["seed"] == seed:
-            return folder.path
-    return usual.with_name(f"{usual.name}-seed{seed}-{stamp[:6] + dates[:4] or 'new'}")
+    for path in (usual, Path(f"{usual}-seed{seed}")):
+        if not RunFolder(path).differences(seed=seed, stamp=stamp, dates=dates):
+            return path
+    return Path(f"{path}-{stamp[:6] + dates[:4] or 'new'}")
 
 
 def folder_to_open(corpus: str, run_dir: str, seed: int | None) -> Path:

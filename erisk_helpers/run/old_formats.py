@@ -42,7 +42,8 @@ def parts(folder: Any, name: str, note: dict) -> dict:
         about = folder.load(name).groupby(["system", "by", "aim"])[["origin", "selected_on"]].first()
         found = {"|".join([name, *key]): own for key, own in about.to_dict("index").items()}
     else:
-        behind, found = choices, {name: {"notebook": note["place"][0]}}
+        behind = choices
+        found = {name: {"notebook": note["place"][0]}}
     sources = {f"choices|{choice}": repr(choices.get(choice)) for choice in behind}
     for source in set(note["sources"]) - {"choices"}:  # as in "decisions/chosen" or "scores/TVT-NB by chunk"
         sources |= dict.fromkeys(folder.parts(source) or ["|".join(source.rsplit(" by ", 1))], VERSION)

@@ -4,11 +4,12 @@ from collections import ChainMap
 from collections.abc import Iterable, Mapping
 from copy import copy
 from dataclasses import asdict
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from pandas.api.types import is_list_like
 
 from ..checks import IDENTITY, InputError, check_decisions, known, one_of, whole_number
 from ..corpus import Corpus
@@ -21,7 +22,7 @@ from ..uncertainty import summarise
 from . import location, source
 from .folder import RunFolder, check_name
 from .gallery import Gallery
-from .staleness import Ledger, Versions, guard_for_a_run, notebook_list
+from .staleness import Versions, guard_for_a_run, notebook_list
 from .stored import catalogue, check_name_is_free, read_decisions, write_decisions, write_scores
 
 LEADERBOARD_AIMS = ("erde5", "erde50", "f_latency")
@@ -33,6 +34,8 @@ class Run(Gallery):
     `score` trains systems, `decide` applies policies that you give, and `choose` picks them on validation. `trial`
     is `score` and then `choose`. All four store what they return, while `evaluate` only looks. `scores`, `decisions`
     and `rivals` read back, and `table`, `exhibit` and `figure` are those of a `Gallery`.
+
+    `subjects` has each one's label, split, group and number of writings, and `splits` their role in each fold.
 
     Args:
         notebook: Its number, which messages and the report use.
@@ -58,14 +61,15 @@ class Run(Gallery):
     ) -> None:
         whole_number("seed", seed or 0)
         folder = RunFolder.existing(location.folder_to_open(corpus, run_dir, seed))
-        super().__init__(folder, notebook)
-        self.jobs, self.scheduler, self._source = jobs, scheduler, corpus
-        if seed not in (None, self.seed):
-            raise source.another_run(folder, "seed")
+        self._open(folder, notebook)
+        self.jobs = jobs
+        self.scheduler = scheduler
+        self._source = corpus
+        source.check_holds(folder, seed=seed)
         source.check_unchanged(folder, corpus)
         if not (run_dir or corpus) and seed is None:
             self.guard.followed[location.pointer()] = folder.path
-        have_run = (record["notebook"] for record in Ledger(folder.path).all_parts("exhibits").values())
+        have_run = (record["notebook"] for record in folder.all_parts("exhibits").values())
         if absent := set(needs).difference(have_run):
             raise InputError(f"Run {notebook_list(absent)} first. This one builds on what is stored there.")
 
@@ -93,23 +97,22 @@ class Run(Gallery):
     def stored(cls, folder: Path | str) -> "Run":
         """Return the run in a `folder`, for its stored results alone. Its corpus is not looked at."""
         run = object.__new__(cls)
-        Gallery.__init__(run, RunFolder.existing(folder), "")
+        run._open(RunFolder.existing(folder), "")
         return run
 
+    def _open(self, folder: RunFolder, notebook: str) -> None:
+        super().__init__(folder, notebook)
+        self.corpus_name = folder.manifest["corpus"]["name"]
+        self.seed = folder.manifest["seed"]
+        self.subjects = folder.load("subjects").set_index("subject")
+        self.splits = folder.load("splits")
+        self.folds = Folds(self.subjects, self.splits)
+
     def __repr__(self) -> str:
-        path, home = self.folder.path, paths.workspace()
+        path = self.folder.path
+        home = paths.workspace()
         shown = path.relative_to(home).as_posix() if path.is_relative_to(home) else path
         return f"Corpus {self.corpus_name}, seed {self.seed}, in the folder {shown}"
-
-    @cached_property
-    def corpus_name(self) -> str:  # type: ignore[override]
-        """What tables and figures call the corpus."""
-        return self.folder.manifest["corpus"]["name"]
-
-    @cached_property
-    def seed(self) -> int:
-        """The seed of the split."""
-        return self.folder.manifest["seed"]
 
     @cached_property
     def corpus(self) -> Corpus:
@@ -118,21 +121,6 @@ class Run(Gallery):
 
         limit_threads(self.jobs)
         return source.corpus_of(self.folder, self._source)
-
-    @cached_property
-    def folds(self) -> Folds:
-        """Who is scored in which fold and stage."""
-        return Folds(self.folder.load("subjects").set_index("subject"), self.folder.load("splits"))
-
-    @property
-    def subjects(self) -> pd.DataFrame:
-        """Each subject's label, split, group and number of writings."""
-        return self.folds.subjects
-
-    @property
-    def splits(self) -> pd.DataFrame:
-        """Each subject's role in each fold."""
-        return self.folds.splits
 
     @property
     def choices(self) -> Any:
@@ -147,13 +135,9 @@ class Run(Gallery):
         """Record some `choices` for later notebooks to follow, and return them all. Nothing is deleted."""
         from ..papers import Choices
 
-        with self.folder.editing() as manifest:
-            self.guard.check()
-            are_new = not choices.items() <= manifest["choices"].items()
+        with self.storing() as folder, folder.editing() as manifest:
             manifest["choices"] |= choices
             checked = Choices(**manifest["choices"])
-        if are_new:
-            self.changed()
         self._read_choices(choices)
         return checked
 
@@ -167,10 +151,13 @@ class Run(Gallery):
 
         It has our choices, and our split unless you give another `seed`.
         """
-        sweep, choices = copy(self), asdict(self.choices)
+        sweep = copy(self)
+        choices = asdict(self.choices)
         sweep.folder = RunFolder(self.folder.path / "sweeps" / check_name(name))
-        sweep.seed = self.seed if seed is None else seed
-        sweep.folds = self.folds if seed is None else Folds(self.subjects, make_splits(self.subjects, seed))
+        if seed is not None:
+            sweep.seed = seed
+            sweep.splits = make_splits(self.subjects, seed)
+            sweep.folds = Folds(self.subjects, sweep.splits)
         source.start(sweep.folder, sweep.folds, sweep.seed, self.folder.manifest["corpus"], choices)
         sweep.set_choices(**choices)
         return sweep
@@ -197,10 +184,13 @@ class Run(Gallery):
             selected_on: "fixed" if the policies were settled in advance, or "test" for a grid shown on the test set.
         """
         one_of("selected_on", selected_on, "fixed", "test")
-        made, sources, certain = [], {}, self.folder.manifest["choices"]["certain"]
+        made = []
+        sources = {}
+        certain = self.folder.manifest["choices"]["certain"]
         for name, given in plan.items():
-            scores, policies = self.scores(name, by=by), as_list(given)
-            sources[name] = self.read(f"scores/{name}|{by}", *uses_certain(policies))
+            scores = self.scores(name, by=by)
+            policies = as_list(given)
+            sources[name] = self._sources(name, by, policies)
             for policy in policies:
                 made.append(decide(scores, policy, stage).assign(policy=policy_name(policy, certain)))
         decisions = pd.concat(made, ignore_index=True).assign(selected_on=selected_on)
@@ -229,10 +219,9 @@ class Run(Gallery):
         """
         search = policies if callable(policies) else as_list(policies) or candidate_policies
         aims = list(dict.fromkeys([aim, *LEADERBOARD_AIMS])) if by == "writing" else [aim]
-        behind = uses_certain(as_list(search)) + (["choices|delay"] if by == "chunk" else [])
         names = as_list(names)
-        made = pd.concat([choose_policy(self.scores(name, by=by), search, aims) for name in names], ignore_index=True)
-        sources = {name: self.read(f"scores/{name}|{by}", *behind) for name in names}
+        made = pd.concat(choose_policy(self.scores(name, by=by), search, aims) for name in names)
+        sources = {name: self._sources(name, by, as_list(search)) for name in names}
         write_decisions(self, batch, made, sources)
         if best:
             winners = pd.concat(choose_system(own, best, name) for name, own in made.groupby("aim", sort=False))
@@ -271,8 +260,11 @@ class Run(Gallery):
         """Return the stored scores of the systems with these `names`, `by` "chunk" or "writing"."""
         if not names:
             raise InputError('Name one or more systems, as in run.scores("TVT-NB").')
-        with self.folder.locked():
-            return pd.concat([self._scores_of(name, by) for name in names], ignore_index=True)
+        for name in names:
+            if f"scores/{name}|{by}" not in self.folder.parts(f"scores/{name}"):
+                raise InputError(f"This run has no scores of {name} by {by}. Run the notebook that makes them first.")
+        self.read(*(f"scores/{name}|{by}" for name in names))
+        return self._labelled(pd.concat([self._scores_of(name, by) for name in names], ignore_index=True))
 
     def decisions(self, *batches: str, by: str = "chunk") -> pd.DataFrame:
         """Return the stored decisions of some `batches`, or else of all that still stand, `by` one protocol."""
@@ -292,9 +284,8 @@ class Run(Gallery):
 
     def decisions_in(self, parts: pd.DataFrame) -> pd.DataFrame:
         """Return the decisions in some `parts`, which are rows of the folder's `catalogue`."""
-        with self.folder.locked():
-            self.read(*parts["part"])
-            return self._labelled(read_decisions(self.folder, parts))
+        self.read(*parts["part"])
+        return self._labelled(read_decisions(self.folder, parts))
 
     def _score(self, systems: Any, by: str) -> list[str]:
         """Score and store the `systems`, and return their names."""
@@ -305,11 +296,10 @@ class Run(Gallery):
         # Scores by chunk are quick, and show whether a model is the one that is stored under its name.
         only_by_writing = (list(self.folder.parts(f"scores/{name}")) == [f"scores/{name}|writing"] for name in sources)
         both = by == "writing" or any(only_by_writing)
-        scored = score_stages(self.corpus, self.splits, systems, by, both, self.jobs, self.scheduler)
-        steps = cache(self.folds.steps)
-        for system, own in zip(systems, scored, strict=True):
-            tables = {protocol: steps(protocol).assign(score=scores) for protocol, scores in own.scores.items()}
-            write_scores(self, system.name, origin_of(system), tables, own.held_out, sources[system.name])
+        scored = score_stages(self.corpus, self.folds, systems, by, both, self.jobs, self.scheduler)
+        with self.storing():
+            for system, (scores, held_out) in zip(systems, scored, strict=True):
+                write_scores(self, system.name, origin_of(system), scores, held_out, sources[system.name])
         return list(sources)
 
     def _check_system(self, system: Any) -> Versions:
@@ -321,22 +311,27 @@ class Run(Gallery):
         return self._read_choices(built_with)
 
     def _scores_of(self, name: str, by: str) -> pd.DataFrame:
-        folder, file = self.folder, f"scores/{name}"
-        if f"{file}|{by}" not in folder.parts(file):
-            raise InputError(f"This run has no scores of {name} by {by}. Run the notebook that makes them first.")
-        self.read(f"{file}|{by}")
+        """Return a system's stored scores, not yet labelled, with the key to its held-out scores if it has any."""
+        folder = self.folder
 
         def rows_in(kind: str) -> pd.DataFrame:
             rows = folder.load(f"{kind}/{name}")
             return rows[rows["by"] == by].assign(system=name)
 
         key = remember_held_out(self._labelled(rows_in("held_out"))) if folder.note(f"held_out/{name}") else ""
-        return self._labelled(rows_in("scores").assign(origin=folder.note(file)["origin"], held_out=key))
+        return rows_in("scores").assign(origin=folder.note(f"scores/{name}")["origin"], held_out=key)
+
+    def _sources(self, name: str, by: str, policies: list) -> Versions:
+        """Return what a system's decisions under some `policies` depend on, and so go out of date with."""
+        delay = ["choices|delay"] if by == "chunk" else []
+        certain = ["choices|certain"] if 1 in map(threshold_of, policies) else []
+        return self.read(f"scores/{name}|{by}", *delay, *certain)
 
     def _read_choices(self, names: Iterable[str]) -> Versions:
         return self.read(*(f"choices|{name}" for name in names))
 
     def _labelled(self, table: pd.DataFrame) -> pd.DataFrame:
+        """Return a `table` with its labels and delays. This also notices if it was replaced while it was loaded."""
         self.read("choices|delay")
         return self.folds.labelled(table, self.folder.manifest["choices"]["delay"])
 
@@ -346,11 +341,6 @@ def origin_of(system: Any) -> str:
     return getattr(system, "origin", "user")
 
 
-def uses_certain(policies: list) -> list[str]:
-    """Return the choice of what "p = 1" means, if any of the `policies` has that threshold."""
-    return ["choices|certain"] if any(threshold_of(policy) == 1 for policy in policies) else []
-
-
 def as_list(given: Any) -> list:
     """Return several things that are `given`, or just one, as a list."""
-    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    return list(given) if is_list_like(given) else [given]

@@ -4,7 +4,6 @@ import hashlib
 import os
 import platform
 import re
-import shlex
 import sys
 from contextlib import suppress
 from dataclasses import asdict
@@ -25,9 +24,10 @@ PATH_OPTIONS = ("test", "labels")
 
 def load(source: str, reading: dict) -> tuple[Corpus, dict]:
     """Return the corpus at `source`, read with the options in `reading`, and its entry for the manifest."""
-    reading = {name: absolute(value) if name in PATH_OPTIONS else value for name, value in reading.items() if value}
+    options = sorted(reading.items())
+    reading = {name: absolute(value) if name in PATH_OPTIONS else value for name, value in options if value}
     path = absolute(source)
-    return load_once(path, state_of_files(path, reading), **dict(sorted(reading.items())))
+    return load_once(path, state_of_files(path, reading), **reading)
 
 
 @lru_cache(maxsize=1)
@@ -38,7 +38,12 @@ def load_once(path: str, files: str, **reading: Any) -> tuple[Corpus, dict]:
     try:
         corpus = load_corpus(path, **reading)
     except InputError as error:
-        raise fit_for_a_notebook(error, path, reading.get("test", "")) from None
+        if may_name_subjects(error, path, reading.get("test", "")):
+            raise InputError(
+                "Some subjects of this release cannot be read. A notebook should store no one's id, so to see who and "
+                "why, run `erisk check` on the release in a terminal. Then correct or `exclude` them."
+            ) from None
+        raise
     dates = corpus.writings["date"].to_numpy().astype("<i8")  # they matter only to the baseline that reads them
     return corpus, {
         "name": corpus.name,
@@ -53,20 +58,11 @@ def load_once(path: str, files: str, **reading: Any) -> tuple[Corpus, dict]:
     }
 
 
-def fit_for_a_notebook(error: InputError, path: str, test: str) -> InputError:
-    """Return an `error` in reading `path` and `test`, but without subjects' ids if a notebook is going to keep it.
-
-    `erisk run` keeps no notebook that fails.
-    """
+def may_name_subjects(error: InputError, *sources: str) -> bool:
+    """Return whether an `error` in reading some `sources` may leave ids in a notebook. `erisk run` keeps no failure."""
     is_kept = "ipykernel" in sys.modules and "ERISK_RUNNER" not in os.environ
-    is_release = any(Path(given).is_dir() or ".zip" in given.lower() for given in (path, test) if given)
-    if not (is_kept and is_release and re.search(r"(?i)\.xml|\.json|--exclude", str(error))):
-        return error
-    command = shlex.join(["erisk", "check", path, *(["--test-corpus", test] if test else [])])
-    return InputError(
-        "Some subjects of this release cannot be read. A notebook should store no one's id, so to see who and why, run "
-        f"`{command}` in a terminal. Then correct them, or name them in `exclude`."
-    )
+    is_release = any(os.path.isdir(path) or ".zip" in path.lower() for path in sources)  # noqa: PTH112 - "" is none
+    return is_kept and is_release and bool(re.search(r"(?i)\.xml|\.json|--exclude", str(error)))
 
 
 def check_unchanged(folder: RunFolder, source: str) -> None:
@@ -86,8 +82,7 @@ def corpus_of(folder: RunFolder, source: str) -> Corpus:
     if not source and bound["path"] is None:
         raise InputError(f"{folder.path} holds a run on {bound['name']}. Name that corpus again (corpus, or --corpus).")
     corpus, entry = load(source or bound["path"], bound["reading"])
-    if not is_same_corpus(bound, entry):
-        raise another_run(folder, "corpus")
+    check_holds(folder, **entry)
     return corpus
 
 
@@ -117,18 +112,15 @@ def stamp_of(corpus: dict, seed: int, folds: Folds) -> str:
     return hashlib.sha256(f"{corpus['fingerprint']} {seed} {splits}".encode()).hexdigest()[:16]
 
 
-def is_same_corpus(bound: dict, other: dict) -> bool:
-    """Return whether the corpus that a folder is `bound` to has the same content as an `other`."""
-    return all(bound[key] == other[key] for key in ("fingerprint", "dates") if key in bound and key in other)
-
-
-def another_run(folder: RunFolder, what: str) -> InputError:
-    """Return the error for a `folder` whose run differs from the one that is asked for, in `what`."""
-    held = "a run on {corpus[name]} with seed {seed}".format_map(folder.manifest)
-    return InputError(
-        f"{folder.path} holds {held}, and this one differs in its {what}. To start a new run, which keeps that one, "
-        "run notebook 01 with run_dir empty, or give `erisk run` another --out."
-    )
+def check_holds(folder: RunFolder, **wanted: Any) -> None:
+    """Check that a `folder` holds the run that is `wanted`, or none."""
+    if differences := folder.differences(**wanted):
+        held = "a run on {corpus[name]} with seed {seed}".format_map(folder.manifest)
+        what = "seed" if "seed" in differences else "corpus or split"
+        raise InputError(
+            f"{folder.path} holds {held}, and this one differs in its {what}. To start a new run, which keeps that "
+            "one, run notebook 01 with run_dir empty, or give `erisk run` another --out."
+        )
 
 
 def start(folder: RunFolder, folds: Folds, seed: int, corpus: dict, choices: dict) -> None:
@@ -138,8 +130,7 @@ def start(folder: RunFolder, folds: Folds, seed: int, corpus: dict, choices: dic
     """
     stamp = stamp_of(corpus, seed, folds)
     with folder.editing() as manifest:
-        if "stamp" in manifest and not (manifest["stamp"] == stamp and is_same_corpus(manifest["corpus"], corpus)):
-            raise another_run(folder, "corpus or split" if manifest["seed"] == seed else "seed")
+        check_holds(folder, seed=seed, stamp=stamp, **corpus)
         folder.stamp = stamp
         folder.save("subjects", folds.subjects.reset_index())
         folder.save("splits", folds.splits)

@@ -24,10 +24,9 @@ from typing import Any
 from ..checks import InputError
 from ..display.notebook import is_live, scroll_to_error, shell
 from . import location
-from .folder import RunFolder
+from .folder import Records, RunFolder
 
 Versions = dict[str, str]  # of parts, by their names
-Records = dict[str, dict[str, Any]]
 STAMP = "the corpus or the seed"
 
 
@@ -35,41 +34,44 @@ class Ledger:
     """The records in the folder at `path`, at one moment. Make a new one for each check."""
 
     def __init__(self, path: Path) -> None:
-        self.folder, self.parts, self.outdated = RunFolder(path), cache(self._parts), cache(self._outdated)
-
-    def all_parts(self, subfolder: str) -> Records:
-        """Return the record of each part of each file in a `subfolder`."""
-        files = (self.parts(f"{subfolder}/{name}") for name in self.folder.names(subfolder))
-        return {part: record for parts in files for part, record in parts.items()}
-
-    def record(self, part: str) -> dict:
-        """Return the record of a `part`, which is empty if there is none."""
-        return self.parts(part.split("|")[0]).get(part, {})
+        self.folder = RunFolder(path)
+        self.parts = cache(self._parts)
+        self.record = cache(self._record)
+        self.ledger_of = cache(Ledger)  # for the sweeps
 
     def changed(self, versions: Versions) -> str:
         """Return why some part no longer stands at one of these `versions`, and what to rerun. It is "" if all do."""
         for part, version in versions.items():
             record = self.record(part)
-            if cause := self.outdated(part):
-                return f"{cause} Rerun {notebook_list([record['notebook']])}."
-            # Scores and sweeps may be deleted to save room, which contradicts nothing.
-            is_deleted = part.startswith(("scores/", "sweeps/")) and not self.parts(part.split("|")[0])
-            if record.get("version") != version and not is_deleted:
-                return f"{part.removeprefix('choices|').split('|')[0]} has changed."
+            if record["outdated"]:
+                return f"{record['outdated']} Rerun {notebook_list([record['notebook']])}."
+            if record.get("version") != version:
+                file = part.removeprefix("choices|").split("|")[0]
+                # Scores and sweeps may be deleted to save room, which contradicts nothing.
+                if not file.startswith(("scores/", "sweeps/")) or self.parts(file):
+                    return f"{file} has changed."
         return ""
+
+    def _record(self, part: str) -> dict:
+        """Return the record of a `part`, if there is one, and why it is `outdated`, if it is."""
+        record = self.parts(part.split("|")[0]).get(part, {})
+        return record | {"outdated": self.changed(record.get("sources", {}))}
 
     def _parts(self, file: str) -> Records:
         if file == "choices" and self.folder.stamp:
-            choices = self.folder.manifest.get("choices", {}) | {STAMP: self.folder.stamp}
+            choices = self.folder.manifest["choices"] | {STAMP: self.folder.stamp}
             return {f"choices|{name}": {"version": repr(value)} for name, value in choices.items()}
         if file.startswith("sweeps/"):
             _, name, inner = file.split("/", 2)
-            parts = Ledger(self.folder.path / "sweeps" / name).parts(inner)
+            parts = self.ledger_of(self.folder.path / "sweeps" / name).parts(inner)
             return {f"sweeps/{name}/{part}": {"version": record["version"]} for part, record in parts.items()}
         return self.folder.parts(file)
 
-    def _outdated(self, part: str) -> str:
-        return self.changed(self.record(part).get("sources", {}))
+
+def survey(folder: RunFolder, subfolder: str) -> Records:
+    """Return the record of each part in a `folder`'s `subfolder`, with why it is `outdated`, or "" if it stands."""
+    ledger = Ledger(folder.path)
+    return {part: ledger.record(part) for part in folder.all_parts(subfolder)}
 
 
 class Guard:
@@ -83,12 +85,6 @@ class Guard:
         self.opened: dict[str, Path] = {}  # the folder in which each notebook has worked
         self.followed: dict[Path, Path] = {}  # a file that names the current run, and the run that it named
 
-    def open(self, path: Path, notebook: str) -> None:
-        """Note that a `notebook` works in the folder at `path`."""
-        if notebook and self.opened.setdefault(notebook, path) != path and is_live():
-            self.reason = f"{STAMP} has changed."
-        self.check()
-
     def check(self) -> None:
         """Raise an error if anything that has been read is out of date, and from then on."""
         if any(location.pointed_to(file) not in (None, run) for file, run in self.followed.items()):
@@ -101,25 +97,18 @@ class Guard:
                 "To go on, choose Restart Kernel and Run All Cells from the Kernel menu."
             )
 
-    def read(self, path: Path, parts: Iterable[str]) -> Versions:
-        """Note that some `parts` of the folder at `path` are being read, and return their versions. All must stand."""
-        self.check()
-        ledger = Ledger(path)
-        versions = {part: ledger.record(part)["version"] for part in parts}
-        if cause := ledger.changed(versions):
-            raise InputError(f"Some results are out of date, since {cause}")
-        self.seen[path] = versions | self.seen[path]
-        return versions
-
-    def wrote(self, path: Path) -> None:
+    def forget_replaced(self, path: Path) -> None:
         """Forget what we have ourselves replaced in the folder at `path`.
 
         A program's lines run in order, so it may go on. In a live kernel any cell may come next, so only this one may.
         """
-        ledger, seen = Ledger(path), self.seen[path]
-        if is_live():
-            self.reason_after_this_cell = self.reason_after_this_cell or ledger.changed(seen)
-        self.seen[path] = {part: version for part, version in seen.items() if not ledger.changed({part: version})}
+        ledger = Ledger(path)
+        seen = self.seen[path]
+        for part, version in list(seen.items()):
+            if cause := ledger.changed({part: version}):
+                del seen[part]
+                if is_live():
+                    self.reason_after_this_cell = cause
 
     def sources(self, path: Path) -> Versions:
         """Return all that has been read in the folder at `path` and in its sweeps."""

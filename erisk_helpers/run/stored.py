@@ -10,7 +10,7 @@ import pandas as pd
 from ..checks import IDENTITY, InputError, digest
 from .folder import RunFolder, check_name
 from .gallery import Gallery
-from .staleness import Ledger, Versions
+from .staleness import Versions, survey
 
 TRIVIAL = ["Ran", "Min", "Never", "Oracle"]
 OWNERS = {"import": "an import", "user": "one of your systems"}
@@ -21,7 +21,7 @@ def owners(folder: RunFolder) -> dict[str, str]:
     """Return the origin of each system that a `folder` knows or reserves, or "import" for one that was imported."""
     found = dict.fromkeys(TRIVIAL, "baseline")
     found |= {system: folder.note(f"scores/{system}")["origin"] for system in folder.names("scores")}
-    for part, record in Ledger(folder.path).all_parts("decisions").items():
+    for part, record in folder.all_parts("decisions").items():
         file, system, *_ = part.split("|")
         if file.startswith("decisions/imported "):
             found[system] = "import"
@@ -42,27 +42,26 @@ def write_scores(run: Gallery, name: str, origin: str, scores: dict, held_out: l
 
     A model is known by what it computes. If it is the one that is stored, the stored rows and their versions stay, and
     so does all that was made from them. Otherwise it replaces all the scores under its `name`.
+    Call it while the `run` is `storing`.
     """
-    folder, file = run.folder, f"scores/{name}"
-    with folder.locked():
-        run.guard.check()
-        before = folder.parts(file)
-        old = dict(list(folder.load(file).groupby("by"))) if before else {}
-        # Two machines may round differently, at any scale of scores.
-        same = {np.allclose(old[by]["score"], scores[by]["score"], rtol=1e-7, atol=0) for by in old if by in scores}
-        if old and same != {True}:
-            old = {}
-            if origin == "user":
-                print(f"{name} scores differently now, so its earlier scores and its row are replaced.")
-        parts = {f"{file}|{by}": run.record(digest(table[["score"]]), sources) for by, table in scores.items()}
-        parts |= {part: run.record(record["version"], sources) for part, record in before.items() if old}
-        if held_out:
-            folder.save(f"held_out/{name}", pd.concat(held_out))
-        else:
-            folder.file(f"held_out/{name}").unlink(missing_ok=True)
-        folder.save(file, pd.concat((scores | old).values()), parts=parts, origin=origin)
-        if before and not old:
-            run.changed()
+    folder = run.folder
+    file = f"scores/{name}"
+    before = folder.parts(file)
+    old = dict(list(folder.load(file).groupby("by"))) if before else {}
+    # Two machines may round differently, at any scale of scores.
+    same = {np.allclose(old[by]["score"], scores[by]["score"], rtol=1e-7, atol=0) for by in old.keys() & scores}
+    versions = {f"{file}|{by}": digest(scores[by][["score"]]) for by in scores}
+    if same == {True}:
+        scores = scores | old
+        versions |= {part: before[part]["version"] for part in before}
+    elif before and origin == "user":
+        print(f"{name} scores differently now, so its earlier scores and its row are replaced.")
+    if held_out:
+        folder.save(f"held_out/{name}", pd.concat(held_out))
+    else:
+        folder.file(f"held_out/{name}").unlink(missing_ok=True)
+    parts = {part: run.record(version, sources) for part, version in versions.items()}
+    folder.save(file, pd.concat(scores.values()), parts=parts, origin=origin)
 
 
 def parts_of(file: str, decisions: pd.DataFrame) -> pd.Series:
@@ -72,14 +71,14 @@ def parts_of(file: str, decisions: pd.DataFrame) -> pd.Series:
 
 def write_decisions(run: Gallery, batch: str, decisions: pd.DataFrame, sources: dict[str, Versions]) -> None:
     """Add `decisions` to a `batch`. `sources` has the versions of the parts from which each system's were made."""
-    folder, file = run.folder, f"decisions/{check_name(batch)}"
-    new = decisions.drop(columns=DERIVED, errors="ignore").reset_index(drop=True)
+    file = f"decisions/{check_name(batch)}"
+    new = decisions.drop(columns=DERIVED, errors="ignore")
     new = new.assign(aim=new.get("aim", ""), search=new.get("search", ""))
-    with folder.locked():
-        run.guard.check()
-        before, parts = folder.parts(file), {}
-        for part, own in new.groupby(parts_of(file, new), sort=False):
-            system, origin, selected_on = own.iloc[0][["system", "origin", "selected_on"]]
+    with run.storing() as folder:
+        before = folder.parts(file)
+        parts = {}
+        groups = new.groupby([parts_of(file, new), "system", "origin", "selected_on"], sort=False)
+        for (part, system, origin, selected_on), own in groups:
             parts[part] = run.record(digest(own), sources.get(system, {}), origin=origin, selected_on=selected_on)
             if origin == "user" and part in before and before[part]["version"] != parts[part]["version"]:
                 print(f"The row of {system} is replaced.")
@@ -87,9 +86,7 @@ def write_decisions(run: Gallery, batch: str, decisions: pd.DataFrame, sources: 
             old = folder.load(file)
             new = pd.concat([old[~parts_of(file, old).isin(parts.keys())], new])
         folder.save(file, new, parts=before | parts)
-        if before.keys() & parts:
-            run.changed()
-        run.read(*parts)
+    run.read(*parts)
 
 
 def catalogue(folder: RunFolder, by: str, by_batch: bool = False) -> pd.DataFrame:
@@ -98,11 +95,11 @@ def catalogue(folder: RunFolder, by: str, by_batch: bool = False) -> pd.DataFram
     An outdated part is left out if its system has been decided again since: in any batch, or `by_batch` in its own.
     A `yardstick` is a part that every other system is measured against.
     """
-    ledger, rows = Ledger(folder.path), []
-    for part, record in ledger.all_parts("decisions").items():
+    rows = []
+    for part, record in survey(folder, "decisions").items():
         batch, system, protocol, _ = part.removeprefix("decisions/").split("|")
         if protocol == by:
-            rows.append(dict(record, part=part, batch=batch, system=system, outdated=bool(ledger.outdated(part))))
+            rows.append(dict(record, part=part, batch=batch, system=system, outdated=bool(record["outdated"])))
     if not rows:
         raise InputError(f"{folder.path} has no decisions by {by}. Run the notebooks that make them first.")
     parts = pd.DataFrame(rows)
@@ -127,9 +124,7 @@ def read_decisions(folder: RunFolder, parts: pd.DataFrame) -> pd.DataFrame:
 
 def remove_system(run: Gallery, system: str) -> None:
     """Delete a `system`'s scores, and take its rows out of every batch."""
-    folder = run.folder
-    with folder.locked():
-        run.guard.check()
+    with run.storing() as folder:
         for batch in folder.names("decisions"):
             parts = folder.parts(file := f"decisions/{batch}")
             kept = {part: record for part, record in parts.items() if part.split("|")[1] != system}
@@ -139,4 +134,3 @@ def remove_system(run: Gallery, system: str) -> None:
                 folder.save(file, folder.load(file).query("system != @system"), parts=kept)
         for kind in ("scores", "held_out"):
             folder.file(f"{kind}/{system}").unlink(missing_ok=True)
-        run.changed()
