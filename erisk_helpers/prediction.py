@@ -17,8 +17,7 @@ from .checks import Decisions, InputError, one_of, whole_number
 from .corpus import Corpus, StepScores, check_corpus, positions
 from .counts import term_counts
 from .counts.sharing import FUNCTION_COUNTS, keeping
-from .io.round_log import RoundLog
-from .io.rounds import read_round
+from .io.rounds import RoundLog, read_round
 from .measures import AIMS, Measures, measures_of
 from .policies import check_policy, describe, fit_policy, stopping_rows
 from .representation import NO_EFFECTS, free_of_ids, training_words

@@ -1,6 +1,6 @@
 """`erisk check`: load a corpus, and say what it holds in numbers alone."""
 
-from json import dumps
+from json import dumps, loads
 from typing import Any
 
 from ..checks import InputError
@@ -39,15 +39,15 @@ def describe(corpus: Corpus) -> dict:
     """Return a labelled corpus's counts and notes, ready for JSON. They name no subject and quote no writing."""
     subjects = corpus.subjects.assign(writings=corpus.sizes)
     parts = subjects.groupby(["split", "label"], dropna=False)["writings"].agg(subjects="size", writings="sum")
-    by_split = parts.sort_index(ascending=False).reset_index().astype(object)
+    by_split = parts.sort_index(ascending=False).reset_index()
     return {
         "name": corpus.name,
         "subjects": len(subjects),
         "positives": int(corpus.labels.sum()),
-        "writings": int(corpus.sizes.sum()),
+        "writings": len(corpus.writings),
         "empty_writings": int((corpus.writings["text"] == "").sum()),
-        "groups": int(subjects["group"].nunique()),
-        "by_split": by_split.where(by_split.notna(), None).to_dict("records"),
+        "groups": subjects["group"].nunique(),
+        "by_split": loads(by_split.to_json(orient="records")),
         "collection": recognise(subjects),
         "notes": list(corpus.about.notes),
     }

@@ -6,9 +6,8 @@ import pandas as pd
 import pyarrow as pa
 import regex
 
-from ..checks import InputError
-from .options import keyword
-from .problems import option
+from .problems import Fault
+from .text import keyword
 
 # pandas and dateutil pass over what they do not understand, so pandas only ever gets dates in this form.
 ISO = r"\d{4}(-\d\d(-\d\d([T ]\d\d:\d\d:\d\d(\.\d+)?(Z|[+-](0\d|1[0-4]):?\d\d)?)?)?)?"
@@ -44,11 +43,10 @@ UNITS = [(1e4, 1e5, DAY), (1e8, 1e10, 1e6), (2.2e11, 1e13, 1e3), (2.2e14, 1e16, 
 UNIX_EPOCH = 25_569  # as a spreadsheet counts days
 
 
-def parse_dates(cells: pd.Series, where: str, order: str = "") -> pd.Series:
+def parse_dates(cells: pd.Series, order: str = "") -> pd.Series:
     """Return text `cells` as times in UTC, with NaT for any that cannot be read.
 
     If the cells do not show whether the day or the month comes first, and no `order` says, they are refused.
-    `where` names them in that message.
     """
     with suppress(pa.ArrowInvalid):  # the usual case, in a tenth of the time
         return pa.array(cells).cast(pa.timestamp("us")).to_pandas().set_axis(cells.index)
@@ -64,12 +62,12 @@ def parse_dates(cells: pd.Series, where: str, order: str = "") -> pd.Series:
                 return times.round().astype("datetime64[us]")
     is_iso = cells.str.fullmatch(ISO)
     others = cells[~is_iso].str.replace(WEEKDAY, "", regex=True).str.replace(TWITTER, r"\1 \3 \2", regex=True)
-    cells = cells.where(is_iso, _year_first(others, where, order).map(_as_iso))
+    cells = cells.where(is_iso, _year_first(others, order).map(_as_iso))
     dates = pd.to_datetime(cells, format="ISO8601", errors="coerce", utc=True, cache=False)
     return dates.dt.tz_localize(None).dt.as_unit("us")
 
 
-def _year_first(cells: pd.Series, where: str, order: str) -> pd.Series:
+def _year_first(cells: pd.Series, order: str) -> pd.Series:
     """Turn dates such as 31/01/2024 into 2024-01-31. One day above 12 settles the order for all of them."""
     by_day = cells.str.replace(YEAR_LAST, r"\3-\2-\1\4", regex=True)
     by_month = cells.str.replace(YEAR_LAST, r"\3-\1-\2\4", regex=True)
@@ -79,21 +77,25 @@ def _year_first(cells: pd.Series, where: str, order: str) -> pd.Series:
     day_first, month_first = (turned[year_last].str.match(NO_SUCH_MONTH).any() for turned in (by_month, by_day))
     short_year = by_day.str.match(r"\d\d-\d").any()
     if short_year or (day_first == month_first and not by_day.equals(by_month)):
-        fix = f"Set {option('date_order')} to day-first or month-first."
-        raise InputError(f"{where} {year_last.idxmax()} and on: day and month are ambiguous in the dates. {fix}")
+        raise Fault(
+            f"{cells.index.name} {year_last.idxmax()} and on: day and month are ambiguous in the dates. "
+            "Set the option date_order (--date-order) to day-first or month-first."
+        )
     return by_day if day_first else by_month
 
 
 def _as_iso(cell: str) -> str:
     """Return a date in ISO 8601, or "" unless every part of it is understood."""
     found = SPELLING.fullmatch(keyword(cell))
-    if not found or found["half"] == "a" and int(found["hour"]) > 12:
+    if not found:
         return ""
-    year, hour = int(found["year"]), int(found["hour"] or 0)
+    year, hour, half = int(found["year"]), int(found["hour"] or 0), found["half"]
+    if half == "a" and hour > 12:
+        return ""
     if year < 100:
         year += 2000 if year < 69 else 1900
-    if found["half"]:
-        hour = hour % 12 + {"a": 0, "p": 12}[found["half"]]
+    if half:
+        hour = hour % 12 + (12 if half == "p" else 0)
     month = MONTHS.get(found["month"], found["month"])
     clock = f"{hour}:{found['minute'] or '00'}:{found['second'] or '00'}{found['offset'] or ''}"
     return f"{year}-{month}-{found['day'] or 1} {clock.replace(',', '.')}"

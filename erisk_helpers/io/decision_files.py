@@ -1,21 +1,20 @@
 """eRisk's lists of decisions, truth and counts, with a subject and a number on each line."""
 
 import re
-import unicodedata
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from ..checks import InputError
 from ..corpus import CHUNKS
-from . import limits
-from .files import decode, read_bytes
-from .problems import listed, raise_any, reading
+from .files import decoding, read_bytes
+from .problems import Fault, listed, raise_any, reading
+from .text import normalise
 from .writing import write_atomically
 
 WAIT, RISK, NO_RISK = 0, 1, 2
 TRUTH, COUNTS, CODES = "a label, 0 or 1", "a number of writings, at least 1", "0 (wait), 1 (risk) or 2 (no risk)"
 ALLOWED = {TRUTH: range(2), COUNTS: range(1, 10**9), CODES: range(3)}
-ENTRY = re.compile(r"(.*\S)\s+(\d{1,9})(?:\.0+)?")
+ENTRY = re.compile(r"\s*(\S(?:.*\S)?)\s+(\d{1,9})(?:\.0+)?\s*")
 FILE_NAME = re.compile(r"([^.].*)_(10|0?[1-9])\.txt", re.IGNORECASE)
 SUBFOLDER = "decisions"
 
@@ -34,16 +33,17 @@ def parse_list(where: str | Path, data: bytes, kind: str) -> dict[str, int]:
     """Return each subject's number in `data`, which is a list of TRUTH, COUNTS or CODES. `where` names it."""
     values: dict[str, int] = {}
     unreadable = []
-    for number, line in enumerate(unicodedata.normalize("NFC", decode(where, data)).splitlines(), 1):
-        if (entry := ENTRY.fullmatch(line.strip())) and int(entry[2]) in ALLOWED[kind]:
-            if values.setdefault(entry[1], int(entry[2])) != int(entry[2]):
-                raise InputError(f"{where}, line {number}: the subject is listed twice, with two values.")
-        elif line.strip():
-            unreadable.append(number)
-    if unreadable:
-        raise InputError(f"{where}, {listed('line', unreadable)}: expected a subject, a blank, and {kind}.")
-    if not values and kind != CODES:
-        raise InputError(f"{where} is empty. Each line should give a subject and {kind}.")
+    with reading(where), decoding(data) as lines:
+        for number, line in enumerate(lines, 1):
+            if (entry := ENTRY.fullmatch(normalise(line))) and (value := int(entry[2])) in ALLOWED[kind]:
+                if values.setdefault(entry[1], value) != value:
+                    raise Fault(f"line {number}: the subject is listed twice, with two values.")
+            elif line.strip():
+                unreadable.append(number)
+        if unreadable:
+            raise Fault(f"{listed('line', unreadable)}: expected a subject, a blank, and {kind}.")
+        if not values and kind != CODES:
+            raise Fault(f"it is empty. Each line should give a subject and {kind}.")
     return values
 
 
@@ -54,11 +54,12 @@ def read_decisions(folder: str | Path, subjects: Iterable[str]) -> tuple[str, di
         The run's name, and for each subject whether it was alerted and in which chunk it was decided.
         The first code that is not 0 is final. A subject never decided is negative, in the last chunk.
     """
-    org, paths = _find_run(Path(folder).expanduser())
+    with reading(folder):
+        org, paths = _find_run(Path(folder).expanduser())
     decisions = dict.fromkeys(subjects, (False, CHUNKS))
     own_ids = {_without_blanks(subject): subject for subject in decisions if _without_blanks(subject) not in decisions}
     problems, waiting = [], set(decisions)
-    for chunk, path in paths:
+    for chunk, path in enumerate(paths, 1):
         codes = {own_ids.get(name, name): code for name, code in _read_list(path, CODES).items()}
         if unknown := sorted(codes.keys() - decisions.keys()):
             problems.append(f"{path} has unknown {listed('subject', unknown)}, not in the truth.")
@@ -96,36 +97,34 @@ def write_decisions(
     folder = Path(folder).expanduser()
     if not re.fullmatch(r'(?!\.)[^\\/:*?"<>|\x00-\x1f]+', org):
         raise InputError(f"{org!r} cannot be part of a file's name. Choose another name for the run.")
-    if not {chunks, *(chunk for _, chunk in decisions.values())} <= set(range(1, CHUNKS + 1)):
+    if not all(1 <= chunk <= CHUNKS for _, chunk in decisions.values()):
         raise InputError(f"Decision files need each decision to have a chunk from 1 to {CHUNKS}.")
     if len(set(map(_without_blanks, decisions))) < len(decisions):
         raise InputError("Decision files have _ for a blank in an id, and that makes two ids the same. Rename one.")
     files = {}
     for chunk in range(1, chunks + 1):
         codes = {subject: _code(*decision, chunk, chunks) for subject, decision in decisions.items()}
-        files[folder / SUBFOLDER / f"{org}_{chunk}.txt"] = _lines(codes, "\t\t")
-    in_the_way = [path for path in folder.glob("*") if FILE_NAME.fullmatch(path.name)]
+        files[folder / SUBFOLDER / f"{org}_{chunk}.txt"] = _as_list(codes, "\t\t")
     # Format 1's run folders hold exports whose ten files lie beside the counts. A new one replaces them.
-    is_export = counts is not None and (folder / "writings_per_subject.txt").exists()
-    replaced = {folder / path.name for path in files if is_export}
-    if others := sorted({*in_the_way, *folder.glob(f"{SUBFOLDER}/[!.]*")} - files.keys() - replaced):
-        raise InputError(f"{others[0]} is not part of this run. Give each run a folder of its own.")
-    lists = [("golden_truth.txt", labels, TRUTH, " "), ("writings_per_subject.txt", counts, COUNTS, "\t\t")]
-    for name, values, kind, separator in lists:
-        if values is None:
+    counts_file = folder / "writings_per_subject.txt"
+    replaced = {folder / path.name for path in files if counts and counts_file.exists()}
+    beside = [path for path in folder.glob("*") if FILE_NAME.fullmatch(path.name)]
+    for path in [*beside, *folder.glob(f"{SUBFOLDER}/[!.]*")]:
+        if path not in files and path not in replaced:
+            raise InputError(f"{path} is not part of this run. Give each run a folder of its own.")
+    lists = [(folder / "golden_truth.txt", labels, TRUTH, " "), (counts_file, counts, COUNTS, "\t\t")]
+    for path, values, kind, separator in lists:
+        if not values:
             continue
-        lines = _lines({subject: values[subject] for subject in decisions}, separator)
-        if not (folder / name).exists():
-            files[folder / name] = lines
-        elif sorted(lines) != sorted(_lines(_read_list(folder / name, kind), separator)):
-            raise InputError(f"{folder / name} is there already, with other entries. Choose another folder.")
-    try:
-        for path, lines in files.items():
-            write_atomically(path, "".join(lines), private=True)
-        for path in replaced:
-            path.unlink(missing_ok=True)
-    except OSError as error:
-        raise InputError(f"{folder} cannot be written: {error.strerror}.") from None
+        text = _as_list(values, separator)
+        if not path.exists():
+            files[path] = text
+        elif text != _as_list(_read_list(path, kind), separator):
+            raise InputError(f"{path} is there already, with other entries. Choose another folder.")
+    for path, text in files.items():
+        write_atomically(path, text, private=True)
+    for path in replaced:
+        path.unlink(missing_ok=True)
     return list(files)
 
 
@@ -136,8 +135,8 @@ def _code(alert: bool, decided: int, chunk: int, last: int) -> int:
     return NO_RISK if decided < last and decided <= chunk < CHUNKS else WAIT
 
 
-def _lines(values: Mapping[str, int], separator: str) -> list[str]:
-    return [f"{_without_blanks(subject)}{separator}{int(value)}\n" for subject, value in values.items()]
+def _as_list(values: Mapping[str, int], separator: str) -> str:
+    return "".join(sorted(f"{_without_blanks(subject)}{separator}{int(value)}\n" for subject, value in values.items()))
 
 
 def _without_blanks(subject: str) -> str:
@@ -146,18 +145,18 @@ def _without_blanks(subject: str) -> str:
 
 
 def _read_list(path: str | Path, kind: str) -> dict[str, int]:
-    return parse_list(path, read_bytes(Path(path).expanduser(), limits.MAX_FILE_BYTES), kind)
+    return parse_list(path, read_bytes(Path(path).expanduser()), kind)
 
 
-def _find_run(folder: Path) -> tuple[str, list[tuple[int, Path]]]:
-    with reading(folder):
-        paths = [*folder.iterdir(), *folder.glob(f"{SUBFOLDER}/*")]
-    names = {path: match for path in paths if (match := FILE_NAME.fullmatch(path.name))}
-    if not (runs := sorted({name[1] for name in names.values()})):
-        raise InputError(f"{folder} has no decision files, named ORG_1.txt to ORG_{CHUNKS}.txt.")
-    found = {int(name[2]): path for path, name in names.items()}
-    if len(runs) > 1 or len(found) < len(names):
-        raise InputError(f"{folder} holds several runs ({', '.join(runs)}). Give each a folder of its own.")
-    if absent := [f"{runs[0]}_{chunk}.txt" for chunk in range(1, CHUNKS + 1) if chunk not in found]:
-        raise InputError(f"{folder} lacks {', '.join(absent)}. A run has a file for each of {CHUNKS} chunks.")
-    return runs[0], sorted(found.items())
+def _find_run(folder: Path) -> tuple[str, Iterable[Path]]:
+    """Return the name of the one run in `folder`, and its ten files in order."""
+    paths = [*folder.iterdir(), *folder.glob(f"{SUBFOLDER}/*")]
+    found = sorted((name[1], int(name[2]), path) for path in paths if (name := FILE_NAME.fullmatch(path.name)))
+    if not found:
+        raise Fault("it has no decision files, named ORG_1.txt to ORG_10.txt.")
+    orgs, chunks, files = zip(*found, strict=True)
+    if orgs[0] != orgs[-1] or len(set(chunks)) < len(chunks):
+        raise Fault(f"it holds several runs ({orgs[0]}, {orgs[-1]}). Give each a folder of its own.")
+    if absent := [f"{orgs[0]}_{chunk}.txt" for chunk in range(1, CHUNKS + 1) if chunk not in chunks]:
+        raise Fault(f"it lacks {', '.join(absent)}. A run has a file for each of ten chunks.")
+    return orgs[0], files

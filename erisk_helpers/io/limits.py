@@ -5,26 +5,26 @@ from pathlib import Path
 
 import psutil
 
-from ..checks import InputError
+from .problems import Fault
 
-MAX_BYTES = 8 * 2**30
-MAX_FILE_BYTES = 256 * 2**20
+MB = 2**20
+MAX_BYTES = 8192 * MB
+MAX_FILE_BYTES = 256 * MB
 MAX_FILES = 1_000_000
 MAX_ZIP_DEPTH = 3
 MAX_RATIO = 300  # text shrinks about 4 times in a zip, and repetitive XML about 30 times
-SMALL_BYTES = 16 * 2**20  # below this, any ratio will do
+SMALL_BYTES = 16 * MB  # below this, any ratio will do
 MEMORY_PER_BYTE = 4
 
 
-def check_size(name: Path | str, size: int, packed: int, limit: int | None = None) -> None:
-    """Refuse `size` bytes, which take `packed` bytes on disk, if they are past `limit` or cannot fit in memory."""
-    limit = limit or MAX_BYTES
-    if size > limit:
-        raise InputError(f"{name} holds more than the limit of {limit / 2**20:,.0f} MB.")
+def check_size(size: int, packed: int) -> None:
+    """Refuse `size` bytes, which take `packed` bytes on disk, if they are past a limit or cannot fit in memory."""
+    if size > MAX_BYTES:
+        raise Fault(f"it holds more than the limit of {MAX_BYTES // MB:,} MB.")
     if size > max(SMALL_BYTES, MAX_RATIO * packed):
-        raise InputError(f"{name} unpacks to more than the limit of {MAX_RATIO} times its size, as a zip bomb does.")
+        raise Fault(f"it unpacks to more than the limit of {MAX_RATIO} times its size, as a zip bomb does.")
     if size * MEMORY_PER_BYTE > (total := memory("total")):
-        raise InputError(f"{name} is too large for {total / 2**20:,.0f} MB of memory. Load fewer subjects.")
+        raise Fault(f"it is too large for {total / MB:,.0f} MB of memory. Load fewer subjects.")
 
 
 def memory(kind: str) -> int:

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from pathlib import Path
 from typing import TypeAlias
 
@@ -14,15 +13,15 @@ from ..corpus import CHUNKS, About, Corpus
 from .decision_files import read_truth
 from .editions import WRITINGS_2017, recognise, with_these_subjects
 from .open_corpora import load_named
-from .options import Options, keyword, parse_columns, parse_ids
+from .options import Options, Tables, parse_columns, parse_ids
 from .overlap import check_overlap
 from .paths import NAMED_CORPORA, corpus_name, find, on_disk
-from .problems import listed, option, reading
+from .problems import Fault, listed, reading
 from .releases import read_release
 from .table.rows import read_table
+from .text import keyword
 
 Source: TypeAlias = str | os.PathLike | pd.DataFrame | None
-Tables = tuple[pd.DataFrame, pd.DataFrame]
 
 
 def load_corpus(
@@ -61,37 +60,47 @@ def load_corpus(
     [2, 1]
     """
     if (_given(test) or _given(labels)) and not (_given(source) and labelled):
-        raise InputError(f"Name a labelled corpus to train on, or leave out {option('test_corpus')} and the labels.")
+        raise InputError(
+            "Name a labelled corpus to train on, or leave out the option test_corpus (--test-corpus) and the labels."
+        )
     if (order := keyword(date_order or "")) not in ("", "day-first", "month-first"):
-        raise InputError(f"Set {option('date_order')} to day-first or month-first, not {date_order!r}.")
+        raise InputError(f"Set the option date_order (--date-order) to day-first or month-first, not {date_order!r}.")
+    about = About()
     options = Options(
         exclude=parse_ids(exclude),
-        positive=str(positive) if _given(positive) else None,
+        positive=str(positive) if _given(positive) else "",
         columns=parse_columns(columns or ""),
         date_order=order,
         encoding=encoding,
         labelled=labelled,
         own_labels=labelled and not _given(labels),
         side="train" if _given(test) or not labelled else None,
-        about=About(),
+        about=about,
+        seen=set(),
     )
     source = source if _given(source) else None
     with reading(_where(source)):
         subjects, writings = _read(source, labels, options)
         if _given(test):
-            subjects, writings = _join((subjects, writings), _read(test, labels, replace(options, side="test")))
-        if not absent_ok and (absent := sorted(options.exclude - set(options.about.excluded))):
-            raise InputError(f"There is no {listed('subject', absent)} to leave out. Correct {option('exclude')}.")
-        options.about.excluded = sorted(set(options.about.excluded))
-        if not labelled or "split" not in subjects or subjects["split"].nunique() < 2:
-            subjects["split"] = None
-        corpus = Corpus(subjects, writings, corpus_name(source), options.about)
+            options.side = "test"
+            with reading(_where(test)):
+                subjects, writings = _join((subjects, writings), _read(test, labels, options))
+        if not absent_ok and (absent := sorted(options.exclude - options.seen)):
+            raise InputError(
+                f"There is no {listed('subject', absent)} to leave out. Correct the option exclude (--exclude)."
+            )
+        about.excluded = sorted(options.exclude & options.seen)
+        if not labelled:
+            subjects = subjects.filter(["place", "group"])
+        if "split" in subjects and subjects["split"].nunique() < 2:
+            del subjects["split"]
+        corpus = Corpus(subjects, writings, corpus_name(source), about)
         if labelled and len(set(corpus.labels)) < 2:
             only = "positive" if corpus.labels.any() else "negative"
-            raise InputError(f"{_where(source)} has one class only: every subject is {only}. Both are needed.")
+            raise Fault(f"it has one class only: every subject is {only}. Both are needed.")
         pa.default_memory_pool().release_unused()  # Arrow would keep what the readers have freed
         check_overlap(corpus, subjects["place"])
-        corpus.about.notes[:0] = _notes_on(corpus)
+        about.notes[:0] = _notes_on(corpus)
     return corpus
 
 
@@ -108,9 +117,9 @@ def _locate(source: Source) -> Path | pd.DataFrame:
         return source
     if not isinstance(source, str | os.PathLike):
         raise InputError(f"Give a path or a pandas DataFrame, not a {type(source).__name__}.")
-    if not on_disk(find(source)):
+    if not on_disk(path := find(source)):
         raise InputError(f"{source} does not exist.")
-    return Path(source) if Path(source).name and on_disk(Path(source)) else find(source)
+    return path
 
 
 def _read(source: Source, labels: Source, options: Options) -> Tables:
@@ -122,20 +131,20 @@ def _read(source: Source, labels: Source, options: Options) -> Tables:
     else:
         required = ["text", "label"] if options.own_labels else ["text"]
         subjects, writings = read_table(found, _where(source), options, *required)
-    if not (writings["text"] != "").any() and (options.labelled or writings.empty):
-        raise InputError(f"{_where(source)}: the text is empty in every writing, or no subject is left.")
+    if (writings["text"] == "").all() and (options.labelled or writings.empty):
+        raise Fault("the text is empty in every writing, or no subject is left.")
     return _with_labels(subjects, labels, options) if _given(labels) else subjects, writings
 
 
 def _read_named(name: str, options: Options) -> Tables:
     if options.labelled and not options.own_labels:
-        raise InputError(f"{name} has labels of its own. Leave out {option('labels')}.")
+        raise InputError(f"{name} has labels of its own. Leave out the option labels (--labels).")
     corpus = load_named(name)
     options.about.description = corpus.about.description
-    options.about.excluded += options.exclude & set(corpus.subjects.index)
-    corpus = corpus.select(corpus.subjects.index.difference(options.about.excluded))
-    subjects = (corpus if options.labelled else corpus.unlabelled()).subjects
-    return subjects.assign(place=subjects.index), corpus.writings
+    ids = corpus.subjects.index
+    options.seen.update(ids)
+    corpus = corpus.select(set(ids) - options.exclude)
+    return corpus.subjects.assign(place=ids.to_series()), corpus.writings
 
 
 def _with_labels(subjects: pd.DataFrame, labels: Source, options: Options) -> pd.DataFrame:
@@ -143,9 +152,10 @@ def _with_labels(subjects: pd.DataFrame, labels: Source, options: Options) -> pd
     where = "The table of labels" if isinstance(found, pd.DataFrame) else str(labels)
     if isinstance(found, Path) and found.suffix.lower() == ".txt":
         found = pd.DataFrame(read_truth(found).items(), columns=["subject", "label"])
-    known = read_table(found, where, options, "label")[0].drop(columns="place").dropna(axis=1, how="all")
+    with reading(where):
+        known = read_table(found, where, options, "label")[0].drop(columns="place").dropna(axis=1, how="all")
     if len(absent := subjects["place"][~subjects.index.isin(known.index)]):
-        fix = f"Add them, or leave them out with {option('exclude')}."
+        fix = "Add them, or leave them out with the option exclude (--exclude)."
         if _loosely(absent.index).isin(_loosely(known.index.difference(subjects.index))).any():
             fix = 'Its ids differ only in leading zeros, letter case or a final ".0". Spell them alike, as text.'
         raise InputError(f"{where} has no label for {len(absent):,} of the subjects, as in {absent.iloc[0]}. {fix}")
@@ -161,13 +171,13 @@ def _loosely(ids: pd.Index) -> pd.Index:
 
 def _join(train: Tables, test: Tables) -> Tables:
     """Join two corpora. An id that is in both is two people, so the training ids then get a prefix."""
-    prefix = ""
-    while (prefix + train[0].index).isin(test[0].index).any():
-        prefix += "train_"
-    train = train[0].set_axis(prefix + train[0].index), train[1].assign(subject=prefix + train[1]["subject"])
-    subjects = pd.concat([train[0].assign(split="train"), test[0].assign(split="test")])
+    subjects, test_subjects = train[0].assign(split="train"), test[0].assign(split="test")
     # Each side is chunked by itself, since only one may have come in chunks.
-    return subjects, pd.concat([Corpus(*side).writings for side in (train, test)], ignore_index=True)
+    writings, test_writings = Corpus(*train).writings, Corpus(*test).writings
+    while subjects.index.isin(test_subjects.index).any():
+        subjects.index = "train_" + subjects.index
+        writings["subject"] = "train_" + writings["subject"]
+    return pd.concat([subjects, test_subjects]), pd.concat([writings, test_writings])
 
 
 def _notes_on(corpus: Corpus) -> list[str]:
@@ -177,18 +187,19 @@ def _notes_on(corpus: Corpus) -> list[str]:
         if name := recognise(subjects):
             notes.append(f"The counts match {name}, {'the' if name == 'eRisk 2017' else 'not the'} papers' collection.")
         elif with_these_subjects(subjects):
-            sizes = f"{len(writings):,} writings where it has {sum(WRITINGS_2017.values()):,}"
-            notes.append(f"The subjects number as in eRisk 2017, but there are {sizes}, or they are shared otherwise.")
-        elif subjects["split"].isna().all():
+            notes.append(
+                f"The subjects number as in eRisk 2017, but there are {len(writings):,} writings where it has "
+                f"{sum(WRITINGS_2017.values()):,}, or they are shared otherwise."
+            )
+        elif subjects["split"].hasnans:
             notes.append("There is no test set of its own, so each subject is tested once, in cross-validation.")
-    if excluded := len(corpus.about.excluded):
-        notes.append(f"Subjects left out on request ({excluded:,}) are in no count and no result.")
-    if empty := (writings["text"] == "").sum():
-        notes.append(f"Empty writings ({empty:,}) are kept, and count towards the delay.")
-    if corpus.about.chunks_so_far < CHUNKS:
-        notes.append(f"The release has {corpus.about.chunks_so_far} of its {CHUNKS} chunks so far.")
-    elif short := (corpus.sizes < CHUNKS).sum():
-        notes.append(f"Subjects with fewer than {CHUNKS} writings ({short:,}) have some empty chunks.")
-    if undated := writings["date"].isna().sum():
-        notes.append(f"Writings with no date ({undated:,}) are taken to be in order of time.")
-    return notes
+    chunks = corpus.about.chunks_so_far
+    short = corpus.sizes < CHUNKS
+    counts = {
+        "Subjects left out on request ({:,}) are in no count and no result.": len(corpus.about.excluded),
+        "Empty writings ({:,}) are kept, and count towards the delay.": (writings["text"] == "").sum(),
+        "The release has {} of its 10 chunks so far.": chunks if chunks < CHUNKS else 0,
+        "Subjects with fewer than 10 writings ({:,}) have some empty chunks.": 0 if chunks < CHUNKS else short.sum(),
+        "Writings with no date ({:,}) are taken to be in order of time.": writings["date"].isna().sum(),
+    }
+    return notes + [note.format(count) for note, count in counts.items() if count]

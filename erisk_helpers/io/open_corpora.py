@@ -1,9 +1,9 @@
 """The corpora that go by name. The project holds none of their text, and none is about mental health."""
 
+import fnmatch
 import json
-import os
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from pathlib import Path
 
 import pandas as pd
@@ -28,6 +28,10 @@ ADDRESSES = (
     "the label says whether the nation was at war on that day. The text is in the public domain, collected by Peters "
     "and Woolley for The American Presidency Project, and the label is this project's own rule."
 )
+NEGOTIATIONS = (
+    "Each subject is a negotiation between two campers, and each writing a turn. In a positive, one of them "
+    "said afterwards that they were dissatisfied. From CaSiNo (Chawla et al., NAACL 2021, CC BY 4.0)."
+)
 WARS = [
     ("1812-06-18", "1815-02-17"),
     ("1846-05-13", "1848-02-02"),
@@ -48,74 +52,77 @@ def load_named(name: str) -> Corpus:
         from ..simulation import simulate
 
         return simulate()
-    return {"sotu": _addresses, "negotiations": _negotiations}.get(name, _congress)(name)
+    if name == "sotu":
+        return _addresses()
+    return _negotiations() if name == "negotiations" else _congress(name)
 
 
-def _addresses(name: str) -> Corpus:
-    addresses = sotu.load(full=True).set_index("fileid").rename_axis("subject")
+def _addresses() -> Corpus:
+    addresses = sotu.load(full=True).set_index("fileid")
     at_war = [any(start <= date <= end for start, end in WARS) for date in addresses["date"]]
     subjects = pd.DataFrame({"label": at_war, "group": addresses["president_full"]})
-    lines = addresses[["date"]].assign(text=addresses["text"].map(str.splitlines)).explode("text").reset_index()
+    lines = (
+        addresses[["date"]]
+        .assign(text=addresses["text"].map(str.splitlines))
+        .explode("text")
+        .reset_index(names="subject")
+    )
     lines["text"] = lines["text"].str.strip()
-    return Corpus(subjects, lines[lines["text"].str.len() > 0], name, About(ADDRESSES))
+    return Corpus(subjects, lines[lines["text"].str.len() > 0], about=About(ADDRESSES))
 
 
 def _congress(name: str) -> Corpus:
-    members_of = yaml.safe_load(next(fetch("*.yaml")))
-    seats = {code: {member["bioguide"] for member in members} for code, members in members_of.items()}
-    titles = _press_titles(set().union(*seats.values()))
+    committees = yaml.safe_load(next(fetch("*.yaml")))
+    seats = [(member["bioguide"], code) for code, members in committees.items() for member in members]
+    titles = _press_titles(dict(seats))
     labels, positive = titles.groupby("subject")["chamber"].last() == "Senate", "is a senator"
     if name == "committee":
-        labels[:] = labels.index.isin(set().union(*(seats.get(code, ()) for code in ARMED_SERVICES)))
+        labels[:] = labels.index.isin([member for member, code in seats if code in ARMED_SERVICES])
         positive = "sits on an Armed Services Committee, one of six committees tried"
-    return Corpus(labels.to_frame("label"), titles, name, About(f"{CONGRESS} A positive {positive}."))
+    return Corpus(labels.to_frame("label"), titles, about=About(f"{CONGRESS} A positive {positive}."))
 
 
-def _negotiations(name: str) -> Corpus:
-    labels, turns = {}, []
-    for content in fetch("*.json"):
-        for dialogue in json.loads(content):
-            subject = str(dialogue["dialogue_id"])
-            answers = [person["outcomes"]["satisfaction"] for person in dialogue["participant_info"].values()]
-            labels[subject] = any("dissatisfied" in answer for answer in answers)
-            turns += [(subject, turn["text"]) for turn in dialogue["chat_logs"] if turn["text"] not in DEAL_BUTTONS]
-    about = About(
-        "Each subject is a negotiation between two campers, and each writing a turn. In a positive, one of them "
-        "said afterwards that they were dissatisfied. From CaSiNo (Chawla et al., NAACL 2021, CC BY 4.0)."
-    )
-    writings = pd.DataFrame(turns, columns=["subject", "text"])
-    return Corpus(pd.Series(labels).to_frame("label"), writings, name, about)
-
-
-def _press_titles(seated: set[str]) -> pd.DataFrame:
+def _press_titles(seated: Container[str]) -> pd.DataFrame:
     rows = []
     for release in (json.loads(line) for content in fetch("*.jsonl") for line in content.splitlines()):
         member = release["member"] or {}
-        if release["title"] and release["date"] and member.get("bioguide_id") in seated:
-            own_words = set(re.findall(r"\w{3,}", member["name"].lower()))
+        if release["title"] and release["date"] and (subject := member.get("bioguide_id", "")) in seated:
+            own_words = re.findall(r"\w{3,}", member["name"].lower())
             pieces = ("Member" if word.lower() in own_words else word for word in re.split(r"(\w+)", release["title"]))
-            rows.append((member["bioguide_id"], member["chamber"], release["date"], "".join(pieces)))
+            rows.append((subject, member["chamber"], release["date"], "".join(pieces)))
     titles = pd.DataFrame(rows, columns=["subject", "chamber", "date", "text"])
     titles = titles.sort_values("date", kind="stable").drop_duplicates(["subject", "text"])
-    return titles[titles.groupby("subject")["text"].transform("size") >= FEWEST_TITLES]
+    return titles[titles.groupby("subject").transform("size") >= FEWEST_TITLES]
+
+
+def _negotiations() -> Corpus:
+    rows = []
+    for content in fetch("*.json"):
+        for dialogue in json.loads(content):
+            people = dialogue["participant_info"].values()
+            label = any("dissatisfied" in person["outcomes"]["satisfaction"] for person in people)
+            rows += [(str(dialogue["dialogue_id"]), label, turn["text"]) for turn in dialogue["chat_logs"]]
+    turns = pd.DataFrame(rows, columns=["subject", "label", "text"])
+    spoken = turns[~turns["text"].isin(DEAL_BUTTONS)]
+    return Corpus(turns.groupby("subject").first(), spoken, about=About(NEGOTIATIONS))
 
 
 def fetch(pattern: str) -> Iterator[bytes]:
     """Yield the checked content of each source file that matches `pattern`, downloading those not yet there."""
     import pooch
 
-    folder = os.environ.get("ERISK_DOWNLOADS") or pooch.os_cache("erisk-workbook") / "downloads"
-    for name, sha256 in map(str.split, REGISTRY.read_text().splitlines()):
-        path, url = Path(folder).expanduser() / name, f"{ADDRESS}/{name}"
-        if not path.match(pattern):
-            continue
+    folder = pooch.os_cache("erisk-workbook") / "downloads"
+    # With updates, pooch would overwrite a file that has another checksum, which the user may want.
+    downloads = pooch.create(folder, ADDRESS, env="ERISK_DOWNLOADS", allow_updates=False)
+    downloads.load_registry(REGISTRY)
+    for name in fnmatch.filter(downloads.registry, pattern):
+        path = downloads.abspath / name
         try:
-            if not path.exists():  # pooch would overwrite a file with another checksum, which the user may want
-                pooch.retrieve(url, sha256, path.name, path.parent)
-            found = pooch.file_hash(str(path))
+            downloads.fetch(name)
         except (ValueError, OSError) as error:
             cause = "wrong checksum" if isinstance(error, ValueError) else type(error).__name__
-            raise InputError(f"Could not fetch {url} ({cause}). Download it by hand, and put it at {path}.") from None
-        if found != sha256:
-            raise InputError(f"{path} has the wrong checksum. Move it away, or replace it with a copy of {url}.")
+            raise InputError(
+                f"Could not fetch {ADDRESS}/{name} ({cause}). Download it by hand, and put it at {path}. "
+                "Is another file there? Move it away first."
+            ) from None
         yield path.read_bytes()

@@ -1,26 +1,29 @@
 """The options of `load_corpus`, and how a table's headings are matched to the columns that we need."""
 
-import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
+import pandas as pd
+
 from ..checks import InputError
 from ..corpus import About
-from .problems import listed, option
+from .problems import Fault, listed
+from .text import keyword, normalise
 
 COLUMNS = ("subject", "text", "label", "date", "time", "title", "split", "group")
 REDDIT_TEXTS = ("body", "selftext")  # of a comment, and of a submission
 DATES = ("created_utc", "created_at", "timestamp", "datetime", "created", "time")
 WRITERS = {"author", "from", "sender"}  # beside one of these, `subject` may be a message's subject line
 OTHER_NAMES = {"subject": ("author",), "text": REDDIT_TEXTS, "date": DATES}
+Tables = tuple[pd.DataFrame, pd.DataFrame]  # what a reader returns: subjects, and their writings
 
 
 @dataclass
 class Options:
-    """The settings of one `load_corpus`. Readers add to `about` what they noticed, and whom they left out."""
+    """The settings of one `load_corpus`. Readers add to `about` what they noticed, and to `seen` the ids they met."""
 
     exclude: set[str]
-    positive: str | None
+    positive: str
     columns: Mapping[str, str]
     date_order: str
     encoding: str | None
@@ -28,17 +31,13 @@ class Options:
     own_labels: bool  # false if the labels come from elsewhere, or are not wanted
     side: str | None  # "train" or "test", if the whole source is for one of them
     about: About
-
-
-def keyword(cell: object) -> str:
-    """Return a heading or a label without its padding, letter case or width."""
-    return unicodedata.normalize("NFKC", str(cell)).strip().casefold()
+    seen: set[str]
 
 
 def parse_ids(ids: str | Iterable[str] | None) -> set[str]:
     """Return subjects' `ids`, from a list or from "ID,ID", spelt as the readers spell them."""
     given = ids.split(",") if isinstance(ids, str) else () if ids is None else ids
-    return {unicodedata.normalize("NFC", str(subject)).strip() for subject in given} - {""}
+    return {normalise(str(subject)).strip() for subject in given} - {""}
 
 
 def parse_columns(columns: Mapping[str, str] | str) -> dict[str, str]:
@@ -46,17 +45,19 @@ def parse_columns(columns: Mapping[str, str] | str) -> dict[str, str]:
     if isinstance(columns, str):
         pairs = [pair.split("=", 1) for pair in columns.split(",") if pair.strip()]
     else:
-        pairs = [list(pair) for pair in columns.items()]
+        pairs = list(map(list, columns.items()))
     if any(len(pair) != 2 or keyword(pair[0]) not in COLUMNS for pair in pairs):
-        raise InputError(f'Set {option("columns")} like "subject=user,text=body". Ours are {", ".join(COLUMNS)}.')
+        raise InputError(
+            f'Set the option columns (--columns) like "subject=user,text=body". Ours are {", ".join(COLUMNS)}.'
+        )
     return {keyword(name): keyword(heading) for name, heading in pairs}
 
 
 class Headings:
-    """The `required` and `optional` columns of the table `where`, with the headings that the user has `given`."""
+    """The `required` and `optional` columns of a table, with the headings that the user has `given`."""
 
-    def __init__(self, where: str, required: Sequence[str], optional: Sequence[str], given: Mapping[str, str]) -> None:
-        self.where, self.given, self._choices = where, given, {}
+    def __init__(self, required: Sequence[str], optional: Sequence[str], given: Mapping[str, str]) -> None:
+        self.given, self._choices = given, {}
         strict = "text" in required  # a table of labels may keep the usual headings, whatever the writings' are
         for name in (*required, *optional):
             usual = [heading for heading in (name, *OTHER_NAMES.get(name, ())) if heading not in given.values()]
@@ -69,31 +70,34 @@ class Headings:
         cells = set(map(keyword, row))
         return [name for name in self._needed if cells.isdisjoint(self._choices.get(name, ()))]
 
-    def check(self, row: Sequence[object], line: str = "") -> None:
-        """Refuse a header `row` that lacks a needed column. It is never quoted: with no header, it holds a writing."""
-        if not len(row):
-            raise InputError(f"{self.where}{line} is empty.")
-        if missing := self.missing(row):
-            absent = listed("column", (repr((self._choices.get(name) or [name])[0]) for name in missing))
-            example = ",".join(f"{name}=HEADING" for name in missing)
-            hint = f' Name your own with {option("columns")}: "{example}".' if {*self._needed} <= {*COLUMNS} else ""
-            if "label" in missing and "text" in self._needed:
-                hint += f" For labels in another file, set {option('labels')}."
-            raise InputError(f"{self.where}{line} lacks the {absent}.{hint}")
-
-    def find(self, row: Iterable[object]) -> dict[str, int]:
-        """Return the place in a header `row` of each of our columns that it has."""
+    def find(self, row: Iterable[object]) -> dict[str, str]:
+        """Return the heading, as a `keyword`, of each of our columns that a header `row` has."""
         cells = list(map(keyword, row))
         found = {name: heading for name, own in self._choices.items() for heading in own[::-1] if heading in cells}
         if "text" in self._needed and "subject" not in self.given and "subject" in cells:
             for writer in WRITERS.intersection(cells):
-                fix = f'Set {option("columns")} to "subject={writer}" or "subject=subject".'
-                raise InputError(f"{self.where} has the columns subject and {writer}. Which is the person? {fix}")
+                raise Fault(
+                    f"it has the columns subject and {writer}. Which is the person? "
+                    f'Set the option columns (--columns) to "subject={writer}" or "subject=subject".'
+                )
         if found.get("time") == found.get("date"):
             found.pop("time", None)
         if found.get("text") in REDDIT_TEXTS:
             del found["text"]
             found |= {heading: heading for heading in REDDIT_TEXTS if heading in cells}
-        if twice := [heading for heading in found.values() if cells.count(heading) > 1]:
-            raise InputError(f"{self.where} has more than one column headed {twice[0]}.")
-        return {name: cells.index(heading) for name, heading in found.items()}
+        for heading in found.values():
+            if cells.count(heading) > 1:
+                raise Fault(f"it has more than one column headed {heading}.")
+        return found
+
+    def require(self, row: Iterable[object], place: str = "it") -> dict[str, str]:
+        """Like `find`, but refuse a `row` that lacks a needed column. It may be a writing, so it is never quoted."""
+        if missing := self.missing(row):
+            absent = listed("column", (repr(self.given.get(name) or name) for name in missing))
+            hint = ""
+            if set(self._needed) <= set(COLUMNS):
+                hint = ' Name your own with the option columns (--columns), as in "subject=user,text=body".'
+            if "label" in missing and "text" in self._needed:
+                hint += " For labels in another file, set the option labels (--labels)."
+            raise Fault(f"{place} lacks the {absent}.{hint}")
+        return self.find(row)

@@ -7,7 +7,7 @@ import pandas as pd
 
 from ..checks import InputError
 from ..corpus import Corpus
-from .problems import listed, option
+from .problems import listed
 
 COMMON = 3  # a text that more subjects wrote, such as "thanks", says little about who they are
 TELLING_BYTES = 200  # two people may well have one short history
@@ -22,7 +22,7 @@ def check_overlap(corpus: Corpus, places: pd.Series) -> None:
     `places` says where each subject was read.
     """
     subjects, rows = corpus.subjects, _hashed(corpus)
-    if (repeats := rows[rows["bytes"] > 0].duplicated().sum()) > MANY_REPEATS * len(rows):
+    if (repeats := _repeated(rows).duplicated().sum()) > MANY_REPEATS * len(rows):
         corpus.about.notes.append(f"Rows that repeat another's subject, date and text ({repeats:,}) are kept.")
     if "label" not in subjects:
         return
@@ -39,7 +39,7 @@ def check_overlap(corpus: Corpus, places: pd.Series) -> None:
     pairs = listed("pair", (f"({one} and {other})" for one, other in where))
     raise InputError(
         f"{problem}, as in the {pairs}. Testing on a copy overestimates performance. Leave the copies out with "
-        f"{option('exclude')}, or keep them on one side of every split with one value in a group column, "
+        "the option exclude (--exclude), or keep them on one side of every split with one value in a group column, "
         "of the corpus or of its table of labels."
     )
 
@@ -62,6 +62,11 @@ def _hashed(corpus: Corpus, first: int = 0) -> pd.DataFrame:
     )
 
 
+def _repeated(rows: pd.DataFrame) -> pd.DataFrame:
+    """Return the `rows` whose text is there more than once, and is not empty."""
+    return rows[rows.duplicated("text", keep=False) & (rows["bytes"] > 0)]
+
+
 def _twins(rows: pd.DataFrame, tested: np.ndarray, groups: np.ndarray) -> pd.DataFrame:
     """Return pairs of subjects, `owner` and `other`, who have one history but are in different `groups`.
 
@@ -69,8 +74,7 @@ def _twins(rows: pd.DataFrame, tested: np.ndarray, groups: np.ndarray) -> pd.Dat
     """
     rows = rows.drop_duplicates(["owner", "text"])
     sizes = np.bincount(rows["owner"], rows["bytes"])
-    rows = rows[rows.duplicated("text", keep=False) & (rows["bytes"] > 0)]
-    rows = rows.sort_values("owner", key=lambda owner: tested[owner], kind="stable")
+    rows = _repeated(rows).sort_values("owner", key=lambda owner: tested[owner], kind="stable")
     rows["rare"] = rows["bytes"].where(rows.groupby("text")["owner"].transform("size") <= COMMON, 0)
     # Comparing everyone with a text's first few writers finds any number of copies, without trying all pairs.
     firsts = rows.groupby("text").head(COMMON).set_index("text")["owner"].rename("other")

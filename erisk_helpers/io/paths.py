@@ -33,10 +33,10 @@ def find(path: str | os.PathLike) -> Path:
 
 def corpus_name(source: object) -> str:
     """Return what tables and folders call the corpus that `load_corpus(source)` gives."""
-    if source is None or isinstance(source, str) and not source:
-        return "sotu"
-    if not isinstance(source, str | os.PathLike):
+    if not isinstance(source, str | os.PathLike | None):
         return "table"
+    if not source:
+        return "sotu"
     path = find(source)
     if path.is_dir() or on_disk(path) not in (None, path) and path.suffix.lower() != ".zip":
         return path.name

@@ -1,6 +1,5 @@
 """A progress bar in plain text. A widget would reopen as an error, and can hang a batch run."""
 
-import os
 import sys
 from collections.abc import Iterable
 
@@ -11,5 +10,6 @@ def progress(items: Iterable, label: str, total: int | None = None) -> Iterable:
     """Yield the `items` under a bar that clears itself. Nothing is drawn where no one is watching."""
     in_notebook = "ipykernel" in sys.modules
     stream = sys.stdout if in_notebook else sys.stderr  # JupyterLab paints stderr red
-    quiet = "TQDM_DISABLE" in os.environ or not (in_notebook or stream.isatty())
-    return tqdm(items, label, total, leave=False, file=stream, disable=quiet, ncols=80, delay=0.5)
+    if in_notebook or stream.isatty():  # tqdm itself obeys TQDM_DISABLE
+        return tqdm(items, label, total, leave=False, file=stream, ncols=80, delay=0.5)
+    return items

@@ -4,7 +4,7 @@ import csv
 import io
 import json
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
@@ -14,70 +14,77 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from ...checks import InputError
 from .. import limits
 from ..files import decoding, read_bytes
-from ..options import Headings, keyword
+from ..options import Headings
 from ..paths import PACKED
-from ..problems import listed, option, reading
-from ..text import as_text, tidy
+from ..problems import Fault, listed, reading
+from ..text import keyword, tidy, whole_characters
 
 HEADER_ROWS = 50  # how far down a header is looked for
 BATCH_ROWS = 10_000
-FORMS = "A release is a folder or .zip, and a table .csv, .tsv, .jsonl, .json, .parquet or .xlsx, perhaps with"
+EMPTY = "it is empty, or has no rows below its header."
 QUOTING = "Put each text in double quotes, and double the quotes inside it."
+Batches = Iterable[pd.DataFrame]  # some rows at a time, since Python's objects take several times Arrow's memory
 
 
 def read_columns(path: str | Path, columns: Sequence[str]) -> pd.DataFrame:
     """Return these `columns` of any table file as stripped text, indexed by "line" or "row", with no empty row."""
     with reading(path):
-        return read_cells(Path(path).expanduser(), Headings(str(path), columns, (), {}), None)
+        return read_cells(Path(path).expanduser(), Headings(columns, (), {}), None)
 
 
 def read_cells(source: Path | pd.DataFrame, headings: Headings, encoding: str | None) -> pd.DataFrame:
     """Return the columns that `headings` finds in a file or DataFrame, as `read_columns` does."""
-    header, batches = set(), []
+    parts = []
     for batch in _read_file(source, headings, encoding) if isinstance(source, Path) else [_numbered(source)]:
-        header.update(batch.columns)
-        columns = {keyword(batch.columns[at]): batch.iloc[:, at] for at in headings.find(batch.columns).values()}
-        batches.append(pd.DataFrame({name: tidy(_as_text(own, headings.where)) for name, own in columns.items()}))
-    headings.check(list(header))
-    whole = pd.concat(batches).fillna("")  # in JSON, each batch may have other headings
-    cells = pd.DataFrame({name: whole.iloc[:, at] for name, at in headings.find(whole.columns).items()})
-    filled = (cells != "").any(axis=1)
-    if not filled.any():
-        raise InputError(f"{headings.where} has no rows below its header.")
-    return cells[filled]
+        batch.columns = batch.columns.map(keyword)
+        parts.append(pd.DataFrame({name: tidy(_as_text(batch[name])) for name in headings.find(batch).values()}))
+    if not parts:
+        raise Fault(EMPTY)
+    whole = pd.concat(parts).fillna("")  # in JSON, each batch may have other headings
+    cells = pd.DataFrame({name: whole[heading] for name, heading in headings.require(whole).items()})
+    cells = cells[(cells != "").any(axis=1)]
+    if cells.empty:
+        raise Fault(EMPTY)
+    return cells
 
 
-def _read_file(path: Path, headings: Headings, encoding: str | None) -> Iterator[pd.DataFrame]:
-    """Yield a batch of rows at a time, since Python's objects take several times the memory of Arrow's text."""
+def _read_file(path: Path, headings: Headings, encoding: str | None) -> Batches:
     suffix = Path(path.stem if path.suffix.lower() in PACKED else path).suffix.lower()
     if suffix in (".parquet", ".pq", ".xlsx", ".xlsm"):
-        with reading(headings.where, Exception):
+        with reading(path, Exception):
             yield from (_read_workbook if "xls" in suffix else _read_parquet)(read_bytes(path), headings)
         return
     is_json = suffix in (".jsonl", ".ndjson", ".json", "")  # Reddit's dumps have names like RC_2015-01.bz2
     if not is_json and suffix not in (".csv", ".tsv", ".tab", ".txt"):
-        raise InputError(f"{headings.where} is not a form that can be read. {FORMS} {', '.join(PACKED)}.")
-    with decoding(headings.where, read_bytes(path), encoding) as lines:
+        raise Fault(
+            "it is not a form that can be read. A release is a folder or .zip, and a table .csv, .tsv, .jsonl, "
+            ".json, .parquet or .xlsx, perhaps with .gz, .bz2, .xz or .zst."
+        )
+    with decoding(read_bytes(path), encoding) as lines:
         yield from (_read_json if is_json else _read_delimited)(lines, headings)
 
 
-def _read_delimited(lines: Iterator[str], headings: Headings) -> Iterator[pd.DataFrame]:
+def _read_delimited(lines: Iterator[str], headings: Headings) -> Batches:
     """Read CSV or TSV with the strict csv module. pandas and Arrow pass over a stray quote, and so merge rows."""
-    csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_FILE_BYTES))
-    top = list(islice(lines, HEADER_ROWS)) or [""]
+    csv.field_size_limit(limits.MAX_FILE_BYTES)
+    top = list(islice(lines, HEADER_ROWS))
     # The header settles the delimiter, since the commas and quotes of the writings would mislead a sniffer.
-    readings = {
-        (above, delimiter): next(csv.reader([line[:100_000]], delimiter=delimiter, skipinitialspace=True))
+    readings = [
+        (next(csv.reader([line[:100_000]], delimiter=delimiter, skipinitialspace=True)), above, delimiter)
         for above, line in enumerate(top, 1)
         for delimiter in ",\t;|"
-    }
-    above, delimiter = min(readings, key=lambda key: len(headings.missing(readings[key])))
-    headings.check(header := readings[above, delimiter])
-    subject_at = headings.find(header)["subject"]
-    width = max(at for at, heading in enumerate(header, 1) if heading.strip())
+        if line.strip()
+    ]
+    if not readings:
+        return []
+    header, above, delimiter = min(readings, key=lambda reading: len(headings.missing(reading[0])))
+    header = list(map(keyword, header))
+    subject_at = header.index(headings.require(header)["subject"])
+    while not header[-1]:
+        header.pop()
+    width = len(header)
 
     def rows() -> Iterator[tuple[int, tuple[str, ...]]]:
         reader = csv.reader(chain(top[above:], lines), delimiter=delimiter, skipinitialspace=True, strict=True)
@@ -86,16 +93,15 @@ def _read_delimited(lines: Iterator[str], headings: Headings) -> Iterator[pd.Dat
             for row in reader:
                 start, end = end + 1, above + reader.line_num
                 if len(row) != width and "".join(row[width:] or row).strip():
-                    raise InputError(f"{headings.where}, line {start}: expected {width} fields, as above. {QUOTING}")
+                    raise Fault(f"line {start}: expected {width} fields, as above. {QUOTING}")
                 if end > start and _swallows_rows(row, delimiter, subject_at):
-                    raise InputError(f"{headings.where}, line {start}: a quote runs on over the rows below. {QUOTING}")
+                    raise Fault(f"line {start}: a quote runs on over the rows below. {QUOTING}")
                 if len(row) >= width:
                     yield start, tuple(row[:width])
         except csv.Error:
-            fault = "a quote is left open, or is followed by text"
-            raise InputError(f"{headings.where}, line {end + 1}: {fault}. {QUOTING}") from None
+            raise Fault(f"line {end + 1}: a quote is left open, or is followed by text. {QUOTING}") from None
 
-    return _in_batches(rows(), "line", header[:width])
+    return _in_batches(rows(), "line", header)
 
 
 def _swallows_rows(row: list[str], delimiter: str, subject_at: int) -> bool:
@@ -106,7 +112,7 @@ def _swallows_rows(row: list[str], delimiter: str, subject_at: int) -> bool:
     return whole and (delimiter == "\t" or lines[0][subject_at] == lines[1][subject_at] == row[subject_at])
 
 
-def _read_json(lines: io.TextIOWrapper, headings: Headings) -> Iterator[pd.DataFrame]:
+def _read_json(lines: io.TextIOWrapper, headings: Headings) -> Batches:
     """Read JSON Lines or an array with the json module. pandas would round a long id, and drop half an emoji."""
     hook = _with_inner_fields if "." in "".join(headings.given.values()) else None
     parse = json.JSONDecoder(parse_int=str, parse_constant=lambda _: None, object_hook=hook).decode
@@ -122,34 +128,36 @@ def _read_json(lines: io.TextIOWrapper, headings: Headings) -> Iterator[pd.DataF
                     continue
                 record: Any = item if is_array else parse(item.rstrip())
                 if keys != (keys := record.keys()) and "title" not in keys and "text" in headings.missing(keys):
-                    headings.check(list(keys), f", {unit} {number}")
+                    headings.require(keys, f"{unit} {number}")
                 yield number, record
         except (json.JSONDecodeError, RecursionError, AttributeError) as error:
             place = f"line {number + error.lineno - 1}" if isinstance(error, json.JSONDecodeError) else f"row {number}"
-            raise InputError(f"{headings.where}, {place}: expected a JSON object on each line, or an array.") from None
+            raise Fault(f"{place}: expected a JSON object on each line, or an array.") from None
 
     return _in_batches(records(), unit)
 
 
 def _with_inner_fields(record: dict[str, Any]) -> dict[str, Any]:
     """Add the fields of the objects inside a JSON `record`, under names such as "author.id"."""
-    objects = {key: value for key, value in record.items() if isinstance(value, dict)}
-    return record | {f"{key}.{field}": cell for key, value in objects.items() for field, cell in value.items()}
+    for key, value in list(record.items()):
+        if isinstance(value, dict):
+            record |= {f"{key}.{field}": cell for field, cell in value.items()}
+    return record
 
 
-def _in_batches(rows: Iterator[tuple[int, Any]], unit: str, header: list | None = None) -> Iterator[pd.DataFrame]:
-    yield pd.DataFrame(index=pd.Index([], int, name=unit), columns=header)  # there may be no rows
+def _in_batches(rows: Iterator[tuple[int, Any]], unit: str, header: list | None = None) -> Batches:
     while batch := dict(islice(rows, BATCH_ROWS)):
-        yield pd.DataFrame(list(batch.values()), pd.Index(list(batch), name=unit), header, dtype=object)
+        yield pd.DataFrame(list(batch.values()), pd.Index(batch, name=unit), header, dtype=object)
 
 
-def _read_parquet(data: bytes, headings: Headings) -> Iterator[pd.DataFrame]:
+def _read_parquet(data: bytes, headings: Headings) -> Batches:
     file, rows, size = pq.ParquetFile(pa.BufferReader(data)), 0, 0
-    headings.check(names := file.schema_arrow.names)
-    wanted = [names[at] for at in headings.find(names).values()]
+    names = file.schema_arrow.names
+    ours = headings.require(names).values()
+    wanted = [name for name in names if keyword(name) in ours]
     for batch in file.iter_batches(BATCH_ROWS, columns=wanted, use_threads=False):
         size += batch.nbytes
-        limits.check_size(headings.where, size, size)
+        limits.check_size(size, size)
         batch.validate(full=True)
         cells = batch.to_pandas(integer_object_nulls=True, ignore_metadata=True)
         for field in batch.schema:
@@ -159,39 +167,59 @@ def _read_parquet(data: bytes, headings: Headings) -> Iterator[pd.DataFrame]:
         rows += len(batch)
 
 
-def _read_workbook(data: bytes, headings: Headings) -> Iterator[pd.DataFrame]:
-    members = zipfile.ZipFile(io.BytesIO(data)).infolist()
-    limits.check_size(headings.where, sum(member.file_size for member in members), len(data))
-    sheets = pd.read_excel(io.BytesIO(data), None, header=None, dtype=object, na_filter=False, engine="calamine")
+def _read_workbook(data: bytes, headings: Headings) -> Batches:
+    file = io.BytesIO(data)
+    limits.check_size(sum(member.file_size for member in zipfile.ZipFile(file).infolist()), len(data))
+    sheets = pd.read_excel(file, None, header=None, dtype=object, na_filter=False, engine="calamine")
     # A cover sheet is passed over, but not one with two rows of two cells, whatever its headings.
     tables = [name for name, sheet in sheets.items() if ((sheet != "").sum(axis=1) > 1).sum() > 1]
     if len(tables) > 1:
-        fix = "Put all rows in one sheet, and any other table in a file of its own."
-        raise InputError(f"{headings.where} has a table in {listed('sheet', map(repr, tables))}. {fix}")
+        raise Fault(
+            f"it has a table in {listed('sheet', map(repr, tables))}. "
+            "Put all rows in one sheet, and any other table in a file of its own."
+        )
     sheet = _numbered(sheets[[*tables, *sheets][0]])
     if len(sheet):
         at = min(sheet.index[:HEADER_ROWS], key=lambda row: len(headings.missing(sheet.loc[row])))
         # pandas makes whole numbers into integers, which hides that a long one has been rounded.
-        rows = sheet.loc[at + 1 :].map(lambda cell: as_text(float(cell)) if type(cell) is int else str(cell))
-        yield rows.set_axis(list(sheet.loc[at]), axis=1)
+        rows = sheet.loc[at + 1 :].map(lambda cell: _cell_text(float(cell)) if type(cell) is int else str(cell))
+        yield rows.set_axis(sheet.loc[at], axis=1)
 
 
 def _numbered(frame: pd.DataFrame, before: int = 0) -> pd.DataFrame:
-    if any(name is not None and name not in frame.columns for name in frame.index.names):
+    """Number the rows of a `frame`. A named index becomes a column."""
+    if set(frame.index.names) - {None, *frame}:
         frame = frame.reset_index(allow_duplicates=True)
-    return frame.set_axis(pd.RangeIndex(before + 1, before + len(frame) + 1, name="row"))
+    return frame.set_axis(pd.RangeIndex(len(frame), name="row") + before + 1)
 
 
-def _as_text(column: pd.Series, where: str) -> pd.Series:
+def _as_text(column: pd.Series) -> pd.Series:
     if column.dtype.kind in "iubM" or pd.api.types.infer_dtype(column) in ("string", "empty"):
         with suppress(UnicodeError):  # Arrow is much faster, but refuses half an emoji
             text = pa.array(column, from_pandas=True).cast(pa.large_string()).fill_null("")
             return pd.Series(text, column.index, dtype="str")
     cells = column.astype(object)
     if (nested := cells.map(pd.api.types.is_list_like)).any():
-        rows = listed(column.index.name, column.index[nested])
-        fix = f'Give each writing a row. In JSON, name an inner field with {option("columns")}: "subject=author.id".'
-        raise InputError(f"{where}, {rows}: expected one value, not a list or an object. {fix}")
+        raise Fault(
+            f"{listed(column.index.name, column.index[nested])}: expected one value, not a list or an object. "
+            "Give each writing a row. "
+            'In JSON, name an inner field with the option columns (--columns): "subject=author.id".'
+        )
     exact_below = 2**24 if column.dtype in ("float32", "Float32") else 1e15
-    with reading(where, UnicodeDecodeError):
-        return pd.Series([as_text(cell, exact_below) for cell in cells], column.index, dtype="str")
+    try:
+        return cells.map(_cell_text, exact_below=exact_below).astype("str")
+    except UnicodeDecodeError:
+        raise Fault("a column holds bytes that are not UTF-8.") from None
+
+
+def _cell_text(cell: object, exact_below: float = 1e15) -> str:
+    """Return a single value as text, which is empty if the value is missing.
+
+    A spreadsheet holds the id 7 as 7.0, so a whole float loses its point. From `exact_below` on, its last digits
+    may have been rounded away, so it gets an exponent, by which a rounded id is known.
+    """
+    if pd.isna(cell):
+        return ""
+    if isinstance(cell, float) and cell.is_integer():
+        return str(int(cell)) if abs(cell) < exact_below else f"{cell:.16e}"
+    return cell.decode() if isinstance(cell, bytes) else whole_characters(str(cell))
