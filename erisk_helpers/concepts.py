@@ -1,4 +1,16 @@
-"""Concise semantic analysis (CSA) and Temporal Variation of Terms (TVT): Errecalde et al., Eq. 1 to 4."""
+"""Concise semantic analysis (CSA) and Temporal Variation of Terms (TVT): Errecalde et al., Eq. 1 to 4.
+
+From text to score:
+
+1. `term_counts` cuts each writing into words: lower case, with inner apostrophes and no other punctuation.
+2. A document is a prefix, the first so many writings of a subject. `read` lists some prefixes: it is a Series
+   of those numbers of writings, indexed by (subject, step), as `Corpus.steps` gives it.
+3. `TVT.fit` gives each training document a concept, and `CSA.fit` learns a vector for each term (Eq. 1 to 3).
+4. `TVT.features` makes a prefix the mean of its terms' vectors (Eq. 4).
+5. `systems.System` trains a classifier on the features of `TVT.examples`. Its probability is the score.
+
+The system called CSA-NB is `System("CSA-NB", TVT(f=0), GaussianNB())`, and TVT-NB is the same with f = 4.
+"""
 
 from dataclasses import dataclass
 from typing import Any, Self
@@ -120,7 +132,10 @@ class TVT(Representation):
         return self
 
     def features(self, corpus: Corpus, read: Steps) -> pd.DataFrame:
-        """Eq. 4: add up the vector of every term read so far, and divide by their number."""
+        """Eq. 4: add up the vector of every term read so far, and divide by their number, unknown terms included.
+
+        This is what `CSA.transform` would give, but as a running sum, with no matrix of every prefix.
+        """
         counts = term_counts(corpus, self.terms)
         sums = counts.sums(read, self.known_.vocabulary, self.csa_.term_vectors_)
         return pd.DataFrame(ratio(sums, counts.lengths(read)[:, None]), read.index, self.csa_.concepts_)

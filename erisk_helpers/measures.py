@@ -3,6 +3,9 @@
 `label`, `alert` and `delay` hold one value for each subject: whether it is positive, whether it was alerted, and how
 many writings had been read by then. To measure many sets of decisions at once, give `alert` and `delay` a row for each.
 Each row of `weights` says how many times each subject counts, and gets a result of its own: that is how we resample.
+
+A table of decisions has a row for each subject, with those three as columns. By chunk, its `delay` is the official
+scorer's count of the writings read, `corpus.official_delay`. `uncertainty.summarise` measures such a table.
 """
 
 from typing import Any

@@ -61,7 +61,7 @@ class Representation(BaseEstimator):
         return NO_EFFECTS
 
     def fitted_to(self, train: Corpus) -> Self:
-        """Return a copy fitted to `train`, and leave this one as it is."""
+        """Return a copy fitted to `train`, and leave this one as it is. `shared` only saves fitting it twice."""
         return shared((settings(self), train), lambda: clone(self).fit(train))
 
 

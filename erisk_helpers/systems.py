@@ -54,10 +54,10 @@ class System:
         self.classifier = classifier
         self.origin = origin
 
-    @keeping(FUNCTION_COUNTS)
+    @keeping(FUNCTION_COUNTS)  # only a cache, so that a user's own tokeniser runs once
     def fit(self, train: Corpus) -> Self:
         """Fit copies of the representation and the classifier to `train`, and return this system."""
-        self.words_ = training_words(train)
+        self.words_ = training_words(train)  # for `predict`, which alerts on no one who has used none of them
         self.representation_ = self.representation.fitted_to(train)
         self.classifier_ = self._fit_classifier(train)
         return self

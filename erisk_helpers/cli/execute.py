@@ -56,15 +56,21 @@ class Client(PapermillNotebookClient):
         """nbclient's imitation of the Output widget writes to the socket that it is polling, and can wait for ever."""
 
     def execute_cell(self, cell: NotebookNode, index: int) -> None:
-        """Run a cell. What the imports have made stays to the end, so garbage collection need not go through it."""
+        """Run a cell. What the imports make stays to the end, so garbage collection need never go through it."""
+        if is_imports := "imports" in cell.metadata.tags:
+            self.run_unseen("__import__('gc').disable()")
         super().execute_cell(cell, index)
-        if "imports" in cell.metadata.tags:
-            self.wait_for_reply(self.kc.execute("__import__('gc').freeze()", silent=True))
+        if is_imports:
+            self.run_unseen("__import__('gc').freeze(); __import__('gc').enable()")
 
     def papermill_execute_cells(self) -> None:
         """Run the cells, and then drop their variables, which closes any open file before the kernel is killed."""
         super().papermill_execute_cells()
-        self.wait_for_reply(self.kc.execute("%reset -f", silent=True))
+        self.run_unseen("%reset -f")
+
+    def run_unseen(self, code: str) -> None:
+        """Run some `code` that is no part of the notebook."""
+        self.wait_for_reply(self.kc.execute(code, silent=True))
 
 
 class OurEngine(Engine):

@@ -20,7 +20,7 @@ from . import loops
 
 S = TypeVar("S")
 T = TypeVar("T")
-BLOCK = 500_000  # bytes of text, or half that in a corpus too small to keep the threads evenly busy
+BLOCK = 500_000  # bytes of text
 _threads = joblib.cpu_count()  # which, unlike the operating system's count, respects a container's limit
 _one_pool = threading.Lock()  # callers take turns, since more threads than cores would only cost memory
 
@@ -104,8 +104,7 @@ def lay_out(corpus: Corpus) -> Layout:
     """Return the subjects of a `corpus` cut into blocks of about BLOCK bytes."""
     writings = bounds_of(corpus.sizes)
     bytes_before = bounds_of(corpus.text_bytes())[writings[:-1]]
-    size = BLOCK if bytes_before[-1] > 16 * BLOCK else BLOCK // 2
-    _, starts, block = np.unique(bytes_before // size, return_index=True, return_inverse=True)
+    _, starts, block = np.unique(bytes_before // BLOCK, return_index=True, return_inverse=True)
     firsts = [bounds_of(sizes) for sizes in np.split(corpus.sizes, starts[1:])]
     return Layout(corpus.subjects.index, block, writings[:-1] - writings[starts][block], firsts)
 

@@ -59,7 +59,7 @@ def custom_terms(texts: list[pa.Array], split: Callable[[str], Iterable[str]]) -
 
 
 def words(texts: list[pa.Array]) -> Tokens:
-    """Return the words in the blocks of `texts`.
+    """Return the words in the blocks of `texts`, in lower case, with inner apostrophes and no other punctuation.
 
     They are cut at white space first, so that the slow pattern sees each distinct piece only once.
     """

@@ -67,12 +67,21 @@ def check(answer: Any, expected: Any, hint: str = "") -> Statement:
 
     >>> check(2 / 4, 0.5)
     Correct.
+    >>> check([1, 2, 3], [1, 2], hint="Leave out the last.")
+    Not quite. Your answer has the shape (3,), and not (2,). Leave out the last.
+    >>> check({"f1": 0.5}, 0.5)
+    Give your answer as a number, or as a list or table of numbers.
     """
     if answer is None:
         return say("Not answered yet.")
-    answer = np.asarray(answer, dtype=float).squeeze()
+    try:
+        answer = np.asarray(answer, dtype=float).squeeze()
+    except (TypeError, ValueError):
+        return say("Give your answer as a number, or as a list or table of numbers.")
     expected = np.asarray(expected, dtype=float).squeeze()
-    if answer.shape == expected.shape and np.allclose(answer, expected, atol=0.005):
+    if answer.shape != expected.shape:
+        return say(f"Not quite. Your answer has the shape {answer.shape}, and not {expected.shape}. {hint}")
+    if np.allclose(answer, expected, atol=0.005):
         return say("Correct.")
     return say(f"Not quite. Your answer is {answer.round(4)}. {hint}")
 
