@@ -275,3 +275,14 @@ def test_a_file_that_a_notebook_leaves_open_is_written_whole(workspace):
     write_notebook(workspace / "in/01_a.ipynb", f"log = open({str(workspace / 'log')!r}, 'w')\nlog.write('all of it')")
     assert erisk("run", "--notebooks", "in", "--out", "run") == 0
     assert (workspace / "log").read_text() == "all of it"
+
+
+@pytest.mark.skipif(joblib.cpu_count() < 2, reason="It needs a spare core")
+def test_only_the_cells_that_need_nothing_run_before_a_notebooks_turn(workspace):
+    wait = "for _ in range(1200):\n    if os.path.exists('toy'):\n        break\n    time.sleep(0.1)"
+    check = "time.sleep(1)\nassert os.path.exists('toy') and not os.path.exists('real')"
+    write_notebook(workspace / "in/01_a.ipynb", "import os, time", wait, check)
+    early = tagged("imports", "import gc"), tagged("toy", "open('toy', 'w').close()")
+    write_notebook(workspace / "in/02_b.ipynb", *early, "open('real', 'w').write(str(gc.isenabled()))")
+    assert erisk("run", "--notebooks", "in", "--out", "run") == 0
+    assert (workspace / "real").read_text() == "True"

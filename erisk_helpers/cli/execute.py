@@ -1,7 +1,7 @@
 """Run notebooks with papermill, in the environment that is running us and never in an installed kernel's.
 
-They run side by side, as far as what they need, `jobs` and memory allow. One more kernel starts before its turn, and
-runs the cells that need nothing while it waits.
+They run side by side, as far as what they need, `jobs` and memory allow. While a core is free, a kernel may start
+before its turn, and run the cells that need nothing.
 """
 
 import logging
@@ -13,7 +13,7 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from pathlib import Path
 from subprocess import DEVNULL
 from typing import Any
@@ -154,7 +154,7 @@ class Schedule:
         self.needs, self.parameters, self.folder = needs, parameters, folder
         self.jobs = min(joblib.effective_n_jobs(parameters.get("jobs", -1)), joblib.cpu_count())
         self.memory, self.changed = memory("available"), threading.Condition()
-        self.early_starts = threading.Semaphore(max(1, self.jobs - 1))  # more would slow what they are waiting for
+        self.busy: set[Path] = set()  # those that have a core
         self.started: dict[Path, float] = {}
         self.finished: set[Path] = set()
 
@@ -183,19 +183,17 @@ class Schedule:
 
         def before_cell(cell: NotebookNode, **_: int) -> None:
             if cell.cell_type == "code" and BEFORE_ITS_TURN.isdisjoint(cell.metadata.tags) and path not in self.started:
-                starting.close()
                 self._wait_for_turn(path)
 
+        self._wait_for_a_core(path, after=set())
         used, kept = declared(path), self.folder.path / "notebooks" / path.name
         given = {name: value for name, value in self.parameters.items() if name in used}
         notebook = nbformat.read(path, as_version=4)
-        with ExitStack() as starting:
-            if self.needs[path] - self.finished:
-                starting.enter_context(self.early_starts)
-            executed = execute(notebook, path.name, given | self._share_of_cores(path), self.folder.path, before_cell)
+        executed = execute(notebook, path.name, given | self._share_of_cores(path), self.folder.path, before_cell)
         with self.changed:
             seconds = round(time.perf_counter() - self.started.setdefault(path, time.perf_counter()), 1)
             self.finished.add(path)
+            self.busy.remove(path)
             self.changed.notify_all()
             print(f"[{len(self.finished)}/{len(self.needs)}] {path.stem} took {seconds} s", file=sys.stderr)
         from ..run.report import write_page  # late, so that no kernel need wait for it
@@ -213,15 +211,19 @@ class Schedule:
         beside = [other for other in self.needs if other not in self.needs[path] and path not in self.needs[other]]
         return {"jobs": math.ceil(self.jobs / 2)} if len(beside) > 1 and "jobs" in declared(path) else {}
 
-    def _wait_for_turn(self, path: Path) -> None:
-        def has_turn() -> bool:
-            return self.needs[path] <= self.finished and len(self.started) - len(self.finished) < self._room()
-
+    def _wait_for_a_core(self, path: Path, after: set[Path]) -> None:
+        """Give up any core that a notebook has, and take one `after` some others have finished."""
         with self.changed:
-            self.changed.wait_for(lambda: self.stopped or has_turn())
+            self.busy.discard(path)
+            self.changed.notify_all()
+            self.changed.wait_for(lambda: self.stopped or after <= self.finished and len(self.busy) < self._room())
             if self.stopped:
                 raise CancelledError
-            self.started[path] = time.perf_counter()
+            self.busy.add(path)
+
+    def _wait_for_turn(self, path: Path) -> None:
+        self._wait_for_a_core(path, after=self.needs[path])
+        self.started[path] = time.perf_counter()
         # One notebook may use a choice that another sets, and the order in which they run must not matter.
         if choices_of([path], self.parameters):
             with self.folder.editing() as manifest:
