@@ -1,5 +1,8 @@
 """Concise semantic analysis (CSA) and Temporal Variation of Terms (TVT): Errecalde et al., Eq. 1 to 4.
 
+A concept is a class of documents. CSA has two, the negatives and the positives. TVT adds f more, for how positives
+write early on: a history is cut into ten chunks, and they hold the positives' text up to chunk 1, 2, ..., f.
+
 From text to score:
 
 1. `term_counts` cuts each writing into words: lower case, with inner apostrophes and no other punctuation.
@@ -57,10 +60,10 @@ class CSA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
 
         shares = self._shares(X, lengths)
         shares.data = np.log2(1 + shares.data)
-        weights = shares.T @ members  # Eq. 1
-        self.by_concept_ = ratio(weights, weights.sum(axis=0))  # Eq. 2
+        weights = shares.T @ members  # Eq. 1: each term's weight in each concept
+        self.by_concept_ = ratio(weights, weights.sum(axis=0))  # Eq. 2: as a share of that concept
         divisor = self.by_concept_ if self.eq3 == "normalised" else weights
-        self.term_vectors_ = ratio(self.by_concept_, divisor.sum(axis=1, keepdims=True))  # Eq. 3
+        self.term_vectors_ = ratio(self.by_concept_, divisor.sum(axis=1, keepdims=True))  # Eq. 3: over its total
         self._n_features_out = len(self.concepts_)
         return self
 
@@ -87,7 +90,7 @@ class CSA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
 
 @dataclass(eq=False, repr=False)
 class TVT(Representation):
-    """CSA with a concept for each of the positives' first f prefixes. With f = 0 it is plain CSA.
+    """CSA with a concept for the positives' text up to each of the first f chunks. With f = 0 it is plain CSA.
 
     Args:
         f: The number of partial concepts, from 0 to 9.
@@ -108,14 +111,14 @@ class TVT(Representation):
     vocabulary: int = 0
 
     def documents(self, train: Corpus) -> Steps:
-        """Return the steps of `train` that shape the concepts: whole histories, and the positives' first f prefixes."""
+        """Return the steps of `train` that shape the concepts: whole histories, and positives' up to chunks 1 to f."""
         read = train.prefixes(*range(1, self.f + 1), CHUNKS)
         positive = train.labels_at(read) == 1
         whole = read.index.get_level_values("step") == CHUNKS
         return read[positive | whole]
 
     def concepts(self, train: Corpus, documents: Steps, matrix: Matrix) -> np.ndarray:
-        """Return the name of the concept of each of the `documents`, whose term counts a subclass finds in `matrix`."""
+        """Return the concept of each of the `documents`. Their term counts, `matrix`, are for subclasses."""
         if_positive = ["pos_all" if step == CHUNKS else f"pos_1_to_{step}" for _, step in documents.index]
         return np.where(train.labels_at(documents) == 1, if_positive, "neg")
 

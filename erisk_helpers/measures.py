@@ -4,8 +4,9 @@
 many writings had been read by then. To measure many sets of decisions at once, give `alert` and `delay` a row for each.
 Each row of `weights` says how many times each subject counts, and gets a result of its own: that is how we resample.
 
-A table of decisions has a row for each subject, with those three as columns. By chunk, its `delay` is the official
-scorer's count of the writings read, `corpus.official_delay`. `uncertainty.summarise` measures such a table.
+A table of decisions has a row for each subject, with those three as columns. `measures_of` measures one, and
+`uncertainty.summarise` adds intervals. By chunk, the default `delay` is the official scorer's: for n writings, it is
+n // 10 (at least 1) for each chunk read, up to n, and all n at chunk 10.
 """
 
 from typing import Any
@@ -61,7 +62,10 @@ def lateness(delay: Any, o: int) -> np.ndarray:
 def erde(label: Any, alert: Any, delay: Any, o: int, weights: Any = None) -> Any:
     """Return Losada and Crestani's early risk detection error with the deadline `o`, in percent.
 
-    >>> float(erde(label=[1, 1, 0, 0], alert=[1, 0, 1, 0], delay=[5, 9, 9, 9], o=5))  # (0.5 + 1 + 0.5 + 0) / 4
+    It is the mean cost of a subject. A hit costs its `lateness`, a miss 1, a false alarm the share of subjects who are
+    positive, and a correct negative nothing. Here is one of each, with the hit just at the deadline:
+
+    >>> float(erde(label=[1, 1, 0, 0], alert=[1, 0, 1, 0], delay=[5, 9, 9, 9], o=5))  # (0.5 + 1 + 2 / 4 + 0) / 4
     50.0
     """
     label, alert = np.asarray(label, dtype=bool), np.asarray(alert, dtype=bool)

@@ -174,7 +174,7 @@ def with_intervals(*measures: str) -> list[str]:
 
 
 def summarise(decisions: Decisions, stage: str = "test", measures: Sequence[str] = ()) -> pd.DataFrame:
-    """Measure decisions, with `measures.all_measures`. Only the intervals come from resampling.
+    """Measure decisions. Each value is what `measures.measures_of` gives, and only the intervals need resampling.
 
     Args:
         decisions: A table of decisions, of any number of systems and settings.

@@ -373,3 +373,15 @@ def test_any_columns_can_be_read_as_text(tmp_path):
     assert found.to_dict("index") == {3: {"subject": "007", "score": "0.50"}, 5: {"subject": "b", "score": "1"}}
     with pytest.raises(InputError, match=r"lacks the column 'fold'\.$"):
         read_columns(tmp_path / "scores.csv", ["fold", "subject"])
+
+
+@pytest.mark.parametrize("heading", ["created_utc", "Created UTC", "Created At"])
+def test_a_date_under_another_heading_orders_the_writings(heading):
+    table = dated("2024-02-01", "2024-01-01").rename(columns={"date": heading})
+    assert load_corpus(table).writings["text"].tolist() == ["1", "0", "x"]
+
+
+def test_a_label_that_cannot_be_read_is_the_only_problem_named(load):
+    with pytest.raises(InputError, match="the label is not") as refusal:
+        load(HEADER + "a,x,1\na,y,maybe\nb,z,0\n")
+    assert len(refusal.value.problems) == 1

@@ -12,7 +12,7 @@ from .text import keyword, normalise
 
 COLUMNS = ("subject", "text", "label", "date", "time", "title", "split", "group")
 REDDIT_TEXTS = ("body", "selftext")  # of a comment, and of a submission
-DATES = ("created_utc", "created_at", "timestamp", "datetime", "created", "time")
+DATES = ("created_utc", "created utc", "created_at", "created at", "timestamp", "datetime", "created", "time")
 WRITERS = {"author", "from", "sender"}  # beside one of these, `subject` may be a message's subject line
 OTHER_NAMES = {"subject": ("author",), "text": REDDIT_TEXTS, "date": DATES}
 Tables = tuple[pd.DataFrame, pd.DataFrame]  # what a reader returns: subjects, and their writings

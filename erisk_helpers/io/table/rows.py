@@ -83,18 +83,19 @@ def _subjects(cells: pd.DataFrame, where: str, positive: str, report: Report) ->
 def _labels(words: pd.Series, positive: str, report: Report) -> pd.Series:
     """Return whether each of the `words` is the `positive` label, which is 1 unless it is named."""
     is_positive = words == _simplify(positive or "1")
-    others = words[~is_positive]
+    negative = words[~is_positive].mode()[:1] if positive else ["0"]
+    is_neither = ~is_positive & ~words.isin(negative)
     if not positive:
         report(
-            others != "0",
+            is_neither,
             "the label is not 0/1, true/false, yes/no or positive/negative. "
             "For another pair, name the positive one with the option positive (--positive).",
         )
     elif is_positive.any():
-        report(~others.isin(others.mode()[:1]), "a third label. There must be just two: the positive and another.")
+        report(is_neither, "a third label. There must be just two: the positive and another.")
     else:
         report(~is_positive, f"no label is {positive!r}, which the option positive (--positive) names.")
-    return is_positive.astype(int)
+    return is_positive.astype(int).mask(is_neither)
 
 
 def _simplify(label: str) -> str:
