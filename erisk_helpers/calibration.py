@@ -108,7 +108,7 @@ class Calibrated:
     system: Any
     seed: int = 0
     origin: str = "user"
-    curve: Curve | Evidence = Curve()
+    curve: Curve | Evidence | None = None
 
     def __post_init__(self) -> None:
         self.memoryless = is_memoryless(self.system)
@@ -126,7 +126,7 @@ class Calibrated:
         for by, raw in scores.items():
             read, raw = train.steps(by).align(raw, join="inner")
             labels = train.labels_at(read)
-            curve = self.curves_[by] = copy(self.curve).fit(raw, read, labels)
+            curve = self.curves_[by] = copy(self.curve or Curve()).fit(raw, read, labels)
             table = read.to_frame().assign(label=labels, score=curve.apply(raw, read)).reset_index()
             self.held_out_[by] = table.assign(subject=pd.factorize(table["subject"])[0])
         return self
