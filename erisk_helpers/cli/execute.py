@@ -42,7 +42,7 @@ BEFORE_ITS_TURN = {"parameters", "injected-parameters", "imports", "toy"}  # the
 LOG = logging.getLogger("papermill")  # what it has to say, we say in a line or two
 UNLESS_SET = {
     # Arrays of a few MB come and go all the time. By default glibc hands each back, and then pays for fresh pages.
-    "MALLOC_MMAP_THRESHOLD_": str(2**25),
+    "MALLOC_MMAP_THRESHOLD_": str(2**24),
     "MALLOC_TOP_PAD_": str(2**26),
     "MALLOC_ARENA_MAX": "1",  # so that what one thread has freed can serve another
     "OPENBLAS_NUM_THREADS": "1",  # its idle threads spin, on cores that other notebooks need
