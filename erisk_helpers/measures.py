@@ -5,8 +5,9 @@ many writings had been read by then. To measure many sets of decisions at once, 
 Each row of `weights` says how many times each subject counts, and gets a result of its own: that is how we resample.
 
 A table of decisions has a row for each subject, with those three as columns. `measures_of` measures one, and
-`uncertainty.summarise` adds intervals. By chunk, the default `delay` is the official scorer's: for n writings, it is
-n // 10 (at least 1) for each chunk read, up to n, and all n at chunk 10.
+`uncertainty.summarise` adds intervals. A writing is a post, and eRisk 2017 sent a history in ten chunks. By chunk, the
+default `delay` is counted as that contest's scorer did, in `corpus.official_delay`: of n writings, n // 10 (at least 1)
+for each chunk read, up to n, and all n at chunk 10.
 """
 
 from typing import Any
