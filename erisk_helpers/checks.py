@@ -72,6 +72,11 @@ def known(what: str, name: str, names: Iterable[str]) -> None:
         raise InputError(f"There is no {what} {name}.{hint}")
 
 
+def origin_of(system: object) -> str:
+    """Return whose a `system` is. One that does not say is the user's."""
+    return getattr(system, "origin", "user")
+
+
 def in_order(scores: Scores) -> pd.DataFrame:
     """Return the `scores` with each subject's steps together and rising, or refuse if one is repeated or missing."""
     require(scores, "scores", ["subject", "step", "score"])

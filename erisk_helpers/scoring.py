@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from .checks import InputError, Scores, one_of, whole_number
+from .checks import InputError, Scores, one_of, origin_of, whole_number
 from .corpus import PROTOCOLS, Corpus
 from .counts.sharing import FITS, FUNCTION_COUNTS, keeping, settings
 from .io.progress import progress
@@ -37,7 +37,7 @@ def score_folds(corpus: Corpus, folds: Folds, systems: Systems, by: str, jobs: i
     tables = []
     for system, (scores, held_out) in zip(systems, score_stages(corpus, folds, systems, by, jobs=jobs), strict=True):
         key = remember_held_out(folds.labelled(pd.concat(held_out).query("by == @by"))) if held_out else ""
-        tables.append(scores[by].assign(system=system.name, origin=getattr(system, "origin", "user"), held_out=key))
+        tables.append(scores[by].assign(system=system.name, origin=origin_of(system), held_out=key))
     return folds.labelled(pd.concat(tables, ignore_index=True))
 
 

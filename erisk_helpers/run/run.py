@@ -11,7 +11,7 @@ from typing import Any
 import pandas as pd
 from pandas.api.types import is_list_like
 
-from ..checks import IDENTITY, InputError, check_decisions, known, one_of, whole_number
+from ..checks import IDENTITY, InputError, check_decisions, known, one_of, origin_of, whole_number
 from ..corpus import Corpus
 from ..io import paths
 from ..measures import AIMS, headline
@@ -334,11 +334,6 @@ class Run(Gallery):
         """Return a `table` with its labels and delays. This also notices if it was replaced while it was loaded."""
         self.read("choices|delay")
         return self.folds.labelled(table, self.folder.manifest["choices"]["delay"])
-
-
-def origin_of(system: Any) -> str:
-    """Return whose a `system` is. One that does not say is the user's."""
-    return getattr(system, "origin", "user")
 
 
 def as_list(given: Any) -> list:
