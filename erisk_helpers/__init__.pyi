@@ -5,7 +5,7 @@ from .baselines import Tuned as Tuned
 from .baselines import tuned_lr as tuned_lr
 from .bow import BagOfWords as BagOfWords
 from .calibration import Calibrated as Calibrated
-from .checks import InputError as InputError
+from .errors import InputError as InputError
 from .concepts import CSA as CSA
 from .concepts import TVT as TVT
 from .corpus import Corpus as Corpus
@@ -47,7 +47,7 @@ from .run.leaderboard import add_baselines as add_baselines
 from .run.leaderboard import publish as publish
 from .run.leaderboard import withdraw as withdraw
 from .run.run import Run as Run
-from .scoring import cross_score as cross_score
+from .cross_validation import cross_score as cross_score
 from .selection import choose_policy as choose_policy
 from .selection import choose_system as choose_system
 from .simulation import Bayes as Bayes

@@ -19,7 +19,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from .bow import BagOfWords
-from .checks import InputError
+from .errors import InputError
 from .corpus import CHUNKS, Corpus, Effects, Steps, StepScores, check_corpus
 from .counts import term_counts
 from .measures import ratio

@@ -8,10 +8,10 @@ import numpy as np
 from scipy.special import expit
 from sklearn.utils import gen_batches
 
-from .checks import one_of
+from .errors import one_of
 from .corpus import Corpus, Effects, Steps
 from .counts import Terms, Vocabulary, term_counts
-from .counts.classifier_parts import columns_used, linear_form
+from .shortcuts import columns_used, linear_form
 from .representation import NO_EFFECTS, KnownTerms, Matrix, Representation
 
 CELLS_AT_ONCE = 30_000_000

@@ -12,7 +12,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from .checks import InputError
+from .errors import InputError
 from .corpus import Corpus, Steps, StepScores
 from .measures import log_odds, ratio
 from .representation import training_words

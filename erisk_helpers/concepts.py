@@ -26,7 +26,7 @@ from sklearn.utils import Tags
 from sklearn.utils.sparsefuncs import inplace_row_scale
 from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
 
-from .checks import one_of, whole_number
+from .errors import one_of, whole_number
 from .corpus import CHUNKS, Corpus, Effects, Steps
 from .counts import Terms, term_counts
 from .measures import log_odds, ratio

@@ -13,10 +13,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import ArrayLike
 
-from .checks import InputError, one_of
+from .errors import InputError, one_of
 
 CHUNKS = 10
 PROTOCOLS = ("chunk", "writing")  # a step reads one more of these
+ERISK_2017 = {("train", 0): 403, ("train", 1): 83, ("test", 0): 349, ("test", 1): 52}  # subjects by split and label
 WRITINGS = {"subject": "str", "date": "datetime64[us]", "text": "str", "chunk": "int64"}
 
 Subjects: TypeAlias = pd.DataFrame  # a row for each subject, indexed by its id

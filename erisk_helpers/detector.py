@@ -11,7 +11,7 @@ from scipy.sparse.linalg import LinearOperator, cg
 from scipy.special import expit
 
 from .calibration import Calibrated, Evidence
-from .checks import InputError
+from .errors import InputError
 from .corpus import Corpus, Effects, Steps, StepScores, check_corpus
 from .counts import Terms, term_counts
 from .measures import ratio

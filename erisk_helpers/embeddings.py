@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import sparse
 from sklearn.preprocessing import normalize
 
-from .checks import InputError
+from .errors import InputError
 from .corpus import Corpus, Steps
 from .counts.counting import once
 from .io import paths

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
-from .checks import one_of, whole_number
+from .errors import one_of, whole_number
 from .corpus import CHUNKS, Corpus, Steps
 from .counts import Terms, edge_counts, term_counts
 from .counts.sharing import FUNCTION_COUNTS, keeping

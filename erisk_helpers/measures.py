@@ -17,18 +17,8 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import expit
 
-from .checks import (
-    CASE,
-    IDENTITY,
-    OUTCOME,
-    Decisions,
-    InputError,
-    Scores,
-    check_decisions,
-    check_no_one_is_missing,
-    of_stage,
-    one_protocol,
-)
+from .errors import InputError
+from .tables import CASE, IDENTITY, OUTCOME, Decisions, Scores, check_decisions, check_no_one_is_missing, of_stage, one_protocol
 
 MEASURES = ["erde5", "erde50", "f1", "precision", "recall"]
 TIMELINESS = ["latency", "speed", "f_latency"]

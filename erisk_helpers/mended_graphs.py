@@ -8,7 +8,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from .checks import InputError
+from .errors import InputError
 from .corpus import CHUNKS, Corpus, Steps, StepScores, check_corpus
 from .counts.sharing import shared
 from .graphs import GraphFeatures

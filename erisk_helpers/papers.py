@@ -14,7 +14,7 @@ from sklearn.preprocessing import MinMaxScaler, StandardScaler
 from sklearn.svm import LinearSVC
 
 from .bow import BagOfWords
-from .checks import InputError, one_of, whole_number
+from .errors import InputError, one_of, whole_number
 from .concepts import TVT
 from .corpus import CHUNKS
 from .graphs import GraphFeatures

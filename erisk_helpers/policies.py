@@ -14,7 +14,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, softmax
 
-from .checks import Decisions, InputError, Scores, digest, in_order, of_stage, one_of, whole_number
+from .errors import InputError, one_of, whole_number
+from .tables import Decisions, Scores, digest, in_order, of_stage
 from .corpus import CHUNKS, Mask
 from .measures import lateness, log_odds
 

@@ -13,7 +13,8 @@ import numpy as np
 import pandas as pd
 
 from .calibration import Calibrated
-from .checks import Decisions, InputError, one_of, whole_number
+from .errors import InputError, one_of, whole_number
+from .tables import Decisions
 from .corpus import Corpus, StepScores, check_corpus, positions
 from .counts import term_counts
 from .counts.sharing import FUNCTION_COUNTS, keeping
@@ -21,7 +22,7 @@ from .io.rounds import RoundLog, read_round
 from .measures import AIMS, Measures, measures_of
 from .policies import check_policy, describe, fit_policy, stopping_rows
 from .representation import NO_EFFECTS, free_of_ids, training_words
-from .scoring import score_folds
+from .cross_validation import score_folds
 from .selection import Search, best_policies, candidate_policies
 from .splits import Folds, subjects_of, validation_splits
 from .systems import fitted_copy, scores_at, scores_of

@@ -11,7 +11,7 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, clone
 from sklearn.utils.validation import check_is_fitted
 
-from .checks import InputError
+from .errors import InputError
 from .corpus import CHUNKS, Corpus, Effects, Mask, Steps, check_corpus
 from .counts import Terms, Vocabulary, term_counts
 from .counts.counting import once

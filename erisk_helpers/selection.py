@@ -12,18 +12,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .checks import (
-    IDENTITY,
-    Decisions,
-    InputError,
-    Scores,
-    check_decisions,
-    check_no_one_is_missing,
-    in_order,
-    of_stage,
-    one_of,
-    one_protocol,
-)
+from .errors import InputError, one_of
+from .tables import IDENTITY, Decisions, Scores, check_decisions, check_no_one_is_missing, in_order, of_stage, one_protocol
 from .measures import AIMS, LOWER_IS_BETTER, Measures, all_measures, measures_of
 from .policies import (
     FirstAlert,

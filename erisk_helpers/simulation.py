@@ -15,9 +15,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy.special import betaln, expit
 
-from .checks import InputError, one_of
-from .corpus import CHUNKS, About, Corpus, Steps, StepScores, Subjects, check_corpus, positions
-from .io.editions import ERISK_2017
+from .errors import InputError, one_of
+from .corpus import CHUNKS, ERISK_2017, About, Corpus, Steps, StepScores, Subjects, check_corpus, positions
 from .measures import log_odds
 
 SHORTEST, LONGEST = 10, 2000  # eRisk's histories, in writings

@@ -12,7 +12,7 @@ from scipy import sparse
 from sklearn.base import clone
 from sklearn.dummy import DummyClassifier
 
-from .checks import InputError, one_of, users_line
+from .errors import InputError, one_of, users_line
 from .corpus import Corpus, Effects, Steps, StepScores, check_corpus
 from .counts.sharing import FUNCTION_COUNTS, keeping
 from .representation import NO_EFFECTS, Representation, training_words

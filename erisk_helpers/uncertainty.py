@@ -7,18 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr, stdtrit
 
-from .checks import (
-    SETTING,
-    Decisions,
-    InputError,
-    Scores,
-    check_decisions,
-    in_order,
-    known,
-    of_stage,
-    one_of,
-    one_protocol,
-)
+from .errors import InputError, known, one_of
+from .tables import SETTING, Decisions, Scores, check_decisions, in_order, of_stage, one_protocol
 from .measures import (
     LOWER_IS_BETTER,
     MEASURES,

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from erisk_helpers.checks import InputError
+from erisk_helpers.errors import InputError
 from erisk_helpers.io.decision_files import read_counts, read_decisions, read_truth, write_decisions
 
 SCORER = Path(__file__).parent.parent / "data/reference/scorer"

@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
-from erisk_helpers.checks import InputError
+from erisk_helpers.errors import InputError
 from erisk_helpers.counts.terms import words
 from erisk_helpers.io.loading import load_corpus
 

@@ -5,7 +5,7 @@ import pytest
 
 from erisk_helpers import SS3, Corpus, DateOnly, LengthOnly, choose_policy, load_corpus, make_detector, tuned_lr
 from erisk_helpers.papers import Choices, paper_systems
-from erisk_helpers.scoring import score_stages
+from erisk_helpers.cross_validation import score_stages
 from erisk_helpers.selection import candidate_policies
 from erisk_helpers.splits import Folds
 

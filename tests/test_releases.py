@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from erisk_helpers.checks import InputError
+from erisk_helpers.errors import InputError
 from erisk_helpers.io import limits
 from erisk_helpers.io.loading import load_corpus
 

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from erisk_helpers.checks import InputError
+from erisk_helpers.errors import InputError
 from erisk_helpers.io.loading import load_corpus
 from erisk_helpers.io.rounds import read_round
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from erisk_helpers.checks import InputError
+from erisk_helpers.errors import InputError
 from erisk_helpers.io import overlap
 from erisk_helpers.io.loading import load_corpus
 

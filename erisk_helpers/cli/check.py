@@ -3,7 +3,7 @@
 from json import dumps, loads
 from typing import Any
 
-from ..checks import InputError
+from ..errors import InputError
 from ..corpus import Corpus
 from ..io.editions import recognise
 from ..io.loading import load_corpus

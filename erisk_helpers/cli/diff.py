@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
-from ..checks import InputError
+from ..errors import InputError
 from ..run.folder import RunFolder
 from ..run.gallery import outdated_notice
 

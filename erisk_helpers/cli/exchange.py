@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ..checks import InputError, one_of
+from ..errors import InputError, one_of
 from ..corpus import official_delay
 from ..io.decision_files import read_counts, read_decisions, read_truth
 from ..io.problems import listed

@@ -29,12 +29,12 @@ from papermill.clientwrap import PapermillNotebookClient
 from papermill.engines import Engine, papermill_engines
 from papermill.iorw import load_notebook_node
 
-from ..checks import InputError
+from ..errors import InputError
 from ..io.limits import memory
 from ..io.writing import write_atomically
 from ..run.folder import RunFolder
 from ..run.location import BESIDE
-from .notebooks import choices_of, declared
+from .notebooks import FACTS, choices_of, declared
 
 # A generous guess at a notebook's peak, with one that waits: their imports, and so many times the corpus's text.
 KERNEL_BYTES, TIMES_THE_TEXT = 2**30, 12
@@ -203,7 +203,7 @@ class Schedule:
         with self.folder.editing() as manifest:
             manifest.setdefault("seconds", {})[path.stem] = seconds
             manifest.setdefault("parameters", {})[path.stem] = {
-                name: value for name, value in (used | given).items() if name not in ("corpus", "run_dir", "seed")
+                name: value for name, value in (used | given).items() if name not in ("corpus", "run_dir", "seed", *FACTS)
             }
 
     def _share_of_cores(self, path: Path) -> dict:

@@ -9,7 +9,7 @@ from io import TextIOWrapper
 from pkgutil import resolve_name
 from typing import Any
 
-from ..checks import InputError
+from ..errors import InputError
 
 COMMANDS = {
     "run": ("running:run", "Run the notebooks, and write tables, figures and a report."),

@@ -9,12 +9,12 @@ from pathlib import Path
 
 import nbformat
 
-from ..checks import InputError, known
+from ..errors import InputError, known
 from ..io import paths
 from ..io.writing import write_atomically
 
 BOOLEANS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
-NEEDS = re.compile(r"\bneeds=\[([^]]*)]")
+FACTS = {"needs", "sets"}  # what a parameters cell says of its notebook, which no one may set
 KINDS = {bool: "true or false", int: "a whole number", float: "a number"}
 
 
@@ -54,31 +54,28 @@ def declared(notebook: Path) -> dict:
 
 
 def starts_run(notebook: Path) -> bool:
-    """Return whether a `notebook` says what the run is, by starting it."""
-    return any("Run.start(" in cell for cell in code_cells(notebook))
+    """Return whether a `notebook` says what the run is. It then has a `seed` of its own, where others have None."""
+    return declared(notebook).get("seed") is not None
 
 
 def needs(notebooks: list[Path]) -> dict[Path, set[Path]]:
-    """Return all that must run before each of the `notebooks`, from the `needs=[...]` with which it opens the run.
+    """Return all that must run before each of the `notebooks`, from the `needs` in its parameters cell.
 
     One that does not say is taken to need all those before it.
     """
     found: dict[Path, set[Path]] = {}
     for path in notebooks:
-        stated = NEEDS.search("\n".join(code_cells(path)))
-        numbers = re.findall(r"\d\d", stated[1]) if stated else [] if starts_run(path) else None
+        numbers = declared(path).get("needs")
         direct = {earlier for earlier in found if numbers is None or earlier.name[:2] in numbers}
         found[path] = direct.union(*(found[earlier] for earlier in direct))
     return found
 
 
 def choices_of(notebooks: Iterable[Path], parameters: dict) -> dict:
-    """Return the choices that some `notebooks` are going to set, given these `parameters`."""
+    """Return the choices that some `notebooks` are going to set, given these `parameters`. `sets` names them."""
     values: dict = {}
-    for path in notebooks:
-        calls = "".join(re.findall(r"(?s)set_choices\(.*?\)", "".join(code_cells(path))))
-        names = re.findall(r"(\w+)=\1\b", calls)
-        values |= {name: value for name, value in (declared(path) | parameters).items() if name in names}
+    for own in map(declared, notebooks):
+        values |= {name: parameters.get(name, own[name]) for name in own.get("sets", [])}
     return values
 
 
@@ -86,7 +83,7 @@ def check_parameters(given: dict[str, str], folder: Path, only: str) -> dict:
     """Return each `given` value as the type of its default, in the notebooks of a `folder` or `only` in some."""
     notebooks = find_notebooks(folder, only)
     defaults = {name: value for path in notebooks for name, value in declared(path).items()}
-    owners = {name: path.name for path in find_notebooks(folder) for name in declared(path)}
+    owners = {name: path.name for path in find_notebooks(folder) for name in declared(path).keys() - FACTS}
     values = {}
     for name, text in given.items():
         known("notebook parameter", name, owners)

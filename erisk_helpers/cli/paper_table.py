@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from ..checks import InputError, known
+from ..errors import InputError, known
 from ..display.table import Table, csv_text, heading
 from ..io.writing import write_atomically
 from ..measures import MEASURES, TIMELINESS

@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 
 from ..baselines import SS3, tuned_lr
-from ..checks import InputError, known, whole_number
+from ..errors import InputError, known, whole_number
 from ..corpus import CHUNKS, Corpus
 from ..detector import make_detector
 from ..display.table import csv_text, heading
@@ -23,7 +23,7 @@ from ..io.writing import write_atomically
 from ..papers import paper_systems
 from ..policies import FirstAlert, describe
 from ..prediction import PredictionWarning, fit_for_use, predict, train_for_use
-from ..scoring import check_are_systems
+from ..cross_validation import check_are_systems
 from ..systems import check_enough_to_train, naming_the_users_line
 
 NO_DIAGNOSIS = (

@@ -6,7 +6,7 @@ from textwrap import indent
 
 from nbformat.v4 import new_code_cell, new_notebook
 
-from ..checks import InputError
+from ..errors import InputError
 from ..io import paths
 from ..run.folder import RunFolder
 from ..run.gallery import outdated_notice, set_aside_outdated, standing_exhibits, stored_table, write_table

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from ..checks import InputError
+from ..errors import InputError
 from ..io import paths
 from ..run import location, source
 from ..run.folder import RunFolder

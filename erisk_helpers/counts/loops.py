@@ -224,7 +224,7 @@ def running_overlap(
 
 @compiled
 def forest_votes(rows: tuple, splits: tuple, trees: tuple, exits: ndarray, votes: ndarray) -> None:
-    """Add up the values of the leaves that each sparse row reaches. `forests.py` explains the chains.
+    """Add up the values of the leaves that each sparse row reaches. `shortcuts.Forest` explains the chains.
 
     `exits` starts as zeros. It holds the node at which a row leaves each chain, as a distance back from the row's
     `mark`. Each row's mark is so much higher than the last that what earlier rows wrote lies beyond every node.

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import regex
 
-from ..checks import InputError
+from ..errors import InputError
 from . import loops
 from .blocks import Keys, Ragged, bounds_of, in_threads, join_slices, look_up, narrowed
 

@@ -12,7 +12,7 @@ from typing import Any
 import pandas as pd
 from pandas.api.types import is_any_real_numeric_dtype, is_object_dtype
 
-from ..checks import InputError
+from ..errors import InputError
 from ..measures import LOWER_IS_BETTER, MEASURES, TIMELINESS
 
 IN_CAPITALS = ["erde5", "erde50", "f1", "auc", "p@10", "ndcg@10", "ndcg@100"]

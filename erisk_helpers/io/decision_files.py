@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from ..checks import InputError
+from ..errors import InputError
 from ..corpus import CHUNKS
 from .files import decoding, read_bytes
 from .problems import Fault, listed, raise_any, reading

@@ -2,10 +2,10 @@
 
 import pandas as pd
 
-# Subjects by split and label. The two collections share their training set.
-TRAINING = {("train", 0): 403, ("train", 1): 83}
-ERISK_2017 = TRAINING | {("test", 0): 349, ("test", 1): 52}
-COLLECTIONS = {"eRisk 2017": ERISK_2017, "eRisk 2016": TRAINING | {("test", 0): 352, ("test", 1): 54}}
+from ..corpus import ERISK_2017
+
+# The two collections share their training set.
+COLLECTIONS = {"eRisk 2017": ERISK_2017, "eRisk 2016": ERISK_2017 | {("test", 0): 352, ("test", 1): 54}}
 WRITINGS_2017 = {("train", 1): 30_851, ("train", 0): 264_172, ("test", 1): 18_706, ("test", 0): 217_665}
 
 

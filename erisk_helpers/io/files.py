@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from xopen import xopen
 
-from ..checks import InputError
+from ..errors import InputError
 from . import limits
 from .paths import on_disk
 from .problems import Fault, reading

@@ -8,7 +8,7 @@ from typing import TypeAlias
 import pandas as pd
 import pyarrow as pa
 
-from ..checks import InputError
+from ..errors import InputError
 from ..corpus import CHUNKS, About, Corpus
 from .decision_files import read_truth
 from .editions import WRITINGS_2017, recognise, with_these_subjects

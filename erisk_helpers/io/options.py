@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from ..checks import InputError
+from ..errors import InputError
 from ..corpus import About
 from .problems import Fault, listed
 from .text import keyword, normalise

@@ -5,7 +5,7 @@ from itertools import chain
 import numpy as np
 import pandas as pd
 
-from ..checks import InputError
+from ..errors import InputError
 from ..corpus import Corpus
 from .problems import listed
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
-from ..checks import InputError
+from ..errors import InputError
 
 SHOWN = 5
 

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from ..checks import InputError
+from ..errors import InputError
 from ..corpus import CHUNKS, official_chunks
 from .dates import parse_dates
 from .decision_files import COUNTS, ENTRY, FILE_NAME, TRUTH, parse_list

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from ..checks import InputError
+from ..errors import InputError
 from .dates import parse_dates
 from .subject_files import MALFORMED, Post, as_writing, own_words
 from .text import BREAKS, erisk_text, whole_characters

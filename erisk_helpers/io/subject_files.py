@@ -11,7 +11,7 @@ from typing import Any
 import pyarrow as pa
 from lxml import etree
 
-from ..checks import InputError
+from ..errors import InputError
 from ..corpus import CHUNKS
 from .files import Entry, decoding
 from .problems import Fault, reading

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 from platformdirs import user_cache_path
 
-from .progress import progress
+from ..display.progress import progress
 
 AT_ONCE = 1_000
 

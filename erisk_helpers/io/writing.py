@@ -4,7 +4,7 @@ import os
 import threading
 from pathlib import Path
 
-from ..checks import InputError
+from ..errors import InputError
 
 
 def write_atomically(path: Path, content: bytes | str, private: bool = False) -> None:

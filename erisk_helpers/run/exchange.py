@@ -5,7 +5,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ..checks import InputError, known, one_of, require
+from ..errors import InputError, known, one_of
+from ..tables import require
 from ..corpus import PROTOCOLS
 from ..io import decision_files
 from ..measures import AIMS, headline

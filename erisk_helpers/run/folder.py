@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from filelock import BaseFileLock, FileLock
 
-from ..checks import InputError
+from ..errors import InputError
 from ..io.writing import write_atomically
 from . import old_formats
 

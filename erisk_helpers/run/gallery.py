@@ -10,7 +10,7 @@ from typing import Any
 
 import pandas as pd
 
-from ..checks import InputError, known
+from ..errors import InputError, known
 from ..display.notebook import is_live, shell
 from ..display.table import Table
 from ..io.writing import write_atomically

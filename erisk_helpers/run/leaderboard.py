@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from ..checks import IDENTITY, InputError, known
+from ..errors import InputError, known
+from ..tables import IDENTITY
 from ..display.table import Table
 from ..measures import MEASURES, TIMELINESS, causes, headline
 from ..policies import FirstAlert, decide

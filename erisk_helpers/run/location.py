@@ -4,7 +4,7 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from ..checks import InputError
+from ..errors import InputError
 from ..io import paths
 from ..io.writing import write_atomically
 from .folder import RunFolder

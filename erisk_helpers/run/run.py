@@ -11,7 +11,8 @@ from typing import Any
 import pandas as pd
 from pandas.api.types import is_list_like
 
-from ..checks import IDENTITY, InputError, check_decisions, known, one_of, origin_of, whole_number
+from ..errors import InputError, known, one_of, whole_number
+from ..tables import IDENTITY, check_decisions, origin_of
 from ..corpus import Corpus
 from ..io import paths
 from ..measures import AIMS, headline
@@ -44,7 +45,7 @@ class Run(Gallery):
         seed: By default, its seed.
         jobs: How many folds and stages to work on at once. -1 is one for each core.
         scheduler: The address of a Dask scheduler, to work on a cluster.
-        needs: The numbers of the notebooks whose results this one uses. `erisk run` reads them too.
+        needs: The numbers of the notebooks whose results this one uses, which must have run.
     """
 
     jobs, scheduler, _source = -1, "", ""  # those of a stored run
@@ -289,7 +290,7 @@ class Run(Gallery):
 
     def _score(self, systems: Any, by: str) -> list[str]:
         """Score and store the `systems`, and return their names."""
-        from ..scoring import check_are_systems, score_stages
+        from ..cross_validation import check_are_systems, score_stages
 
         check_are_systems(systems)
         sources = {system.name: self._check_system(system) for system in systems}

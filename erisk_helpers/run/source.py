@@ -12,7 +12,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from ..checks import InputError
+from ..errors import InputError
 from ..corpus import Corpus
 from ..io import paths
 from ..splits import Folds

@@ -21,7 +21,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from ..checks import InputError
+from ..errors import InputError
 from ..display.notebook import is_live, scroll_to_error, shell
 from . import location
 from .folder import Records, RunFolder

@@ -7,7 +7,8 @@ each system's rows are replaced only by its own.
 import numpy as np
 import pandas as pd
 
-from ..checks import IDENTITY, InputError, digest
+from ..errors import InputError
+from ..tables import IDENTITY, digest
 from .folder import RunFolder, check_name
 from .gallery import Gallery
 from .staleness import Versions, survey

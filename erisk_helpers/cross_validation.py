@@ -11,10 +11,11 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from .checks import InputError, Scores, one_of, origin_of, whole_number
+from .errors import InputError, one_of, whole_number
+from .tables import Scores, origin_of
 from .corpus import PROTOCOLS, Corpus
 from .counts.sharing import FITS, FUNCTION_COUNTS, keeping, settings
-from .io.progress import progress
+from .display.progress import progress
 from .policies import remember_held_out
 from .splits import Folds, stages
 from .systems import Systems, fitted_copy, scores_of
