@@ -1,38 +1,54 @@
 """The systems that a new method is expected to beat.
 
-`LengthOnly` and `DateOnly` read no text, so a system that cannot beat them has gained nothing by reading. SS3 and a
-tuned logistic regression are what a reviewer asks for today.
+`Ran`, `Min`, `Never` and `Oracle` decide at once. `LengthOnly` and `DateOnly` read no text, so a system that cannot
+beat them has gained nothing by reading. SS3 and a tuned logistic regression are what a reviewer asks for today.
 """
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
 from scipy.special import expit
-from sklearn.base import clone
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import roc_auc_score
-from sklearn.model_selection import ParameterGrid
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from .bow import BagOfWords
-from .errors import InputError
 from .corpus import CHUNKS, Corpus, Effects, Steps, StepScores, check_corpus
 from .counts import term_counts
+from .errors import InputError
+from .estimators import Estimator
 from .measures import ratio
+from .policies import FirstAlert, decide
 from .representation import KnownTerms
-from .splits import inner_folds
-from .systems import System, fit_each_chunk, score_each_chunk, seeded
+from .splits import Folds
+from .systems import System, fit_each_chunk, score_each_chunk
+from .tables import TRIVIAL, Decisions
+from .tuning import Tuned
 
 
-class LengthOnly:
+def trivial_decisions(folds: Folds, by: str, seed: int) -> Decisions:
+    """Return the decisions of four baselines in some `folds`, at the first step `by` "chunk" or "writing".
+
+    `Ran` tosses a coin with this `seed`, `Min` alerts on everyone, and `Never` on no one. `Oracle` knows the labels.
+    """
+    steps = folds.labelled(folds.steps(by)).assign(origin="baseline")
+    coin = np.random.default_rng(seed).integers(2, size=len(steps))
+    answers = zip(TRIVIAL, [coin, 1, 0, steps["label"]], strict=True)
+    scores = pd.concat(steps.assign(system=name, score=answer).query("step == 1") for name, answer in answers)
+    return decide(scores, FirstAlert(0.5)).assign(
+        policy="static", chunk=1.0 if by == "chunk" else np.nan, threshold=np.nan, setting=f"decided at {by} 1"
+    )
+
+
+class LengthOnly(Estimator):
     """A system that knows only how many writings have been read. A chunk's size gives away the total."""
 
     name = "Length"
     origin = "baseline"
+    shareable = True
 
     def fit(self, train: Corpus) -> Self:
         """Fit a logistic curve for each chunk to `train`, and return this system."""
@@ -50,11 +66,12 @@ class LengthOnly:
         return np.log1p(corpus.steps()).to_frame()
 
 
-class DateOnly:
+class DateOnly(Estimator):
     """A system that knows only the date of a subject's first writing. With no dates, it scores everyone alike."""
 
     name = "Date"
     origin = "baseline"
+    shareable = True
 
     def fit(self, train: Corpus) -> Self:
         """Fit a logistic curve to the first dates in `train`, and return this system."""
@@ -80,7 +97,7 @@ def first_days(corpus: Corpus) -> pd.Series:
 
 
 @dataclass(eq=False)
-class SS3:
+class SS3(Estimator):
     """Burdisso, Errecalde and Montes-y-Gómez's classifier, with the defaults of their package, pyss3.
 
     Each word has a value for each class, and a subject's confidence in a class is the sum of its words' values. The
@@ -101,7 +118,7 @@ class SS3:
     p: float = 1
     name = "SS3"
     origin = "baseline"
-    memoryless = True
+    memoryless = shareable = True
 
     def fit(self, train: Corpus) -> Self:
         """Learn each word's value for the negatives and for the positives, and return this system."""
@@ -132,34 +149,6 @@ class SS3:
         return self.known_.named(row * (self.values_ @ [-1, 1]))
 
 
-class Tuned(System):
-    """A `System` whose classifier takes the settings in a `grid` that have the best AUC on the training subjects.
-
-    They are cross-validated in three folds that keep subjects and groups whole, split by a `seed`. The representation
-    is fitted anew in each, and the AUC is over the scores at all ten chunks.
-
-    >>> system = System("Mine", BagOfWords(), LogisticRegression(class_weight="balanced"))
-    >>> Tuned(system, {"C": [0.01, 1]}).fit(simulate(size=0.1, longest=20)).classifier_.C in (0.01, 1)
-    True
-    """
-
-    def __init__(self, system: System, grid: dict[str, list], seed: int = 0) -> None:
-        super().__init__(system.name, system.representation, system.classifier, system.origin)
-        self.grid = grid
-        self.seed = seed
-
-    def _fit_classifier(self, train: Corpus) -> Any:
-        candidates = [seeded(self.classifier).set_params(**settings) for settings in ParameterGrid(self.grid)]
-        areas = np.zeros(len(candidates))
-        for rest, held in inner_folds(train, self.seed, 3):
-            if np.ptp(rest.labels) and np.ptp(held.labels):  # a few groups may hold one class only, and have no AUC
-                fitted, read = clone(self.representation).fit(rest), held.steps()
-                for place, candidate in enumerate(candidates):
-                    scores = fitted.probabilities(clone(candidate).fit(*fitted.training_rows(rest)), held, read)
-                    areas[place] += roc_auc_score(held.labels_at(read), scores)
-        return candidates[areas.argmax()].fit(*self.representation_.training_rows(train))
-
-
 def tuned_lr(seed: int = 0) -> Tuned:
     """Return "Tuned LR": tf-idf with a logistic regression, whose `C` is chosen on the training subjects.
 
@@ -168,5 +157,5 @@ def tuned_lr(seed: int = 0) -> Tuned:
     [False, True]
     """
     logistic = LogisticRegression(class_weight="balanced", solver="newton-cg")
-    system = System("Tuned LR", BagOfWords("log-tfidf", min_subjects=2), logistic, "baseline")
-    return Tuned(system, {"C": [0.1, 1, 10, 100]}, seed)
+    system = System("Tuned LR", BagOfWords("log-tfidf", min_subjects=2), logistic)
+    return Tuned(system, {"C": [0.1, 1, 10, 100]}, seed, origin="baseline")

@@ -8,11 +8,11 @@ import numpy as np
 from scipy.special import expit
 from sklearn.utils import gen_batches
 
-from .errors import one_of
 from .corpus import Corpus, Effects, Steps
 from .counts import Terms, Vocabulary, term_counts
-from .shortcuts import columns_used, linear_form
+from .errors import one_of
 from .representation import NO_EFFECTS, KnownTerms, Matrix, Representation
+from .shortcuts import columns_used, linear_form
 
 CELLS_AT_ONCE = 30_000_000
 OF_COUNT: dict[str, Callable] = {
@@ -43,6 +43,7 @@ class BagOfWords(Representation):
     terms: Terms = "word"
     vocabulary: int = 0
     min_subjects: int = 1
+    shareable = True
 
     def fit(self, train: Corpus) -> Self:
         one_of("weights", self.weights, *OF_COUNT)

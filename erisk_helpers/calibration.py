@@ -12,8 +12,9 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from .errors import InputError
 from .corpus import Corpus, Steps, StepScores
+from .errors import InputError
+from .estimators import Estimator
 from .measures import log_odds, ratio
 from .representation import training_words
 from .splits import inner_folds
@@ -23,11 +24,13 @@ EARLY = 50  # later than this only every 50th writing counts, or the longest his
 SLOWEST = 500  # the most writings that it may take for a mean to earn half of its final trust
 
 
-class Curve:
+class Curve(Estimator):
     """A logistic curve whose intercept and slope are straight lines in log(step).
 
     That is four numbers for all the steps, which a few dozen positives can afford. It does not use `read`.
     """
+
+    shareable = True
 
     def fit(self, scores: StepScores, read: Steps, labels: np.ndarray) -> Self:
         """Learn from `scores`, indexed by (subject, step), and the label of each. Returns this curve."""
@@ -47,13 +50,15 @@ class Curve:
         return np.column_stack([raw, time, raw * time])
 
 
-class Evidence:
+class Evidence(Estimator):
     """Bayes's rule for a score that is a mean over writings, so that a probability means the same at every step.
 
     Each subject has a level, which is normal around its class's, and each writing is that level plus noise. A mean
     of k writings then has the variance `between_ + within_ / k`, and is trusted more as k grows. That is all that k
     does: a mean halfway between the classes gives the prior, however long the history.
     """
+
+    shareable = True
 
     def fit(self, scores: StepScores, read: Steps, labels: np.ndarray) -> Self:
         """Learn from `scores` in order of (subject, step), and the writings `read` and label of each."""
@@ -84,7 +89,7 @@ class Evidence:
 
 
 @dataclass(eq=False)
-class Calibrated:
+class Calibrated(Estimator):
     """Cross-validate a system on the training subjects, and map its scores to the share of positives there.
 
     Args:
@@ -94,9 +99,6 @@ class Calibrated:
         origin: As for `System`.
         curve: How a score becomes a probability: `Curve()`, which suits any system and is the default, or
             `Evidence()` for one whose log-odds are a mean over the writings read.
-
-    Once it is fitted, `held_out_[by]` has the training subjects' calibrated scores, from which a policy can learn:
-    `subject` (a place among them, and no id), `step`, `read`, `label` and `score`.
 
     >>> corpus = simulate(size=0.1, longest=20)
     >>> scores = Calibrated("Length, calibrated", LengthOnly()).fit(corpus).score(corpus)
@@ -109,9 +111,7 @@ class Calibrated:
     seed: int = 0
     origin: str = "user"
     curve: Curve | Evidence | None = None
-
-    def __post_init__(self) -> None:
-        self.memoryless = is_memoryless(self.system)
+    shareable = True
 
     def fit(self, train: Corpus) -> Self:
         """Fit the system to `train`, and a curve for each protocol. Returns this system."""
@@ -122,13 +122,10 @@ class Calibrated:
         with suppress(InputError):  # some systems only read by chunk, and say so when asked to score
             scores["writing"] = pd.concat(scores_at(system, held, sampled_writings(held)) for system, held in folds)
 
-        self.curves_, self.held_out_ = {}, {}
+        self.curves_ = {}
         for by, raw in scores.items():
             read, raw = train.steps(by).align(raw, join="inner")
-            labels = train.labels_at(read)
-            curve = self.curves_[by] = copy(self.curve or Curve()).fit(raw, read, labels)
-            table = read.to_frame().assign(label=labels, score=curve.apply(raw, read)).reset_index()
-            self.held_out_[by] = table.assign(subject=pd.factorize(table["subject"])[0])
+            self.curves_[by] = copy(self.curve or Curve()).fit(raw, read, train.labels_at(read))
         return self
 
     def score(self, corpus: Corpus, by: str = "chunk") -> StepScores:
@@ -139,6 +136,11 @@ class Calibrated:
                 f"{self.name} is not calibrated by {by}: its system could not score the training subjects so."
             )
         return self.curves_[by].apply(raw, corpus.steps(by))
+
+    @property
+    def memoryless(self) -> bool:
+        """Whether its system can score some steps without the others."""
+        return is_memoryless(self.system_)
 
 
 def sampled_writings(corpus: Corpus) -> Steps:

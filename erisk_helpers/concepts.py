@@ -26,9 +26,9 @@ from sklearn.utils import Tags
 from sklearn.utils.sparsefuncs import inplace_row_scale
 from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
 
-from .errors import one_of, whole_number
 from .corpus import CHUNKS, Corpus, Effects, Steps
 from .counts import Terms, term_counts
+from .errors import one_of, whole_number
 from .measures import log_odds, ratio
 from .representation import KnownTerms, Matrix, Representation
 
@@ -109,6 +109,7 @@ class TVT(Representation):
     partial_examples: bool = True
     terms: Terms = "word"
     vocabulary: int = 0
+    shareable = True
 
     def documents(self, train: Corpus) -> Steps:
         """Return the steps of `train` that shape the concepts: whole histories, and positives' up to chunks 1 to f."""

@@ -119,8 +119,12 @@ class Corpus:
     @cached_property
     def writings(self) -> pd.DataFrame:
         """One row a writing: subject, date, text and chunk. A selection copies them only if someone asks."""
-        is_ours = self.source.subjects.index.isin(self.subjects.index)
-        return self.source.writings[is_ours.repeat(self.source.sizes)].reset_index(drop=True)
+        return self.source.writings[self.rows_in_source].reset_index(drop=True)
+
+    @property
+    def rows_in_source(self) -> Mask:
+        """Which of the `source`'s writings are these subjects'."""
+        return self.source.subjects.index.isin(self.subjects.index).repeat(self.source.sizes)
 
     @property
     def first_writings(self) -> pd.Series:
@@ -194,15 +198,25 @@ class Corpus:
         >>> toy_corpus([["a", "b", "c"]]).running_sum([1, 0, 2], by="writing").tolist()
         [1.0, 1.0, 3.0]
         """
+        return self._running("cumsum", values, by)
+
+    def running_max(self, values: ArrayLike, by: str | Steps = "chunk") -> pd.Series | pd.DataFrame:
+        """Take the largest of a number for each writing, over the writings read so far. The rest is as `running_sum`.
+
+        >>> toy_corpus([["a", "b", "c"]]).running_max([1, 0, 2], by="writing").tolist()
+        [1.0, 1.0, 2.0]
+        """
+        return self._running("cummax", values, by)
+
+    def _running(self, how: str, values: ArrayLike, by: str | Steps) -> pd.Series | pd.DataFrame:
         table = pd.DataFrame(values, dtype=float)
         authors = np.arange(len(self)).repeat(self.sizes)
         if len(table) != len(authors):
-            raise InputError(f"A running sum takes a value for each of {len(authors):,} writings, not {len(table):,}.")
+            raise InputError(f"Give a value for each of {len(authors):,} writings, not {len(table):,}.")
         read = self.steps(by) if isinstance(by, str) else by
-        so_far = table.groupby(authors).cumsum()
-        sums = so_far.take(self.starts_at(read) + read - 1).set_axis(read.index)
-        sums[read == 0] = 0
-        return sums if np.ndim(values) == 2 else sums.iloc[:, 0]
+        so_far = table.groupby(authors).transform(how).take(self.starts_at(read) + read - 1).set_axis(read.index)
+        so_far[read == 0] = 0
+        return so_far if np.ndim(values) == 2 else so_far.iloc[:, 0]
 
     def text_bytes(self) -> np.ndarray:
         """Return the size of each writing, in bytes of UTF-8."""

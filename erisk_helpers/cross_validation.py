@@ -1,8 +1,9 @@
 """Fit systems on each fold's training subjects and score the others, on several cores or a Dask cluster."""
 
+import threading
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager
 from functools import cache, partial
 from typing import Any
 
@@ -11,17 +12,19 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from .errors import InputError, one_of, whole_number
-from .tables import Scores, origin_of
+from .conformance import check_no_look_ahead
 from .corpus import PROTOCOLS, Corpus
-from .counts.sharing import FITS, FUNCTION_COUNTS, keeping, settings
+from .counts.counting import FUNCTION_COUNTS, keeping
 from .display.progress import progress
-from .policies import remember_held_out
+from .errors import InputError, one_of, whole_number
+from .estimators import identity
+from .representation import Representation
+from .sharing import FITS, is_shareable, parts_of
 from .splits import Folds, stages
-from .systems import Systems, fitted_copy, scores_of
+from .systems import Systems, check_are_systems, fitted_copy, scores_by_protocol, scores_of
+from .tables import Scores, origin_of
 
-# One system's scores under each protocol, and its training subjects' held-out scores if it cross-validates itself.
-Scored = tuple[dict, list[Scores]]
+_alone = threading.RLock()  # a cluster's worker has threads of its own
 
 
 def cross_score(corpus: Corpus, *systems: Any, by: str = "chunk", seed: int = 0, jobs: int = -1) -> Scores:
@@ -35,88 +38,67 @@ def cross_score(corpus: Corpus, *systems: Any, by: str = "chunk", seed: int = 0,
 
 def score_folds(corpus: Corpus, folds: Folds, systems: Systems, by: str, jobs: int) -> Scores:
     """Return the `systems`' table of scores in every stage of some `folds`."""
-    tables = []
-    for system, (scores, held_out) in zip(systems, score_stages(corpus, folds, systems, by, jobs=jobs), strict=True):
-        key = remember_held_out(folds.labelled(pd.concat(held_out).query("by == @by"))) if held_out else ""
-        tables.append(scores[by].assign(system=system.name, origin=origin_of(system), held_out=key))
+    scored = zip(systems, score_stages(corpus, folds, systems, by, jobs=jobs), strict=True)
+    tables = (scores[by].assign(system=system.name, origin=origin_of(system)) for system, scores in scored)
     return folds.labelled(pd.concat(tables, ignore_index=True))
 
 
 def score_stages(
     corpus: Corpus, folds: Folds, systems: Systems, by: str, both: bool = False, jobs: int = -1, scheduler: str = ""
-) -> list[Scored]:
+) -> list[dict[str, Scores]]:
     """Return each of the `systems`' tables for all the stages of some `folds`, `by` one protocol or by `both`."""
     one_of("by", by, *PROTOCOLS)
     whole_number("jobs", jobs, -1 if jobs else 1)
     check_are_systems(systems)
     task = joblib.delayed(partial(score_stage, by=by, both=both, function_counts={}))
-    tasks = [task(corpus, group, stage) for group in groups_that_share(systems) for stage in stages(folds.splits)]
+    numbered = list(enumerate(stages(folds.splits)))
+    together, alone = groups_that_share(systems), [[system] for system in systems if not is_shareable(system)]
+    done: list[dict] = []
     # With one thread each, sums round alike for any number of jobs. Forests can leave the warning filters empty.
     with threadpool_limits(1), warnings.catch_warnings(), workers(corpus, scheduler):
-        done = list(progress(joblib.Parallel(jobs, return_as="generator")(tasks), "Scoring", len(tasks)))
+        for groups, at_once in ((together, jobs), (alone, jobs if scheduler else 1)):
+            if tasks := [task(corpus, group, stage, not number) for group in groups for number, stage in numbered]:
+                done += progress(joblib.Parallel(at_once, return_as="generator")(tasks), "Scoring", len(tasks))
 
-    joined: list[Scored] = []
+    joined = []
     steps = cache(folds.steps)
     for system in systems:
-        scores, held_out = zip(*(found[system.name] for found in done if system.name in found), strict=True)
+        scores = [found[system.name] for found in done if system.name in found]
         complete = pd.DataFrame(scores).dropna(axis="columns")  # a row for each stage, and a column for each protocol
-        tables = {name: steps(name).assign(score=np.concatenate(complete[name])) for name in complete}
-        joined.append((tables, sum(held_out, [])))
+        joined.append({name: steps(name).assign(score=np.concatenate(complete[name])) for name in complete})
     return joined
 
 
 def score_stage(
-    corpus: Corpus, systems: Systems, stage: tuple, by: str, both: bool, function_counts: dict
-) -> dict[str, Scored]:
-    """Fit the `systems` to one `stage`'s training subjects, and score its others."""
-    fold, name, train_ids, scored_ids = stage
+    corpus: Corpus, systems: Systems, stage: tuple, is_first: bool, by: str, both: bool, function_counts: dict
+) -> dict[str, dict]:
+    """Fit the `systems` to one `stage`'s training subjects, and score its others. The first looks for leaks."""
+    _, _, train_ids, scored_ids = stage
     train = corpus.select(train_ids)
     others = corpus.select(scored_ids).unlabelled()
     found = {}
-    with keeping(FUNCTION_COUNTS, function_counts), keeping(FITS) if representations(systems) else nullcontext():
+    with keeping(FUNCTION_COUNTS, function_counts), keeping(FITS) if is_shareable(systems) else _alone:
         for system in systems:
             fitted = fitted_copy(system, train)
-            scores = {by: scores_of(fitted, others, by).to_numpy()}
-            for other in set(PROTOCOLS) - {by} if both else []:
-                with suppress(InputError):  # some systems read by one protocol only
-                    scores[other] = scores_of(fitted, others, other).to_numpy()
-            held_out = []
-            for protocol, table in getattr(fitted, "held_out_", {}).items():
-                ids = train.subjects.index[table["subject"]]
-                held_out.append(table.drop(columns="label").assign(fold=fold, stage=name, subject=ids, by=protocol))
-            found[system.name] = scores, held_out
+            scores = scores_by_protocol(fitted, others, by) if both else {by: scores_of(fitted, others, by)}
+            for protocol, own in scores.items() if is_first else ():
+                check_no_look_ahead(fitted, others, own, protocol)
+            found[system.name] = {protocol: own.to_numpy() for protocol, own in scores.items()}
     return found
 
 
 def groups_that_share(systems: Systems) -> list[list]:
-    """Return the `systems` in groups that have no representation in common. A task holds one group's fits at a time."""
+    """Return the shareable `systems` in groups with no representation in common. A task holds one group's fits."""
     groups: list[list] = []
-    for system in systems:
+    for system in filter(is_shareable, systems):
         sharers = [group for group in groups if representations(system) & representations(group)]
         groups = [group for group in groups if group not in sharers] + [sum(sharers, []) + [system]]
     return groups
 
 
-def representations(part: Any) -> set:
-    """Return the representations in a `part` of a system. With a user's own class in it, none may be shared."""
-    if isinstance(part, list | tuple):
-        found = list(map(representations, part))
-        return set().union(*found) if all(found) else set()
-    if not type(part).__module__.startswith(f"{__package__}."):
-        return set()
-    for name in ("system", "members", "representation", "parts", "graphs"):
-        if hasattr(part, name):
-            return representations(getattr(part, name))
-    return {settings(part)}
-
-
-def check_are_systems(systems: Systems) -> None:
-    """Check that each of the `systems` has all that a system needs, and a name of its own."""
-    for system in systems:
-        if isinstance(system, type) or not all(hasattr(system, part) for part in ("name", "fit", "score")):
-            raise InputError(f"A system is an object with a name, fit(train) and score(corpus, by), unlike {system!r}.")
-    if not systems or len({str(system.name).casefold() for system in systems}) < len(systems):
-        raise InputError("Give one or more systems, each with a name of its own.")
+def representations(system: Any) -> set:
+    """Return the identity of each representation in a `system`, or in several."""
+    return {identity(part) for part in parts_of(system) if isinstance(part, Representation)}
 
 
 @contextmanager

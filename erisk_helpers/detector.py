@@ -11,9 +11,10 @@ from scipy.sparse.linalg import LinearOperator, cg
 from scipy.special import expit
 
 from .calibration import Calibrated, Evidence
-from .errors import InputError
 from .corpus import Corpus, Effects, Steps, StepScores, check_corpus
 from .counts import Terms, term_counts
+from .errors import InputError
+from .estimators import Estimator
 from .measures import ratio
 from .representation import KnownTerms, Matrix, training_words
 
@@ -22,7 +23,7 @@ PENALTY = 20  # in units of a subject's mean squared distance from the centre
 
 
 @dataclass(eq=False)
-class ChunkRidge:
+class ChunkRidge(Estimator):
     """Ridge regression that scores a chunk, or any other run of writings, by the mean of its writings' scores.
 
     It learns from each training subject's mean writing. A mean has the same expected value after one writing as
@@ -38,7 +39,7 @@ class ChunkRidge:
     telling: bool = True
     group_share: float = 0.5
     name = "ChunkRidge"
-    memoryless = True
+    memoryless = shareable = True
 
     def fit(self, train: Corpus) -> Self:
         """Learn a weight for each term from `train`, and return this system."""

@@ -9,9 +9,9 @@ import pandas as pd
 from scipy import sparse
 from sklearn.preprocessing import normalize
 
-from .errors import InputError
 from .corpus import Corpus, Steps
 from .counts.counting import once
+from .errors import InputError
 from .io import paths
 from .io.vector_cache import cached_vectors
 from .measures import ratio
@@ -21,12 +21,17 @@ from .representation import Representation
 class Embeddings(Representation):
     """The mean embedding of the writings read. `model` is a sentence-transformers name or folder."""
 
+    shareable = True
+
     def __init__(self, model: str = "sentence-transformers/all-MiniLM-L6-v2") -> None:
         self.model = model
 
+    def vectors(self, corpus: Corpus) -> np.ndarray:
+        """Return the embedding of each row of `corpus.writings`, as `running_sum` and `running_max` take them."""
+        return once(corpus, ("embeddings", self.model), self._vectors)[corpus.rows_in_source]
+
     def features(self, corpus: Corpus, read: Steps) -> pd.DataFrame:
-        vectors = once(corpus, ("embeddings", self.model), self._vectors)
-        first = corpus.source.first_writings
+        vectors, first = self.vectors(corpus), corpus.first_writings
         means = np.empty((len(read), vectors.shape[1]))
         for subject, rows in read.groupby("subject").indices.items():
             k = read.to_numpy()[rows]

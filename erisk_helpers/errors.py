@@ -1,15 +1,12 @@
 """The error that a user can put right, and checks on settings."""
 
-import hashlib
 import sysconfig
 import traceback
 from collections.abc import Iterable
 from difflib import get_close_matches
 from pathlib import Path
-from typing import TypeAlias
 
 import numpy as np
-import pandas as pd
 
 LIBRARIES = (str(Path(__file__).parent), *map(sysconfig.get_path, ["stdlib", "purelib", "platlib"]))
 
@@ -58,5 +55,3 @@ def known(what: str, name: str, names: Iterable[str]) -> None:
         nearest = get_close_matches(str(name).casefold(), folded, n=1, cutoff=0)
         hint = f" Did you mean {folded[nearest[0]]}?" if nearest else ""
         raise InputError(f"There is no {what} {name}.{hint}")
-
-

@@ -10,13 +10,15 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
+from sklearn.base import clone
 
-from .errors import one_of, whole_number
 from .corpus import CHUNKS, Corpus, Steps
 from .counts import Terms, edge_counts, term_counts
-from .counts.sharing import FUNCTION_COUNTS, keeping
+from .counts.counting import FUNCTION_COUNTS, keeping
+from .errors import one_of, whole_number
 from .measures import ratio
-from .representation import FEWEST_TO_SHOW, KnownTerms, Representation, may_be_named
+from .representation import FEWEST_TO_SHOW, KnownTerms, Representation, may_be_named, shared_features
+from .splits import inner_folds
 
 COLUMNS = [f"{measure}_{side}" for side in ("pos", "neg") for measure in ("cs", "vs", "nvs", "dice")]
 
@@ -53,6 +55,7 @@ class GraphFeatures(Representation):
     prototype_mean: str = "present"
     vocabulary: int = 0
     chunk: int = CHUNKS
+    shareable = True
 
     def union(self, train: Corpus) -> Union:
         """Return the sums over the graphs of the subjects in `train`."""
@@ -117,3 +120,41 @@ class GraphFeatures(Representation):
         best = gap[gap > 0].nlargest(top).index.append(gap[gap < 0].nsmallest(top).index)
         edges = pd.DataFrame(self.edges_.names(common[best]), columns=["source", "target"])
         return edges.assign(**{"of positives": positives[best], "of negatives": negatives[best]})
+
+
+@dataclass(eq=False, repr=False)
+class OutOfFold(Representation):
+    """Similarities to prototypes that never hold the subject whom they describe.
+
+    The training subjects are split into five parts, and each part is described by prototypes of the other four.
+    A new subject gets the mean of its five descriptions.
+
+    Args:
+        graphs: The similarities to compute.
+        seed: For that split.
+    """
+
+    graphs: GraphFeatures
+    seed: int = 0
+    shareable = True
+
+    def fit(self, train: Corpus) -> Self:
+        """Build the prototypes that lack each part of `train`, and return this representation."""
+        whole = self.graphs.union(train)
+        self.parts_, self.others_ = [], []
+        for _, part in inner_folds(train, self.seed):
+            the_rest = whole.without(self.graphs.union(part))
+            self.parts_.append(train.subjects.index.get_indexer(part.subjects.index))  # places, so no id is kept
+            self.others_.append(clone(self.graphs).fit(train, the_rest))
+        return self
+
+    def features(self, corpus: Corpus, read: Steps) -> pd.DataFrame:
+        return sum(graphs.features(corpus, read) for graphs in self.others_) / len(self.others_)
+
+    def training_features(self, train: Corpus, read: Steps) -> pd.DataFrame:
+        """Return the features at each row of `read` in `train`, from the prototypes that lack its subject."""
+        rows = []
+        for graphs, places in zip(self.others_, self.parts_, strict=True):
+            own = read[read.index.isin(train.subjects.index[places], level="subject")]
+            rows.append(shared_features(graphs, train, own))
+        return pd.concat(rows).reindex(read.index)

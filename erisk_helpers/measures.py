@@ -18,7 +18,17 @@ from numpy.typing import ArrayLike
 from scipy.special import expit
 
 from .errors import InputError
-from .tables import CASE, IDENTITY, OUTCOME, Decisions, Scores, check_decisions, check_no_one_is_missing, of_stage, one_protocol
+from .tables import (
+    CASE,
+    IDENTITY,
+    OUTCOME,
+    Decisions,
+    Scores,
+    check_decisions,
+    check_no_one_is_missing,
+    of_stage,
+    one_protocol,
+)
 
 MEASURES = ["erde5", "erde50", "f1", "precision", "recall"]
 TIMELINESS = ["latency", "speed", "f_latency"]
@@ -163,6 +173,24 @@ def causes(decisions: Decisions, o: int = 50) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["system", "misses", "false alarms", "delay"])
 
 
+def roc_area(label: ArrayLike, score: ArrayLike, weights: Any = None) -> Any:
+    """Return the AUC: the chance that a positive has a higher `score` than a negative, with a tie counting half.
+
+    >>> float(roc_area(label=[1, 1, 0], score=[0.9, 0.2, 0.2]))
+    0.75
+    """
+    label, score = np.asarray(label, dtype=bool), np.asarray(score)
+    weights = np.ones(len(label)) if weights is None else weights
+    order = score.argsort()
+    negatives_below = np.insert((weights * ~label)[..., order].cumsum(axis=-1), 0, 0, axis=-1)
+    beaten, or_tied = (
+        negatives_below[..., score[order].searchsorted(score[label], side)] for side in ("left", "right")
+    )
+    positives = weights[..., label]
+    with np.errstate(invalid="ignore"):  # with one class only, it is NaN
+        return (positives * (beaten + or_tied) / 2).sum(axis=-1) / positives.sum(axis=-1) / negatives_below[..., -1]
+
+
 def auc(scores: Scores, stage: str = "validation") -> pd.DataFrame:
     """Return the chance that a positive outscores a negative in one `stage`, averaged over the folds.
 
@@ -178,10 +206,5 @@ def auc(scores: Scores, stage: str = "validation") -> pd.DataFrame:
     if scores.duplicated([*cell, "subject"]).any():
         raise InputError("A subject is repeated in these scores.")
     check_no_one_is_missing(scores.drop_duplicates(CASE), ["system"])
-    # Mann and Whitney's U, from the positives' ranks.
-    ranks = scores.groupby(cell)["score"].rank()
-    cells = scores.assign(rank=ranks * scores["label"]).groupby(cell, sort=False)
-    positives = cells["label"].sum()
-    wins = cells["rank"].sum() - positives * (positives + 1) / 2
-    by_fold = wins / positives / (cells.size() - positives)
+    by_fold = scores.groupby(cell, sort=False)[["label", "score"]].apply(lambda own: roc_area(*own.to_numpy().T))
     return by_fold.groupby(["system", "step"], sort=False).mean().rename_axis(["system", by]).reset_index(name="auc")

@@ -1,7 +1,6 @@
 """The two papers' systems, and what we chose where the papers are silent."""
 
 import threading
-from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -14,9 +13,10 @@ from sklearn.preprocessing import MinMaxScaler, StandardScaler
 from sklearn.svm import LinearSVC
 
 from .bow import BagOfWords
-from .errors import InputError, one_of, whole_number
 from .concepts import TVT
 from .corpus import CHUNKS
+from .errors import InputError, one_of, whole_number
+from .estimators import identity
 from .graphs import GraphFeatures
 from .policies import CERTAIN
 from .representation import SideBySide
@@ -74,23 +74,16 @@ def choices_behind(system: str) -> list[str]:
     return [choice for choice, families in SCORES_TOUCHED.items() if system.startswith(families)]
 
 
-SEATS = 64
-_seats, _queue = threading.Semaphore(SEATS), threading.Lock()
+_liblinear = threading.Lock()
 
 
 class LinearSVM(LinearSVC):
-    """An SVM that gives the same fit whatever other threads do.
+    """An SVM that is fitted in one thread at a time, since they all share liblinear's random numbers."""
 
-    All threads share liblinear's random numbers, and every fit reseeds them. So a solver that draws any takes
-    all the seats, and runs alone. The primal solver draws none, and takes one.
-    """
+    shareable = True
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        seats = 1 if self.dual is False and self.penalty == "l2" else SEATS
-        with ExitStack() as taken:
-            with _queue:
-                for _ in range(seats):
-                    taken.enter_context(_seats)
+        with _liblinear:
             return super().fit(X, y, sample_weight)
 
 
@@ -113,7 +106,7 @@ def term_systems(choices: Choices, seed: int) -> dict[str, System]:
             svm = make_pipeline(StandardScaler(), svm)  # concepts are then near 0.001, and the penalty would swamp them
         for kind, classifier in {"NB": bayes, "RF": forest, "SVM": svm}.items():
             systems.append(System(f"{name}-{kind}", representation, classifier, "paper"))
-    return built_with(choices, systems)
+    return {system.name: system for system in systems}
 
 
 def graph_systems(choices: Choices) -> dict[str, Any]:
@@ -122,7 +115,7 @@ def graph_systems(choices: Choices) -> dict[str, Any]:
     characters = GraphFeatures("char3", choices.prototype_mean)
     scalers = [MinMaxScaler()] if choices.scaling == "minmax" else []
     neighbour = make_pipeline(*scalers, KNeighborsClassifier(1, algorithm="kd_tree"))
-    members = [
+    members: list = [
         System("LyRA", words, neighbour, "paper"),
         System("LyRB", characters, neighbour, "paper"),
         System("LyRC", SideBySide((words, characters)), neighbour, "paper"),
@@ -131,14 +124,7 @@ def graph_systems(choices: Choices) -> dict[str, Any]:
         Vote("LyRD", members, needed=3, votes=choices.votes, origin="paper"),
         Vote("LyRE", members, needed=2, votes=choices.votes, from_chunk=9, origin="paper"),
     ]
-    return built_with(choices, [*members, *votes])
-
-
-def built_with(choices: Choices, systems: list[Any]) -> dict[str, Any]:
-    """Return the `systems` by name, each knowing the `choices` that it depends on, so that a run can check them."""
-    for system in systems:
-        system.choices = {name: getattr(choices, name) for name in choices_behind(system.name)}
-    return {system.name: system for system in systems}
+    return {system.name: system for system in (*members, *votes)}
 
 
 def paper_systems(choices: Choices | None = None, seed: int = 0) -> dict[str, Any]:
@@ -149,3 +135,9 @@ def paper_systems(choices: Choices | None = None, seed: int = 0) -> dict[str, An
     """
     choices = choices or Choices()
     return term_systems(choices, seed) | graph_systems(choices)
+
+
+def is_as_published(system: Any, choices: Choices, seed: int) -> bool:
+    """Return whether a `system` has its namesake's parameters under some `choices`, and this `seed` or 0."""
+    namesakes = (paper_systems(choices, own).get(system.name, system) for own in (seed, 0))
+    return identity(system) in map(identity, namesakes)

@@ -1,7 +1,7 @@
 """A policy turns scores into one decision for each subject. It reads no text and never looks ahead.
 
 All that it needs is `alerts(scores)`, which says whether to alert at each row. One that learns also has `fit(scores)`.
-Its attributes are its settings, and name its row in a table. What it learns goes in attributes that end in `_`.
+Its attributes are its parameters, and its identity in a table. What it learns goes in attributes that end in `_`.
 """
 
 from copy import deepcopy
@@ -14,22 +14,20 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, softmax
 
-from .errors import InputError, one_of, whole_number
-from .tables import Decisions, Scores, digest, in_order, of_stage
 from .corpus import CHUNKS, Mask
+from .errors import InputError, one_of, whole_number
+from .estimators import Estimator, parameters
 from .measures import lateness, log_odds
+from .tables import Decisions, Scores, in_order, of_stage
 
 CERTAIN = 0.9995  # the lowest score that prints as 1.000, which is how we read the paper's "p = 1"
 GRID = np.linspace(-12, 12, 481)  # the log-odds at which `ExpectedCost` is solved
 PATIENCE = 1e-3  # waiting must be expected to save at least this share of a miss
 TOO_LATE = 5  # this many writings after the deadline, a correct alert costs 99% of a miss
 
-# A table of scores names its system's held-out scores in the column `held_out`, which survives any selection of rows.
-_held_out: dict[str, Scores] = {}
 
-
-@dataclass(frozen=True)
-class FirstAlert:
+@dataclass(unsafe_hash=True)
+class FirstAlert(Estimator):
     """The papers' dynamic policy: alert at the first score that reaches a threshold, or say negative at the end.
 
     Args:
@@ -105,29 +103,34 @@ def deadline_of(policy: Any) -> int | None:
     return policy.chunk if isinstance(policy, FirstAlert) else None
 
 
-def policy_name(policy: Any, certain: float = CERTAIN) -> str:
-    """Return a `policy`'s name, with each setting that is not at its default, but for its threshold and deadline.
+def in_words(policy: Any, certain: float = CERTAIN) -> list[str]:
+    """Return a `policy`'s name, and then each parameter that is not at its default, but its threshold and deadline.
 
     `certain` is the usual meaning of "p = 1", which goes without saying.
     """
-    kind = type(policy)
-    attributes = getattr(policy, "__dict__", None) or getattr(kind, "__slots__", ())
-    settings = {name: getattr(policy, name) for name in attributes if not name.endswith("_")}
-    words = [settings.pop("name", vars(kind).get("name", kind.__name__))]
+    kind, own = type(policy), parameters(policy)
+    words = [own.pop("name", vars(kind).get("name", kind.__name__))]
     defaults = {name: parameter.default for name, parameter in signature(kind).parameters.items()}
     if threshold_of(policy) is not None:
         defaults["threshold"] = policy.threshold
     if isinstance(policy, FirstAlert):
         defaults |= {"chunk": policy.chunk, "certain": certain if policy.threshold == 1 else policy.certain}
-    for name, value in settings.items():
+    for name, value in own.items():
         if repr(value) != repr(defaults.get(name, getattr(kind, name, None))):
-            words.append(f"{name.replace('_', ' ')} = {value}")
-    return ", ".join(words)
+            whole = value.tolist() if hasattr(value, "tolist") else value  # NumPy prints arrays rounded and cut short
+            words.append(f"{name.replace('_', ' ')} = {whole}")
+    return words
+
+
+def identity_of(policy: Any, certain: float = CERTAIN) -> dict:
+    """Return the columns that tell a `policy` from every other in a table. Together they hold all its parameters."""
+    chunk, threshold = np.float64(deadline_of(policy)), np.float64(threshold_of(policy))
+    return {"policy": ", ".join(in_words(policy, certain)), "chunk": chunk, "threshold": threshold}
 
 
 def describe(policy: Any) -> str:
-    """Return a `policy` in words, with all its settings."""
-    words = policy_name(policy).split(", ")
+    """Return a `policy` in words, with all its parameters."""
+    words = in_words(policy)
     if chunk := deadline_of(policy):
         words.insert(1, f"chunk {chunk}")
     if (threshold := threshold_of(policy)) is not None:
@@ -138,15 +141,34 @@ def describe(policy: Any) -> str:
     return ", ".join(words)
 
 
+def alerts_of(policy: Any, scores: Scores) -> Mask:
+    """Return any `policy`'s answer at each row of ordered `scores`, checked."""
+    alerts = np.asarray(policy.alerts(scores), dtype=bool)
+    if alerts.shape != scores["step"].shape:
+        raise InputError(f"The policy '{describe(policy)}' must return True or False for each row of the scores.")
+    return alerts
+
+
+def check_reads_in_order(policy: Any, scores: Scores) -> None:
+    """Check that a `policy`'s early answers stay as they are when the later `scores` change or, by writing, go."""
+    alerts, step = alerts_of(policy, scores), scores["step"]
+    for cut in (1, int(step.median())):
+        read = step <= cut
+        kept = read | (scores.get("by") != "writing")
+        others = scores.assign(score=scores["score"].where(read, 1 - scores["score"]))[kept]
+        if len(changes := step[read][alerts_of(policy, others)[read[kept]] != alerts[read]]):
+            raise InputError(
+                f"The policy '{describe(policy)}' looks ahead: an answer at step {changes.min()} changed with the "
+                f"scores after step {cut}. It may depend only on the rows up to its own step, and not on chance."
+            )
+
+
 def stops(scores: Scores, policy: Any, allowed: Any = True) -> tuple[np.ndarray, Mask]:
     """Return the row of ordered `scores` at which a `policy` stops for each subject, and whether that is an alert.
 
     It may alert only at the rows that are `allowed`.
     """
-    step, alerts = np.asarray(scores["step"]), np.asarray(policy.alerts(scores), dtype=bool)
-    if alerts.shape != step.shape:
-        raise InputError(f"The policy {policy_name(policy)} must return True or False for each row of the scores.")
-    alerts = alerts & allowed
+    step, alerts = np.asarray(scores["step"]), alerts_of(policy, scores) & allowed
     starts = np.flatnonzero(step == 1)
     may_stop = alerts | (step == (deadline_of(policy) or 0))
     may_stop[starts - 1] = True  # each subject's last row
@@ -157,11 +179,14 @@ def stops(scores: Scores, policy: Any, allowed: Any = True) -> tuple[np.ndarray,
 
 def stopping_rows(scores: Scores, policy: Any, allowed: Any = True) -> pd.DataFrame:
     """Return those rows themselves, each with its `alert`. The `policy` is not shown the labels."""
-    rows, alert = stops(scores.drop(columns="label", errors="ignore"), policy, allowed)
+    unlabelled = scores.drop(columns="label", errors="ignore")
+    if type(policy) not in (FirstAlert, AtChunk):
+        check_reads_in_order(policy, unlabelled)
+    rows, alert = stops(unlabelled, policy, allowed)
     return scores.take(rows).assign(alert=alert).reset_index(drop=True)
 
 
-def check_policy(policy: Any, by: str) -> None:
+def check_is_policy(policy: Any, by: str) -> None:
     """Check that `policy` is a policy, and that it can read `by` this protocol."""
     if isinstance(policy, type) or not hasattr(policy, "alerts"):
         raise InputError(f"A policy is an object with alerts(scores), such as FirstAlert(0.6), unlike {policy!r}.")
@@ -169,30 +194,12 @@ def check_policy(policy: Any, by: str) -> None:
         raise InputError(f"The policy '{describe(policy)}' counts chunks, but these scores are by writing.")
 
 
-def fit_policy(policy: Any, fold: Scores, stage: str = "validation") -> Any:
-    """Return a `policy` as it is or, if it learns, a copy that is ready for one `stage` of one system's `fold`.
-
-    It learns from the training subjects' held-out scores if the system has them, or else from the validation scores.
-    """
-    if not hasattr(policy, "fit"):
-        return policy
-    first, policy = fold.iloc[0].dropna(), deepcopy(policy)
-    if not first.get("held_out"):
+def fit_policy(policy: Any, fold: Scores) -> Any:
+    """Return a `policy` as it is or, if it learns, a copy that has learnt from the validation scores of a `fold`."""
+    if hasattr(policy, "fit"):
+        policy = deepcopy(policy)
         policy.fit(of_stage(fold, "validation"))
-    elif (held_out := _held_out.get(first["held_out"])) is not None:
-        policy.fit(of_stage(held_out[held_out["fold"] == first["fold"]], stage))
-    else:
-        raise InputError("These scores were saved without their held-out scores. Get them from run.scores again.")
     return policy
-
-
-def remember_held_out(held_out: Scores | None) -> str:
-    """Keep a system's labelled `held_out` scores for the policies that learn, and return the key that finds them."""
-    if held_out is None or held_out.empty:
-        return ""
-    key = digest(held_out)
-    _held_out[key] = held_out
-    return key
 
 
 def decide(scores: Scores, policy: Any, stage: str | None = None) -> Decisions:
@@ -200,7 +207,7 @@ def decide(scores: Scores, policy: Any, stage: str | None = None) -> Decisions:
 
     Args:
         scores: A table of scores, in any order.
-        policy: Such as `FirstAlert(0.6)`. One that learns does so anew for each system, fold and stage.
+        policy: Such as `FirstAlert(0.6)`. One that learns does so from each system's validation scores in each fold.
         stage: Decide only "validation" or "test", and not both.
 
     Returns:
@@ -211,31 +218,24 @@ def decide(scores: Scores, policy: Any, stage: str | None = None) -> Decisions:
     [['A', 1, True], ['B', 2, False]]
     """
     scores = in_order(scores)
-    check_policy(policy, "writing" if np.any(scores.get("by") == "writing") else "chunk")
+    check_is_policy(policy, "writing" if np.any(scores.get("by") == "writing") else "chunk")
     return decide_in_order(scores, policy, stage)
 
 
 def decide_in_order(scores: Scores, policy: Any, stage: str | None = None) -> Decisions:
     """Return what `decide` does, for `scores` that are known to be in order."""
-    if hasattr(policy, "fit"):
-        parts = []
-        for _, fold in scores.groupby(["system", "by", "fold"], sort=False):
-            for name in [stage] if stage else fold["stage"].unique():
-                parts.append(stopping_rows(of_stage(fold, name), fit_policy(policy, fold, name)))
-        stopped = pd.concat(parts, ignore_index=True)
-    else:
-        stopped = stopping_rows(of_stage(scores, stage) if stage else scores, policy)
-    return stopped.drop(columns=["score", "held_out"], errors="ignore").assign(
-        policy=policy_name(policy),
-        chunk=np.float64(deadline_of(policy)),
-        threshold=np.float64(threshold_of(policy)),
-        setting=describe(policy),
-        selected_on="fixed",
+    folds = (
+        [fold for _, fold in scores.groupby(["system", "by", "fold"], sort=False)]
+        if hasattr(policy, "fit")
+        else [scores]
     )
+    parts = [stopping_rows(of_stage(fold, stage) if stage else fold, fit_policy(policy, fold)) for fold in folds]
+    stopped = pd.concat(parts, ignore_index=True).drop(columns="score")
+    return stopped.assign(**identity_of(policy), setting=describe(policy), selected_on="fixed")
 
 
 @dataclass
-class ExpectedCost:
+class ExpectedCost(Estimator):
     """Backward induction over the steps, for calibrated scores whose log-odds take a Gaussian walk.
 
     It serves ERDE and nothing else: once an alert would be late it stays silent, however sure it is. Never use it

@@ -13,19 +13,21 @@ import numpy as np
 import pandas as pd
 
 from .calibration import Calibrated
-from .errors import InputError, one_of, whole_number
-from .tables import Decisions
+from .conformance import check_no_look_ahead
 from .corpus import Corpus, StepScores, check_corpus, positions
 from .counts import term_counts
-from .counts.sharing import FUNCTION_COUNTS, keeping
+from .counts.counting import FUNCTION_COUNTS, keeping
+from .cross_validation import score_folds
+from .errors import InputError, one_of, whole_number
 from .io.rounds import RoundLog, read_round
 from .measures import AIMS, Measures, measures_of
-from .policies import check_policy, describe, fit_policy, stopping_rows
+from .policies import check_is_policy, describe, fit_policy, stopping_rows
 from .representation import NO_EFFECTS, free_of_ids, training_words
-from .cross_validation import score_folds
 from .selection import Search, best_policies, candidate_policies
 from .splits import Folds, subjects_of, validation_splits
 from .systems import fitted_copy, scores_at, scores_of
+from .tables import Decisions
+from .tuning import Tuned
 
 UNNAMED = "(terms that are not shown)"
 REASONS = 5
@@ -75,7 +77,7 @@ def train_for_use(
     """
     one_of("aim", aim, *AIMS)
     folds = Folds(subjects_of(corpus), validation_splits(corpus.subjects, seed))
-    scores = score_folds(corpus, folds, [system], by, jobs).drop(columns="held_out")  # these are held out already
+    scores = score_folds(corpus, folds, [system], by, jobs)
     policy = fit_policy(best_policies(scores, policies, [aim])[aim], scores)
     measures = measures_of(stopping_rows(scores, policy)).to_dict()
     return Trained(fit_for_use(system, corpus), policy, measures)
@@ -110,9 +112,10 @@ def predict(system: Any, policy: Any, new: Corpus, by: str = "writing") -> pd.Da
        alert  step because
     0   True     2   tired
     """
-    check_policy(policy, by)
+    check_is_policy(policy, by)
     check_corpus(new)
     scores = scores_of(system, new.unlabelled(), by)
+    check_no_look_ahead(system, new, scores, by)
     if by == "chunk":
         scores = scores.loc[:, : new.about.chunks_so_far]
     if scores.index.unique("step").max() < getattr(policy, "earliest", 1):
@@ -170,7 +173,7 @@ def explain(system: Any, corpus: Corpus, subject: str, read: int) -> pd.DataFram
     own = corpus.select([subject]).unlabelled()
     whole_number("read", read, 1, own.sizes[0])
     prefix = own.steps("writing").iloc[[read - 1]]
-    while isinstance(system, Calibrated):
+    while isinstance(system, Calibrated | Tuned):
         system = system.system_
     effects = system.term_effects(own, prefix) if hasattr(system, "term_effects") else NO_EFFECTS
     names = effects.index.fillna(UNNAMED).rename("term")
@@ -196,7 +199,7 @@ class Stream:
     """
 
     def __init__(self, system: Any, policy: Any, log: str | Path | None = None) -> None:
-        check_policy(policy, "writing")
+        check_is_policy(policy, "writing")
         self.system = system
         self.policy = policy
         self._log = RoundLog(log, f"{system.name}; {describe(policy)}") if log else None

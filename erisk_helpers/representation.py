@@ -8,15 +8,16 @@ from typing import Any, Self, TypeAlias
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from sklearn.base import BaseEstimator, clone
+from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 
-from .errors import InputError
 from .corpus import CHUNKS, Corpus, Effects, Mask, Steps, check_corpus
 from .counts import Terms, Vocabulary, term_counts
-from .counts.counting import once
-from .counts.sharing import FUNCTION_COUNTS, keeping, settings, shared
+from .counts.counting import FUNCTION_COUNTS, keeping, once
 from .counts.terms import WORD_OR_BREAK
+from .errors import InputError
+from .estimators import Estimator, identity
+from .sharing import shared
 
 FEWEST_TO_SHOW = 5  # a term that fewer training subjects use might identify one of them
 NO_EFFECTS = pd.Series([], pd.Index([], "str"), float)  # from a system that cannot tell which terms raise a score
@@ -24,8 +25,8 @@ NO_EFFECTS = pd.Series([], pd.Index([], "str"), float)  # from a system that can
 Matrix: TypeAlias = sparse.csr_array  # a row for each document, and a column for each term
 
 
-class Representation(BaseEstimator):
-    """Turns writings into features. A subclass gives `fit` and `features`."""
+class Representation(Estimator):
+    """Turns writings into features. A subclass gives `features`, and `fit` if it learns anything."""
 
     def fit(self, train: Corpus) -> Self:
         """Learn from the labelled subjects in `train`, and return this representation."""
@@ -50,7 +51,11 @@ class Representation(BaseEstimator):
     def training_rows(self, train: Corpus) -> tuple[Any, np.ndarray]:
         """Return the features and the labels of the `examples` in `train`."""
         read = self.examples(train)
-        return shared_features(self, train, read), train.labels_at(read)
+        return self.training_features(train, read), train.labels_at(read)
+
+    def training_features(self, train: Corpus, read: Steps) -> Any:
+        """Return `features` for the subjects in `train`, to whom this representation was fitted."""
+        return shared_features(self, train, read)
 
     def probabilities(self, classifier: Any, corpus: Corpus, read: Steps) -> np.ndarray:
         """Return a fitted `classifier`'s probability of the positive class, for each row of `read`."""
@@ -62,7 +67,7 @@ class Representation(BaseEstimator):
 
     def fitted_to(self, train: Corpus) -> Self:
         """Return a copy fitted to `train`, and leave this one as it is. `shared` only saves fitting it twice."""
-        return shared((settings(self), train), lambda: clone(self).fit(train))
+        return shared((identity(self), train), lambda: clone(self).fit(train))
 
 
 def shared_features(fitted: Representation, corpus: Corpus, read: Steps) -> Any:
@@ -79,6 +84,8 @@ class SideBySide(Representation):
     (20, 10)
     """
 
+    shareable = True
+
     def __init__(self, parts: tuple[Representation, ...]) -> None:
         self.parts = parts
 
@@ -90,10 +97,25 @@ class SideBySide(Representation):
         return self.parts_[0].examples(train)
 
     def features(self, corpus: Corpus, read: Steps) -> Any:
-        blocks = [shared_features(part, corpus, read) for part in self.parts_]
+        return self._joined([shared_features(part, corpus, read) for part in self.parts_], read)
+
+    def training_features(self, train: Corpus, read: Steps) -> Any:
+        blocks = []
+        for part in self.parts_:
+            if type(part).training_rows is Representation.training_rows:
+                blocks.append(part.training_features(train, read))
+                continue
+            rows, labels = part.training_rows(train)
+            if not np.array_equal(labels, train.labels_at(read)):
+                raise InputError(f"{part!r} trains on other rows than the first part, so they cannot be side by side.")
+            blocks.append(rows)
+        return self._joined(blocks, read)
+
+    def _joined(self, blocks: list, read: Steps) -> Any:
         if any(map(sparse.issparse, blocks)):
             return sparse.hstack(list(map(sparse.csr_array, blocks)), format="csr")
-        return pd.concat([block.add_prefix(f"{i}_") for i, block in enumerate(blocks, 1)], axis="columns")
+        columns = [pd.DataFrame(block).add_prefix(f"{i}_").set_axis(read.index) for i, block in enumerate(blocks, 1)]
+        return pd.concat(columns, axis="columns")
 
 
 class RawText(Representation):
@@ -103,6 +125,8 @@ class RawText(Representation):
     >>> RawText().fit(toy).transform(toy, by="writing")
     ['one', 'one\\ntwo']
     """
+
+    shareable = True
 
     def features(self, corpus: Corpus, read: Steps) -> list[str]:
         texts = corpus.writings["text"].tolist()

@@ -13,17 +13,26 @@ import numpy as np
 import pandas as pd
 
 from .errors import InputError, one_of
-from .tables import IDENTITY, Decisions, Scores, check_decisions, check_no_one_is_missing, in_order, of_stage, one_protocol
 from .measures import AIMS, LOWER_IS_BETTER, Measures, all_measures, measures_of
 from .policies import (
     FirstAlert,
-    check_policy,
+    check_is_policy,
     deadline_of,
     decide_in_order,
     fit_policy,
-    policy_name,
+    identity_of,
     stops,
     threshold_of,
+)
+from .tables import (
+    IDENTITY,
+    Decisions,
+    Scores,
+    check_decisions,
+    check_no_one_is_missing,
+    in_order,
+    of_stage,
+    one_protocol,
 )
 
 QUANTILES = np.linspace(0.02, 1, 50)
@@ -63,7 +72,7 @@ def best_policies(fold: Scores, policies: Search, aims: Sequence[str]) -> dict[s
     plain_stops = cache(partial(stops, arrays))
 
     def stop(policy: Any) -> tuple:
-        check_policy(policy, by)
+        check_is_policy(policy, by)
         if type(policy) is FirstAlert:
             return plain_stops(policy)
         return stops(scores.drop(columns="label"), fit_policy(policy, fold))
@@ -109,7 +118,7 @@ def search_name(policies: Search) -> str:
     """Return a name for a search, by which two results can be seen to have had the same one."""
     if callable(policies):
         return getattr(policies, "__name__", repr(policies))
-    settings = [(policy_name(policy), threshold_of(policy), deadline_of(policy)) for policy in policies]
+    settings = [(identity_of(policy)["policy"], threshold_of(policy), deadline_of(policy)) for policy in policies]
     return f"{len(policies)} policies, {zlib.crc32(repr(settings).encode()):08x}"
 
 

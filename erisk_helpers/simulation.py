@@ -15,8 +15,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy.special import betaln, expit
 
-from .errors import InputError, one_of
 from .corpus import CHUNKS, ERISK_2017, About, Corpus, Steps, StepScores, Subjects, check_corpus, positions
+from .errors import InputError, one_of
+from .estimators import Estimator
 from .measures import log_odds
 
 SHORTEST, LONGEST = 10, 2000  # eRisk's histories, in writings
@@ -139,13 +140,14 @@ def draw_words(author: np.ndarray, random: np.random.Generator) -> np.ndarray:
     return ranked[topic[:, None], rank]
 
 
-class Bayes(Scenario):
+class Bayes(Scenario, Estimator):
     """The exact chance that a simulated subject is positive, given what has been read: a ceiling for every system.
 
     Give it the parameters that `simulate` had, without the seed. It learns only the share of positives in training.
     """
 
     name, origin = "Bayes", "baseline"
+    shareable = True
 
     def fit(self, train: Corpus) -> Self:
         """Learn the prior from the labels of `train`."""

@@ -6,9 +6,9 @@ from typing import TypeAlias
 import numpy as np
 import pandas as pd
 
+from .corpus import CHUNKS, Corpus, Subjects, check_corpus, official_delay, steps_of
 from .errors import InputError, whole_number
 from .tables import Scores
-from .corpus import CHUNKS, Corpus, Subjects, check_corpus, official_delay, steps_of
 
 READ = [f"read_{chunk}" for chunk in range(1, CHUNKS + 1)]
 FOLDS = 5

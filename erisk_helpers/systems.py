@@ -1,7 +1,9 @@
 """A system has a `name`, learns with `fit(train)`, and gives a probability at each step with `score(corpus, by)`."""
 
+import random
+import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any, Self
@@ -12,16 +14,18 @@ from scipy import sparse
 from sklearn.base import clone
 from sklearn.dummy import DummyClassifier
 
+from .corpus import PROTOCOLS, Corpus, Effects, Steps, StepScores, check_corpus
+from .counts.counting import FUNCTION_COUNTS, keeping
 from .errors import InputError, one_of, users_line
-from .corpus import Corpus, Effects, Steps, StepScores, check_corpus
-from .counts.sharing import FUNCTION_COUNTS, keeping
-from .representation import NO_EFFECTS, Representation, training_words
+from .estimators import Estimator
+from .representation import NO_EFFECTS, Representation, shared_features, training_words
+from .sharing import is_shareable
 from .splits import FEWEST_TO_TRAIN
 
 Systems = Sequence[Any]  # each with `name`, `fit` and `score`
 
 
-class System:
+class System(Estimator):
     """A representation with a scikit-learn classifier.
 
     Args:
@@ -37,6 +41,7 @@ class System:
     """
 
     memoryless = True  # a step's score does not need the scores before it
+    shareable = True
 
     def __init__(self, name: str, representation: Representation, classifier: Any, origin: str = "user") -> None:
         if not isinstance(representation, Representation):
@@ -94,8 +99,25 @@ class System:
         return " ".join(f"{self.name}: {self.representation!r} + {self.classifier!r}".split())
 
 
+class PerChunk(System):
+    """A `System` with a classifier for each chunk, trained on that chunk's rows. Its features must be a DataFrame."""
+
+    shareable = True
+
+    def _fit_classifier(self, train: Corpus) -> list:
+        rows = self.representation_.training_features(train, train.steps())
+        return fit_each_chunk(self.classifier, rows, train.labels)
+
+    def score(self, corpus: Corpus, by: str = "chunk") -> StepScores:
+        """Return a probability at each (subject, step). It reads `by` "chunk" only."""
+        if by != "chunk":
+            raise InputError(f"{self.name} has a classifier for each chunk, so it cannot read by writing.")
+        check_corpus(corpus)
+        return score_each_chunk(self.classifier_, shared_features(self.representation_, corpus, corpus.steps()))
+
+
 @dataclass(eq=False)
-class Vote:
+class Vote(Estimator):
     """Scores 1 when enough other systems say positive, by scoring above 0.5, and 0 otherwise.
 
     Args:
@@ -117,10 +139,10 @@ class Vote:
     votes: str = "now"
     from_chunk: int = 1
     origin: str = "user"
+    shareable = True
 
     def __post_init__(self) -> None:
         one_of("votes", self.votes, "now", "so far")
-        self.memoryless = self.votes == "now" and all(map(is_memoryless, self.members))
 
     def fit(self, train: Corpus) -> Self:
         """Fit a copy of each member to `train`, and return this system."""
@@ -137,6 +159,27 @@ class Vote:
         if by == "chunk":
             enough &= says.index.get_level_values("step") >= self.from_chunk
         return enough.astype(float).rename("score")
+
+    @property
+    def memoryless(self) -> bool:
+        """Whether it can score some steps without the others."""
+        return self.votes == "now" and all(map(is_memoryless, self.members_))
+
+
+def check_are_systems(systems: Systems) -> None:
+    """Check that each of the `systems` has all that a system needs, and a name of its own."""
+    for system in systems:
+        missing = [part for part in ("name", "fit", "score") if not hasattr(system, part)]
+        if missing or isinstance(system, type):
+            fault = f"{name_of(system)} has no {' or '.join(missing)}" if missing else f"{system.__name__} is a class"
+            raise InputError(f"{fault}. A system is an object with a name, fit(train) and score(corpus, by).")
+    if not systems or len({str(system.name).casefold() for system in systems}) < len(systems):
+        raise InputError("Give one or more systems, each with a name of its own.")
+
+
+def name_of(system: Any) -> str:
+    """Return what a message calls a `system`, which may have no name."""
+    return system if isinstance(system, str) else getattr(system, "name", type(system).__name__)
 
 
 def check_enough_to_train(name: str, train: Corpus) -> None:
@@ -170,9 +213,23 @@ def score_each_chunk(classifiers: list, features: pd.DataFrame) -> StepScores:
 def fitted_copy(system: Any, train: Corpus) -> Any:
     """Return a copy of any `system`, fitted to `train`."""
     copy = deepcopy(system)
-    with naming_the_users_line(system):
+    with naming_the_users_line(system), seeded_globally(system):
         copy.fit(train)
     return copy
+
+
+@contextmanager
+def seeded_globally(system: Any) -> Iterator[None]:
+    """Give a `system` that may draw global random numbers the same ones each time, until the block ends."""
+    with ExitStack() as restoring:
+        if not is_shareable(system):
+            restoring.callback(random.setstate, random.getstate())
+            restoring.callback(np.random.set_state, np.random.get_state())  # noqa: NPY002
+            random.seed(0)
+            np.random.seed(0)  # noqa: NPY002
+            if torch := sys.modules.get("torch"):
+                torch.manual_seed(0)
+        yield
 
 
 @contextmanager
@@ -183,7 +240,7 @@ def naming_the_users_line(system: Any) -> Iterator[None]:
     except InputError:
         raise
     except Exception as error:
-        name = system if isinstance(system, str) else getattr(system, "name", type(system).__name__)
+        name = name_of(system)
         if isinstance(error, AttributeError) and error.obj is system and str(error.name).endswith("_"):
             raise InputError(f"{name} has not been fitted. Call its fit(train) first.") from None
         raise InputError(f"{name} failed with {type(error).__name__}: {error}\n{users_line(error)}".strip()) from error
@@ -191,15 +248,17 @@ def naming_the_users_line(system: Any) -> Iterator[None]:
 
 def is_memoryless(system: Any) -> bool:
     """Return whether a `system` can score some steps without the others. A class with its own `score` must say so."""
-    scorer = next(kind for kind in type(system).__mro__ if "score" in vars(kind) or kind is object)
-    return (vars(scorer) | getattr(system, "__dict__", {})).get("memoryless", False)
+    for owner in (system, *type(system).__mro__):
+        if found := {"memoryless", "score"}.intersection(getattr(owner, "__dict__", ())):
+            return "memoryless" in found and system.memoryless
+    return False
 
 
 def scores_of(system: Any, corpus: Corpus, by: str = "chunk") -> StepScores:
     """Return any fitted `system`'s scores for a `corpus`, checked, as a Series indexed like `corpus.steps(by)`."""
     check_corpus(corpus)
-    name, steps = getattr(system, "name", type(system).__name__), corpus.steps(by).index
-    with naming_the_users_line(system):
+    name, steps = name_of(system), corpus.steps(by).index
+    with naming_the_users_line(system), seeded_globally(system):
         scores = system.score(corpus, by)
         if np.shape(scores) != steps.shape:
             raise InputError(
@@ -215,6 +274,19 @@ def scores_of(system: Any, corpus: Corpus, by: str = "chunk") -> StepScores:
             f"{name} must return numbers, a probability for each row of corpus.steps(by), but {len(wrong):,} of its "
             f"scores are outside 0 to 1, or are NaN. The first is at step {wrong.index[0][1]}."
         )
+    return scores
+
+
+def scores_by_protocol(system: Any, corpus: Corpus, needed: str = "") -> dict[str, StepScores]:
+    """Return a fitted `system`'s scores under each protocol that it reads by, and under any that is `needed`."""
+    scores, refusals = {}, []
+    for by in PROTOCOLS:
+        try:
+            scores[by] = scores_of(system, corpus, by)
+        except InputError as error:
+            refusals.append(error)
+            if by == needed or len(refusals) == len(PROTOCOLS):
+                raise
     return scores
 
 

@@ -15,6 +15,7 @@ from .errors import InputError
 
 CASE = ["system", "by", "fold", "stage", "subject"]
 IDENTITY = ["system", "by", "policy", "chunk", "threshold"]  # `policy` spells out every other setting
+TRIVIAL = ["Ran", "Min", "Never", "Oracle"]  # the baselines that have decisions and no scores
 OUTCOME = ["label", "alert", "delay"]
 SETTING = [*IDENTITY, "origin", "selected_on"]
 

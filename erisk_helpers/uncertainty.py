@@ -8,7 +8,6 @@ import pandas as pd
 from scipy.special import ndtr, stdtrit
 
 from .errors import InputError, known, one_of
-from .tables import SETTING, Decisions, Scores, check_decisions, in_order, of_stage, one_protocol
 from .measures import (
     LOWER_IS_BETTER,
     MEASURES,
@@ -19,7 +18,9 @@ from .measures import (
     measure,
     measures_of,
     ranking,
+    roc_area,
 )
+from .tables import SETTING, Decisions, Scores, check_decisions, in_order, of_stage, one_protocol
 
 RESAMPLES = 2_000
 SWAPS = 9_999
@@ -68,10 +69,7 @@ class Bootstrap:
         """Return the test AUC of each system's `scores` at one step, as a mean over the folds, laid out as `values`."""
         areas = {}
         for key, own in of_stage(scores, "test").groupby(["system", "fold"], sort=False):
-            positives, negatives = own[own["label"] == 1], own[own["label"] == 0]
-            wins = (np.sign(np.subtract.outer(positives["score"].to_numpy(), negatives["score"].to_numpy())) + 1) / 2
-            up, down = self.weights(positives).astype(float), self.weights(negatives).astype(float)
-            areas[key] = pd.Series((up @ wins * down).sum(axis=1)) / (up.sum(axis=1) * down.sum(axis=1))
+            areas[key] = roc_area(own["label"], own["score"], self.weights(own).astype(float))
         return pd.DataFrame(areas).T.groupby(level=0, sort=False).mean().T
 
     def interval(self, values: pd.DataFrame, name: str) -> pd.DataFrame:

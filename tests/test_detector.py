@@ -149,21 +149,17 @@ def test_an_explanation_adds_up_to_the_score(halves):
     assert moved == pytest.approx(raw[9] - raw[2], abs=1e-8)
 
 
-def test_decide_learns_from_held_out_scores_however_the_rows_were_picked(corpus):
+def test_a_policy_learns_from_the_validation_scores_in_the_table_that_it_is_given(corpus):
     scores = cross_score(corpus, make_detector(), tvt(), jobs=1)
-    own = scores[scores["system"] == "Detector"]
-    tested = own[own["stage"] == "test"].reset_index(drop=True)
-    held_out = make_detector().fit(corpus.select(corpus.subjects.query("split == 'train'").index)).held_out_["chunk"]
-
-    def stopping_steps(training_scores):
-        return tested["step"][stops(tested, ExpectedCost(12).fit(training_scores))[0]].tolist()
-
-    expected = stopping_steps(held_out)
-    assert expected != stopping_steps(own[own["stage"] == "validation"])
-    in_two_parts = pd.concat([own[own["step"] > 5], scores[scores["system"] != "Detector"], own[own["step"] <= 5]])
-    for table in (scores, own, tested, in_two_parts):
-        decided = decide(table, ExpectedCost(12), "test").query("system == 'Detector'")
-        assert decided.sort_values("subject")["step"].tolist() == expected
+    found = []
+    for table in (scores, scores.assign(score=scores["score"] ** 3)):
+        own = table[table["system"] == "Detector"]
+        tested = own[own["stage"] == "test"].reset_index(drop=True)
+        by_hand = tested["step"][stops(tested, ExpectedCost(12).fit(own[own["stage"] == "validation"]))[0]]
+        decided = decide(table.sample(frac=1, random_state=0), ExpectedCost(12), "test").query("system == 'Detector'")
+        found.append(decided.sort_values("subject")["step"].tolist())
+        assert found[-1] == by_hand.tolist()
+    assert found[0] != found[1]
 
 
 def walks(random, subjects, per_chunk):
@@ -224,8 +220,6 @@ def test_it_learns_from_real_labels_and_not_from_shuffled_ones(shuffle, lowest, 
     if shuffle:
         labels[:] = np.random.default_rng(0).permutation(labels)
     corpus = load_corpus(table.assign(label=table["subject"].map(labels)))
-    train, test = (corpus.select(ids.index) for _, ids in corpus.subjects.groupby(corpus.subjects["split"] == "test"))
-    system = make_detector().fit(train)
-    known, new = system.held_out_["chunk"], system.score(test).to_frame().join(test.steps()).join(labels).reset_index()
-    share = test.labels.mean()
+    new, known = (own.reset_index() for _, own in cross_score(corpus, make_detector()).groupby("stage"))
+    share = new.query("step == 1")["label"].mean()
     assert lowest < erde50(new, ExpectedCost().fit(known)) / (100 * share * (1 - share)) < highest

@@ -7,8 +7,8 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
-from erisk_helpers.errors import InputError
 from erisk_helpers.counts.terms import words
+from erisk_helpers.errors import InputError
 from erisk_helpers.io.loading import load_corpus
 
 from .test_releases import INPUTS, assert_same

@@ -4,8 +4,8 @@ import pandas as pd
 import pytest
 
 from erisk_helpers import SS3, Corpus, DateOnly, LengthOnly, choose_policy, load_corpus, make_detector, tuned_lr
-from erisk_helpers.papers import Choices, paper_systems
 from erisk_helpers.cross_validation import score_stages
+from erisk_helpers.papers import Choices, paper_systems
 from erisk_helpers.selection import candidate_policies
 from erisk_helpers.splits import Folds
 
@@ -25,7 +25,7 @@ def all_scores(corpus, folds, by):
     for name, system in systems.items():
         system.name = name
     scored = score_stages(corpus, folds, list(systems.values()), by)
-    tables = (scores[by].assign(system=name) for name, (scores, _) in zip(systems, scored, strict=True))
+    tables = (scores[by].assign(system=name) for name, scores in zip(systems, scored, strict=True))
     return pd.concat(tables, ignore_index=True)
 
 

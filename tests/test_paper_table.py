@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 
 from erisk_helpers import FirstAlert, Run, add_baselines, compare
-from erisk_helpers.errors import InputError
 from erisk_helpers.cli.paper_table import parse_systems
+from erisk_helpers.errors import InputError
 from erisk_helpers.run.exchange import import_scores
 from erisk_helpers.uncertainty import summarise
 

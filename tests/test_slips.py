@@ -1,10 +1,10 @@
 """A beginner's slip gets a few lines that name their own line or value."""
 
 import pytest
+from erisk_helpers.mended_graphs import mended
 
 import erisk_helpers as helpers
 from erisk_helpers import TVT, BagOfWords, FirstAlert, GraphFeatures, InputError, cross_score, toy_corpus
-from erisk_helpers.mended_graphs import mended
 from erisk_helpers.papers import Choices, paper_systems
 
 from .runs import Plain, tvt

@@ -54,7 +54,12 @@ def test_a_stream_gives_the_test_stages_scores_and_alerts(corpus, halves, rounds
 
 def test_a_policy_that_learns_works_in_a_stream(halves, rounds):
     detector = make_detector().fit(halves[0])
-    stream = Stream(detector, rule := ExpectedCost(12).fit(detector.held_out_["writing"]))
+    stream = Stream(
+        detector,
+        rule := ExpectedCost(12).fit(
+            cross_score(halves[0].source, detector, by="writing").query("stage == 'validation'")
+        ),
+    )
     answer = [stream.step(round_) for round_ in rounds[:20]][-1]
     expected = predict(detector, rule, halves[1])["alert"]
     assert [item["decision"] for item in answer] == list(expected) and 0 < expected.mean() < 1

@@ -3,8 +3,8 @@
 from json import dumps, loads
 from typing import Any
 
-from ..errors import InputError
 from ..corpus import Corpus
+from ..errors import InputError
 from ..io.editions import recognise
 from ..io.loading import load_corpus
 from ..splits import make_splits

@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError, one_of
 from ..corpus import official_delay
+from ..errors import InputError, one_of
 from ..io.decision_files import read_counts, read_decisions, read_truth
 from ..io.problems import listed
 from ..measures import AIMS, all_measures

@@ -203,7 +203,9 @@ class Schedule:
         with self.folder.editing() as manifest:
             manifest.setdefault("seconds", {})[path.stem] = seconds
             manifest.setdefault("parameters", {})[path.stem] = {
-                name: value for name, value in (used | given).items() if name not in ("corpus", "run_dir", "seed", *FACTS)
+                name: value
+                for name, value in (used | given).items()
+                if name not in ("corpus", "run_dir", "seed", *FACTS)
             }
 
     def _share_of_cores(self, path: Path) -> dict:

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from ..errors import InputError, known
 from ..display.table import Table, csv_text, heading
+from ..errors import InputError, known
 from ..io.writing import write_atomically
 from ..measures import MEASURES, TIMELINESS
 from ..run.run import Run

@@ -10,10 +10,10 @@ from typing import Any
 import pandas as pd
 
 from ..baselines import SS3, tuned_lr
-from ..errors import InputError, known, whole_number
 from ..corpus import CHUNKS, Corpus
 from ..detector import make_detector
 from ..display.table import csv_text, heading
+from ..errors import InputError, known, whole_number
 from ..io.decision_files import write_decisions
 from ..io.loading import load_corpus
 from ..io.options import parse_ids
@@ -23,8 +23,7 @@ from ..io.writing import write_atomically
 from ..papers import paper_systems
 from ..policies import FirstAlert, describe
 from ..prediction import PredictionWarning, fit_for_use, predict, train_for_use
-from ..cross_validation import check_are_systems
-from ..systems import check_enough_to_train, naming_the_users_line
+from ..systems import check_are_systems, check_enough_to_train, naming_the_users_line
 
 NO_DIAGNOSIS = (
     "An alert is no diagnosis. It says only that these writings resemble those of the training positives, "

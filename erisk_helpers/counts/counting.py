@@ -1,7 +1,9 @@
 """Count a corpus's terms and edges, once for as long as the corpus lives."""
 
 import threading
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
@@ -12,7 +14,6 @@ from ..corpus import Corpus, check_corpus
 from . import loops
 from .blocks import Keys, Layout, Ragged, Tally, edge_keys, in_threads, lay_out, narrowed, tally, texts_by_block
 from .histories import Counts
-from .sharing import FUNCTION_COUNTS
 from .terms import Terms, Tokens, characters, custom_terms, ngram_keys, ngram_names, ranks, unit_and_size, words
 from .vocabulary import Vocabulary
 
@@ -20,6 +21,18 @@ T = TypeVar("T")
 MOST_KEPT = 30_000_000  # occurrences of terms. With more, the order of their edges is worked out again at each use
 _counted: WeakKeyDictionary[Corpus, dict[Hashable, Any]] = WeakKeyDictionary()
 _counting = threading.RLock()
+# A user's function may give other terms tomorrow, so its counts last only for the call that needs them.
+FUNCTION_COUNTS: ContextVar[dict | None] = ContextVar("function_counts", default=None)
+
+
+@contextmanager
+def keeping(store: ContextVar, kept: dict | None = None) -> Iterator[None]:
+    """Let a `store` remember things until the block ends: in `kept`, in what it has already, or else afresh."""
+    token = store.set(store.get({}) if kept is None else kept)
+    try:
+        yield
+    finally:
+        store.reset(token)
 
 
 def once(corpus: Corpus, kind: Hashable, count: Callable[[Corpus], T]) -> T:

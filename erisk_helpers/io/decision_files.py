@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from ..errors import InputError
 from ..corpus import CHUNKS
+from ..errors import InputError
 from .files import decoding, read_bytes
 from .problems import Fault, listed, raise_any, reading
 from .text import normalise

@@ -8,8 +8,8 @@ from typing import TypeAlias
 import pandas as pd
 import pyarrow as pa
 
-from ..errors import InputError
 from ..corpus import CHUNKS, About, Corpus
+from ..errors import InputError
 from .decision_files import read_truth
 from .editions import WRITINGS_2017, recognise, with_these_subjects
 from .open_corpora import load_named

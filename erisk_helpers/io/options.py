@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from ..errors import InputError
 from ..corpus import About
+from ..errors import InputError
 from .problems import Fault, listed
 from .text import keyword, normalise
 

@@ -5,8 +5,8 @@ from itertools import chain
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError
 from ..corpus import Corpus
+from ..errors import InputError
 from .problems import listed
 
 COMMON = 3  # a text that more subjects wrote, such as "thanks", says little about who they are

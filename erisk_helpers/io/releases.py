@@ -12,8 +12,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from ..errors import InputError
 from ..corpus import CHUNKS, official_chunks
+from ..errors import InputError
 from .dates import parse_dates
 from .decision_files import COUNTS, ENTRY, FILE_NAME, TRUTH, parse_list
 from .files import list_files

@@ -11,8 +11,8 @@ from typing import Any
 import pyarrow as pa
 from lxml import etree
 
-from ..errors import InputError
 from ..corpus import CHUNKS
+from ..errors import InputError
 from .files import Entry, decoding
 from .problems import Fault, reading
 from .text import BREAKS, erisk_text, normalise, whole_characters

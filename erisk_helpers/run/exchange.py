@@ -5,12 +5,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError, known, one_of
-from ..tables import require
 from ..corpus import PROTOCOLS
+from ..errors import InputError, known, one_of
 from ..io import decision_files
 from ..measures import AIMS, headline
 from ..policies import AtChunk, FirstAlert, decide
+from ..tables import require
 from .run import Run
 from .stored import catalogue, check_name_is_free, remove_system, write_decisions, write_scores
 
@@ -109,7 +109,7 @@ def import_scores(run: Run, scores: pd.DataFrame, name: str, aim: str = "erde50"
     tables = {by: run.folds.steps(by).merge(own, how="left") for by, own in scores.groupby("by")}
     batch = replace_import(run, name, set(tables))
     with run.storing():
-        write_scores(run, name, "user", tables, [], {})
+        write_scores(run, name, "user", tables, {})
     return pd.concat(run.choose(batch, [name], by=by, aim=aim) for by in tables)
 
 

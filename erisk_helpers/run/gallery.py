@@ -10,9 +10,9 @@ from typing import Any
 
 import pandas as pd
 
-from ..errors import InputError, known
 from ..display.notebook import is_live, shell
 from ..display.table import Table
+from ..errors import InputError, known
 from ..io.writing import write_atomically
 from . import location
 from .folder import RunFolder, check_name

@@ -1,17 +1,15 @@
 """The tables that hold every system of a run, whoever added it."""
 
-import numpy as np
 import pandas as pd
 
-from ..errors import InputError, known
-from ..tables import IDENTITY
 from ..display.table import Table
+from ..errors import InputError, known
 from ..measures import MEASURES, TIMELINESS, causes, headline
-from ..policies import FirstAlert, decide
+from ..tables import IDENTITY, TRIVIAL
 from ..uncertainty import summarise, with_intervals
 from .run import LEADERBOARD_AIMS, Run
 from .staleness import Guard, notebook_list
-from .stored import TRIVIAL, catalogue, owners, remove_system, write_decisions
+from .stored import catalogue, owners, remove_system, write_decisions
 
 LEADERBOARDS = {"chunk": "leaderboard", "writing": "leaderboard_by_writing"}
 # For each protocol: the measure that ranks, the columns that only the CSV has, and the name of the table of causes.
@@ -22,18 +20,10 @@ LAYOUTS = {
 
 
 def add_baselines(run: Run, by: str = "chunk") -> pd.DataFrame:
-    """Store and return the decisions of four baselines that decide at the first step, `by` "chunk" or "writing".
+    """Store and return the decisions of `Ran`, `Min`, `Never` and `Oracle`, `by` "chunk" or "writing"."""
+    from ..baselines import trivial_decisions
 
-    `Ran` tosses a coin, `Min` alerts on everyone, and `Never` on no one. `Oracle` knows the labels.
-    """
-    steps = run.folds.labelled(run.folds.steps(by)).assign(origin="baseline")
-    coin = np.random.default_rng(run.seed).integers(2, size=len(steps))
-    answers = zip(TRIVIAL, [coin, 1, 0, steps["label"]], strict=True)
-    scores = pd.concat(steps.assign(system=name, score=answer).query("step == 1") for name, answer in answers)
-    decisions = decide(scores, FirstAlert(0.5)).assign(
-        policy="static", chunk=1.0 if by == "chunk" else np.nan, threshold=np.nan, setting=f"decided at {by} 1"
-    )
-    write_decisions(run, "baselines", decisions, {})
+    write_decisions(run, "baselines", trivial_decisions(run.folds, by, run.seed), {})
     return run.decisions("baselines", by=by)
 
 

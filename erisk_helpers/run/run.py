@@ -11,14 +11,14 @@ from typing import Any
 import pandas as pd
 from pandas.api.types import is_list_like
 
-from ..errors import InputError, known, one_of, whole_number
-from ..tables import IDENTITY, check_decisions, origin_of
 from ..corpus import Corpus
+from ..errors import InputError, known, one_of, whole_number
 from ..io import paths
 from ..measures import AIMS, headline
-from ..policies import decide, policy_name, remember_held_out, threshold_of
+from ..policies import decide, identity_of, threshold_of
 from ..selection import Search, candidate_policies, choose_policy, choose_system
 from ..splits import Folds, make_splits, stages
+from ..tables import IDENTITY, check_decisions, origin_of
 from ..uncertainty import summarise
 from . import location, source
 from .folder import RunFolder, check_name
@@ -193,7 +193,7 @@ class Run(Gallery):
             policies = as_list(given)
             sources[name] = self._sources(name, by, policies)
             for policy in policies:
-                made.append(decide(scores, policy, stage).assign(policy=policy_name(policy, certain)))
+                made.append(decide(scores, policy, stage).assign(**identity_of(policy, certain)))
         decisions = pd.concat(made, ignore_index=True).assign(selected_on=selected_on)
         check_decisions(decisions, IDENTITY)
         write_decisions(self, batch, decisions, sources)
@@ -290,7 +290,8 @@ class Run(Gallery):
 
     def _score(self, systems: Any, by: str) -> list[str]:
         """Score and store the `systems`, and return their names."""
-        from ..cross_validation import check_are_systems, score_stages
+        from ..cross_validation import score_stages
+        from ..systems import check_are_systems
 
         check_are_systems(systems)
         sources = {system.name: self._check_system(system) for system in systems}
@@ -299,28 +300,28 @@ class Run(Gallery):
         both = by == "writing" or any(only_by_writing)
         scored = score_stages(self.corpus, self.folds, systems, by, both, self.jobs, self.scheduler)
         with self.storing():
-            for system, (scores, held_out) in zip(systems, scored, strict=True):
-                write_scores(self, system.name, origin_of(system), scores, held_out, sources[system.name])
+            for system, scores in zip(systems, scored, strict=True):
+                write_scores(self, system.name, origin_of(system), scores, sources[system.name])
         return list(sources)
 
     def _check_system(self, system: Any) -> Versions:
         """Return the choices with which a `system` goes out of date. One of the papers' must be built with ours."""
+        from ..papers import Choices, choices_behind, is_as_published
+
         check_name_is_free(self.folder, system.name, origin_of(system))
-        built_with = getattr(system, "choices", {}) if origin_of(system) == "paper" else {}
-        if not built_with.items() <= self.folder.manifest["choices"].items():
-            raise InputError(f"This {system.name} was not built with the run's choices. Run the notebook from the top.")
-        return self._read_choices(built_with)
+        if origin_of(system) != "paper":
+            return {}
+        if not is_as_published(system, Choices(**self.folder.manifest["choices"]), self.seed):
+            raise InputError(
+                f"This {system.name} was not built with the run's choices. Run the notebook from the top. "
+                'For a variant of your own, set its name, and origin="user".'
+            )
+        return self._read_choices(choices_behind(system.name))
 
     def _scores_of(self, name: str, by: str) -> pd.DataFrame:
-        """Return a system's stored scores, not yet labelled, with the key to its held-out scores if it has any."""
-        folder = self.folder
-
-        def rows_in(kind: str) -> pd.DataFrame:
-            rows = folder.load(f"{kind}/{name}")
-            return rows[rows["by"] == by].assign(system=name)
-
-        key = remember_held_out(self._labelled(rows_in("held_out"))) if folder.note(f"held_out/{name}") else ""
-        return rows_in("scores").assign(origin=folder.note(f"scores/{name}")["origin"], held_out=key)
+        """Return a system's stored scores, not yet labelled."""
+        rows = self.folder.load(file := f"scores/{name}")
+        return rows[rows["by"] == by].assign(system=name, origin=self.folder.note(file)["origin"])
 
     def _sources(self, name: str, by: str, policies: list) -> Versions:
         """Return what a system's decisions under some `policies` depend on, and so go out of date with."""

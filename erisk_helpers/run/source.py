@@ -12,8 +12,8 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from ..errors import InputError
 from ..corpus import Corpus
+from ..errors import InputError
 from ..io import paths
 from ..splits import Folds
 from .folder import RunFolder

@@ -21,8 +21,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from ..errors import InputError
 from ..display.notebook import is_live, scroll_to_error, shell
+from ..errors import InputError
 from . import location
 from .folder import Records, RunFolder
 

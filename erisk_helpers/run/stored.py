@@ -8,12 +8,11 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError
-from ..tables import IDENTITY, digest
+from ..tables import IDENTITY, TRIVIAL, digest
 from .folder import RunFolder, check_name
 from .gallery import Gallery
 from .staleness import Versions, survey
 
-TRIVIAL = ["Ran", "Min", "Never", "Oracle"]
 OWNERS = {"import": "an import", "user": "one of your systems"}
 DERIVED = ["label", "group", "delay", "stage_size"]  # added on reading
 
@@ -38,8 +37,8 @@ def check_name_is_free(folder: RunFolder, name: str, owner: str) -> None:
             raise InputError(f"{system} is the name of {whose}. Use another name (for an import, --name).")
 
 
-def write_scores(run: Gallery, name: str, origin: str, scores: dict, held_out: list, sources: Versions) -> None:
-    """Store a system's table of `scores` under each protocol and its `held_out` tables, made from some `sources`.
+def write_scores(run: Gallery, name: str, origin: str, scores: dict, sources: Versions) -> None:
+    """Store a system's table of `scores` under each protocol, made from some `sources`.
 
     A model is known by what it computes. If it is the one that is stored, the stored rows and their versions stay, and
     so does all that was made from them. Otherwise it replaces all the scores under its `name`.
@@ -57,10 +56,6 @@ def write_scores(run: Gallery, name: str, origin: str, scores: dict, held_out: l
         versions |= {part: before[part]["version"] for part in before}
     elif before and origin == "user":
         print(f"{name} scores differently now, so its earlier scores and its row are replaced.")
-    if held_out:
-        folder.save(f"held_out/{name}", pd.concat(held_out))
-    else:
-        folder.file(f"held_out/{name}").unlink(missing_ok=True)
     parts = {part: run.record(version, sources) for part, version in versions.items()}
     folder.save(file, pd.concat(scores.values()), parts=parts, origin=origin)
 
@@ -133,5 +128,4 @@ def remove_system(run: Gallery, system: str) -> None:
                 folder.file(file).unlink()
             elif kept != parts:
                 folder.save(file, folder.load(file).query("system != @system"), parts=kept)
-        for kind in ("scores", "held_out"):
-            folder.file(f"{kind}/{system}").unlink(missing_ok=True)
+        folder.file(f"scores/{system}").unlink(missing_ok=True)

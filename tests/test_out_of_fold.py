@@ -4,9 +4,9 @@ import pickle
 
 import pandas as pd
 import pytest
+from sklearn.linear_model import LogisticRegression
 
-from erisk_helpers import Corpus, GraphFeatures, InputError, load_corpus
-from erisk_helpers.mended_graphs import OutOfFold, mended
+from erisk_helpers import TVT, Corpus, GraphFeatures, InputError, OutOfFold, PerChunk, SideBySide, load_corpus
 
 from .made_up import make_table
 
@@ -25,14 +25,23 @@ def test_subtraction_gives_what_refitting_without_each_part_would(train):
         ids = train.subjects.index[places]
         rest = train.select(train.subjects.index.difference(ids))
         refitted.append(GraphFeatures("word").fit(rest).transform(train.select(ids)))
-    pd.testing.assert_frame_equal(graphs.held_out(train, *range(1, 11)), pd.concat(refitted).sort_index())
+    pd.testing.assert_frame_equal(graphs.training_features(train, train.steps()), pd.concat(refitted).sort_index())
 
 
 def test_a_mended_system_scores_every_chunk_and_keeps_no_corpus(train):
-    system = mended("Mended", GraphFeatures("word")).fit(train)
+    system = PerChunk("Mended", OutOfFold(GraphFeatures("word")), LogisticRegression()).fit(train)
     assert system.score(train.unlabelled()).index.equals(train.steps().index)
     kept = [*vars(system).values(), *vars(system.representation_).values(), *system.representation_.parts_]
     assert not any(isinstance(value, Corpus) for value in kept)
     assert not any(subject.encode() in pickle.dumps(system) for subject in train.subjects.index)
     with pytest.raises(InputError, match="cannot read by writing"):
         system.score(train, "writing")
+
+
+@pytest.mark.parametrize("first", [(), (TVT(2),)])
+def test_side_by_side_it_still_trains_on_prototypes_that_lack_the_subject(train, first):
+    graphs = OutOfFold(GraphFeatures("word"))
+    both = SideBySide((*first, graphs)).fit(train)
+    rows, labels = both.training_rows(train)
+    expected = graphs.fit(train).training_features(train, train.steps()).loc[both.examples(train).index]
+    assert len(rows) == len(labels) and (rows.iloc[:, -8:].to_numpy() == expected.to_numpy()).all()

@@ -1,0 +1,77 @@
+"""Choose any system's parameters by cross-validation among its training subjects."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from sklearn.model_selection import ParameterGrid
+
+from .corpus import Corpus, StepScores
+from .estimators import Estimator, changed
+from .measures import roc_area
+from .representation import training_words
+from .splits import inner_folds
+from .systems import fitted_copy, is_memoryless, scores_of
+
+
+@dataclass(eq=False)
+class Tuned(Estimator):
+    """A system that takes the parameters in a grid that have the best AUC on its training subjects.
+
+    The whole system, its representation included, is fitted anew in each of three folds that keep subjects and groups
+    whole. The AUC is over the scores at all ten chunks. `best_params_` has the choice, and `system_` the final fit.
+
+    Args:
+        system: Anything with `name`, `fit` and `score`.
+        grid: The values to try, by path, as in `{"representation__f": [0, 2, 4]}`. A name that the system lacks,
+            such as "C", is its classifier's. The parameters of a plain class are its constructor's arguments.
+        seed: For splitting the training subjects into folds.
+        name: What tables and files call it. By default, the system's own.
+        origin: As for `System`.
+
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> tuned = Tuned(System("TVT-NB", TVT(), GaussianNB()), {"representation__f": [0, 4]}, name="TVT, tuned")
+    >>> list(tuned.fit(simulate(size=0.1, longest=20)).best_params_)
+    ['representation__f']
+    """
+
+    system: Any
+    grid: dict[str, list]
+    seed: int = 0
+    name: str = ""
+    origin: str = "user"
+    shareable = True
+
+    def __post_init__(self) -> None:
+        self.name = self.name or self.system.name
+
+    def fit(self, train: Corpus) -> Self:
+        """Try the grid on `train`, fit the best of it to all of `train`, and return this system."""
+        self.words_ = training_words(train)
+        grid = ParameterGrid(self.grid)
+        candidates = list(map(self._variant, grid))
+        areas = np.zeros(len(grid))
+        for rest, held in inner_folds(train, self.seed, 3):
+            if np.ptp(rest.labels) and np.ptp(held.labels):  # a few groups may hold one class only, and have no AUC
+                labels, held = held.labels_at(held.steps()), held.unlabelled()
+                areas += [roc_area(labels, scores_of(fitted_copy(own, rest), held)) for own in candidates]
+        self.best_params_ = grid[areas.argmax()]
+        self.system_ = fitted_copy(candidates[areas.argmax()], train)
+        return self
+
+    def score(self, corpus: Corpus, by: str = "chunk") -> StepScores:
+        """Return the chosen system's probability at each (subject, step), `by` "chunk" or "writing"."""
+        return scores_of(self.system_, corpus, by)
+
+    @property
+    def memoryless(self) -> bool:
+        """Whether the chosen system can score some steps without the others."""
+        return is_memoryless(self.system_)
+
+    def _variant(self, settings: dict) -> Any:
+        system = self.system
+        for path, value in settings.items():
+            if hasattr(system, "classifier") and not hasattr(system, path.partition("__")[0]):
+                path = f"classifier__{path}"
+            system = changed(system, path, value)
+        return system
