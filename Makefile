@@ -23,8 +23,10 @@ workbook: $(READY)
 	$(BIN)/pytest -q -p no:cacheprovider $(WHOLE_RUNS)
 
 # Serially, in order, in one empty run folder, which conftest.py makes.
+# nbval's time limit comes before pytest's, since it also interrupts the kernel and gives up on that notebook.
 notebooks: $(READY)
-	$(BIN)/pytest -q -p no:cacheprovider --nbval --nbval-current-env notebooks/[0-9]*.ipynb tests/after_notebooks.py
+	$(BIN)/pytest -q -p no:cacheprovider --nbval --nbval-current-env --nbval-cell-timeout 540 \
+		notebooks/[0-9]*.ipynb tests/after_notebooks.py
 
 # From scratch, since Sphinx does not repeat the warnings of a page that has not changed.
 book: $(READY)

@@ -9,6 +9,8 @@ import pytest
 
 import erisk_helpers
 
+WHOLE_RUNS = {"test_workbook", "test_published", "test_study"}
+
 
 def pytest_configure(config: pytest.Config) -> None:
     folder = tempfile.TemporaryDirectory()
@@ -20,6 +22,11 @@ def pytest_collectstart(collector: pytest.Collector) -> None:
     if hasattr(collector, "skip_compare"):
         collector.skip_compare += ("stderr",)
         collector.sanitize_patterns[r"in the folder .*"] = "in the folder"
+
+
+def pytest_itemcollected(item: pytest.Item) -> None:
+    if item.path.stem in WHOLE_RUNS:  # the first of their tests waits for many notebooks
+        item.add_marker(pytest.mark.timeout(1800))
 
 
 @pytest.fixture(autouse=True)
