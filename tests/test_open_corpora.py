@@ -38,6 +38,12 @@ PRESS = [
 FILES = {
     "seats.yaml": SEATS,
     "press.jsonl": "\n".join(map(json.dumps, PRESS)),
+    "users.csv": (
+        "User,Post,Label\n"
+        """user-0,"['Rain, again', ""It's late &gt; 2 "", 'Tea']",Attempt\n"""
+        """user-1,"['Try a walk', 'Or a book', 'And this one was cut sh",Supportive\n"""
+        "user-2,['Fog'],Indicator\nuser-3,['Snow'],Ideation\nuser-4,['Hail'],Behavior\n"
+    ),
     "talks.json": json.dumps(
         [
             dialogue(1, "Slightly dissatisfied", ["Hi", "No", "Walk-Away"]),
@@ -88,6 +94,13 @@ def test_negotiations_follow_the_recipe(server):
     corpus = load_corpus("negotiations")
     assert corpus.subjects["label"].to_dict() == {"1": 1, "2": 0} and "CC BY 4.0" in corpus.about.description
     assert list(corpus.writings["text"]) == ["Hi", "No", "Ok"]
+
+
+def test_cssrs_follows_the_recipe(server):
+    corpus = load_corpus("cssrs")
+    assert list(corpus.labels) == [1, 0, 0, 1, 1] and list(corpus.sizes) == [3, 2, 1, 1, 1]
+    assert list(corpus.writings["text"][:5]) == ["Rain, again", "It's late > 2", "Tea", "Try a walk", "Or a book"]
+    assert all(words in corpus.about.description for words in ("Gaur", "about suicide", "order is unknown"))
 
 
 def test_a_file_is_downloaded_once_to_its_own_place(server, tmp_path):

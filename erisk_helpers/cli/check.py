@@ -14,7 +14,7 @@ def check(path: str, *, json: bool = False, test_corpus: str = "", **reading: An
     """Print a corpus's counts, and whatever the loader noticed.
 
     Args:
-        path: An eRisk release, a table, or one of sotu, simulated, committee, senators, negotiations.
+        path: An eRisk release, a table, or one of sotu, simulated, committee, senators, negotiations, cssrs.
         json: Print JSON.
         test_corpus: Test on this corpus, and train on all of the other.
     """

@@ -41,7 +41,7 @@ def load_corpus(
 
     Args:
         source: An eRisk release (a folder, a zip, or a folder inside one), a table, or the name sotu (the
-            default), simulated, committee, senators or negotiations. A path of that name wins.
+            default), simulated, committee, senators, negotiations or cssrs. A path of that name wins.
         test: A second corpus. All of `source` is then for training, and all of this for testing.
         labels: A table of `subject` and `label`, or a golden truth file, in place of the corpus's own labels.
         exclude: The ids of subjects to leave out, as a list or as "ID,ID".

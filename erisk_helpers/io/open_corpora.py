@@ -1,6 +1,8 @@
-"""The corpora that go by name. The project holds none of their text, and none is about mental health."""
+"""The corpora that go by name. The project holds none of their text."""
 
+import ast
 import fnmatch
+import io
 import json
 import re
 from collections.abc import Container, Iterator
@@ -13,6 +15,7 @@ import yaml
 from ..corpus import About, Corpus
 from ..errors import InputError
 from ..simulation import simulate
+from .text import unescape
 
 # Each source file's checksum. It is named OWNER/REPOSITORY/COMMIT/PATH, at this address and in the downloads folder.
 REGISTRY = Path(__file__).with_suffix(".txt")
@@ -33,6 +36,13 @@ NEGOTIATIONS = (
     "Each subject is a negotiation between two campers, and each writing a turn. In a positive, one of them "
     "said afterwards that they were dissatisfied. From CaSiNo (Chawla et al., NAACL 2021, CC BY 4.0)."
 )
+CSSRS = (
+    "This corpus is about suicide, and its posts can be distressing. Each subject is a pseudonymous Reddit user, and "
+    "each writing a post. Experts labelled a positive Ideation, Behavior or Attempt, and a negative Supportive or "
+    "Indicator. The posts have no dates and their order is unknown, so it says nothing of how a person's words change. "
+    "From the Reddit C-SSRS Suicide Dataset (Gaur et al., WWW 2019, doi:10.5281/zenodo.2667859, CC BY)."
+)
+AT_RISK = ["Ideation", "Behavior", "Attempt"]
 WARS = [
     ("1812-06-18", "1815-02-17"),
     ("1846-05-13", "1848-02-02"),
@@ -49,11 +59,10 @@ WARS = [
 
 def load_named(name: str) -> Corpus:
     """Return the corpus of this `name`, which is one of `paths.NAMED_CORPORA`."""
+    recipes = {"sotu": _addresses, "negotiations": _negotiations, "cssrs": _cssrs}
     if name == "simulated":
         return simulate()
-    if name == "sotu":
-        return _addresses()
-    return _negotiations() if name == "negotiations" else _congress(name)
+    return recipes[name]() if name in recipes else _congress(name)
 
 
 def _addresses() -> Corpus:
@@ -104,6 +113,18 @@ def _negotiations() -> Corpus:
     turns = pd.DataFrame(rows, columns=["subject", "label", "text"])
     spoken = turns[~turns["text"].isin(DEAL_BUTTONS)]
     return Corpus(turns.groupby("subject").first(), spoken, about=About(NEGOTIATIONS))
+
+
+def _cssrs() -> Corpus:
+    users = pd.read_csv(io.BytesIO(next(fetch("*.csv"))), index_col="User")
+    posts = users["Post"].map(_whole_posts).explode().map(unescape).str.strip()
+    writings = pd.DataFrame({"subject": posts.index, "text": posts})
+    return Corpus(users["Label"].isin(AT_RISK).to_frame("label"), writings, about=About(CSSRS))
+
+
+def _whole_posts(cell: str) -> list[str]:
+    """Read a Python list of posts. A spreadsheet has cut the longest lists short, in the middle of a post."""
+    return ast.literal_eval(cell if cell.endswith("]") else cell.rpartition("', '")[0] + "']")
 
 
 def fetch(pattern: str) -> Iterator[bytes]:

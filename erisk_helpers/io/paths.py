@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 PACKAGE = Path(__file__).resolve().parent.parent
-NAMED_CORPORA = ["sotu", "simulated", "committee", "senators", "negotiations"]
+NAMED_CORPORA = ["sotu", "simulated", "committee", "senators", "negotiations", "cssrs"]
 PACKED = (".gz", ".bz2", ".xz", ".zst")
 
 
