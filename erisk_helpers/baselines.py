@@ -158,4 +158,4 @@ def tuned_lr(seed: int = 0) -> Tuned:
     """
     logistic = LogisticRegression(class_weight="balanced", solver="newton-cg")
     system = System("Tuned LR", BagOfWords("log-tfidf", min_subjects=2), logistic)
-    return Tuned(system, {"C": [0.1, 1, 10, 100]}, seed, origin="baseline")
+    return Tuned(system, {"C": [0.1, 1, 10, 100]}, seed, origin="baseline", standardise=True)

@@ -10,6 +10,7 @@ default `delay` is counted as that contest's scorer did, in `corpus.official_del
 for each chunk read, up to n, and all n at chunk 10.
 """
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,7 @@ from .tables import (
     Scores,
     check_decisions,
     check_no_one_is_missing,
+    in_order,
     of_stage,
     one_protocol,
 )
@@ -194,17 +196,25 @@ def roc_area(label: ArrayLike, score: ArrayLike, weights: Any = None) -> Any:
 def auc(scores: Scores, stage: str = "validation") -> pd.DataFrame:
     """Return the chance that a positive outscores a negative in one `stage`, averaged over the folds.
 
-    There is a row for each system and step of the `scores`, whose column is called `chunk` or `writing`.
+    There is a row for each system and step of the `scores`, whose column is called `chunk` or `writing`. A subject
+    whose history has ended keeps its last score.
 
     >>> scores = cross_score(simulate(signal=9, longest=10, size=0.1), Bayes(signal=9, longest=10))
     >>> auc(scores).query("chunk == 10")
       system  chunk  auc
     9  Bayes     10  1.0
     """
-    scores, cell = of_stage(scores, stage), ["system", "step", "fold"]
+    scores = of_stage(scores, stage)
     by = one_protocol(scores)
-    if scores.duplicated([*cell, "subject"]).any():
+    if scores.duplicated([*CASE, "step"]).any():
         raise InputError("A subject is repeated in these scores.")
     check_no_one_is_missing(scores.drop_duplicates(CASE), ["system"])
-    by_fold = scores.groupby(cell, sort=False)[["label", "score"]].apply(lambda own: roc_area(*own.to_numpy().T))
-    return by_fold.groupby(["system", "step"], sort=False).mean().rename_axis(["system", by]).reset_index(name="auc")
+    areas = {}
+    for system, own in scores.groupby("system", sort=False):
+        curves = own.pivot(index=["fold", "label", "subject"], columns="step", values="score")
+        if curves.isna().any(axis=None):
+            in_order(own)  # only a table with every step shows where a history ends
+        folds = curves.ffill(axis="columns").groupby("fold")
+        by_fold = [fold.apply(partial(roc_area, fold.index.get_level_values("label")), raw=True) for _, fold in folds]
+        areas[system] = pd.DataFrame(by_fold).mean()
+    return pd.concat(areas, names=["system", by]).reset_index(name="auc")

@@ -4,7 +4,8 @@ import threading
 from dataclasses import dataclass
 from typing import Any, Self
 
-from sklearn.calibration import CalibratedClassifierCV
+import numpy as np
+from scipy.special import expit
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.naive_bayes import BernoulliNB, GaussianNB, MultinomialNB
 from sklearn.neighbors import KNeighborsClassifier
@@ -74,17 +75,25 @@ def choices_behind(system: str) -> list[str]:
     return [choice for choice, families in SCORES_TOUCHED.items() if system.startswith(families)]
 
 
-_liblinear = threading.Lock()
+_liblinear = threading.Lock()  # all threads share its random numbers, and every fit reseeds them
 
 
 class LinearSVM(LinearSVC):
-    """An SVM that is fitted in one thread at a time, since they all share liblinear's random numbers."""
+    """A linear SVM whose score is the logistic function of its margin.
 
-    shareable = True
+    The margin is 1 for a support vector however many subjects train, so a threshold survives a second training. A
+    curve that is fitted to a few held-out positives may not.
+    """
+
+    shareable = linear = True
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         with _liblinear:
             return super().fit(X, y, sample_weight)
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Return a column of scores for the negative class, and one for the positive."""
+        return expit(np.outer(self.decision_function(X), [-1, 1]))
 
 
 def term_systems(choices: Choices, seed: int) -> dict[str, System]:
@@ -101,7 +110,7 @@ def term_systems(choices: Choices, seed: int) -> dict[str, System]:
     systems = []
     for name, (representation, bayes) in with_their_bayes.items():
         # On binary words the dual solver is over ten times quicker, and on counts it does not converge.
-        svm = CalibratedClassifierCV(LinearSVM(dual=name == "BoW", random_state=seed), cv=3, ensemble=False)
+        svm = LinearSVM(dual=name == "BoW", random_state=seed, max_iter=100_000)
         if isinstance(representation, TVT) and choices.eq3 == "raw":
             svm = make_pipeline(StandardScaler(), svm)  # concepts are then near 0.001, and the penalty would swamp them
         for kind, classifier in {"NB": bayes, "RF": forest, "SVM": svm}.items():

@@ -35,7 +35,7 @@ class FirstAlert(Estimator):
         chunk: A deadline, at which reading stops.
         certain: A threshold of 1 is met by any score from this one up.
         earliest: Give no alert before this step.
-        in_a_row: Alert only when this many scores in a row reach the threshold.
+        in_a_row: Alert only when this many scores in a row reach the threshold. An empty chunk does not count.
         latest: Give no alert after this step. That can suit an ERDE, and never suits a person.
 
     >>> scores = pd.DataFrame({"subject": "A", "step": [1, 2, 3], "score": [0.2, 0.7, 0.4]})
@@ -63,14 +63,22 @@ class FirstAlert(Estimator):
         """Return whether the rule is met at each row of `scores`."""
         step = np.asarray(scores["step"])
         high = np.asarray(scores["score"]) >= (self.certain if self.threshold == 1 else self.threshold)
-        # From this step on, the rows that we look back at are the subject's own.
-        alerts = high & (step >= max(self.earliest, self.in_a_row))
-        for back in range(1, self.in_a_row):
-            alerts[back:] &= high[:-back]
+        alerts = high & (step >= self.earliest)
+        if self.in_a_row > 1:
+            alerts &= run_lengths(high, step, np.asarray(scores.get("read", step))) >= self.in_a_row
         return alerts if self.latest is None else alerts & (step <= self.latest)
 
     def __str__(self) -> str:
         return describe(self)
+
+
+def run_lengths(high: Mask, step: np.ndarray, read: np.ndarray) -> np.ndarray:
+    """Return, at each row, how many steps have brought a writing since the subject's last score that was not `high`."""
+    is_first = step == 1
+    brings_a_writing = np.where(is_first, read, np.diff(read, prepend=0)) > 0
+    so_far = brings_a_writing.cumsum()
+    before_the_run = np.where(high, (so_far - brings_a_writing) * is_first, so_far)
+    return so_far - np.maximum.accumulate(before_the_run)
 
 
 class AtChunk(FirstAlert):

@@ -4,10 +4,11 @@
 """
 
 import warnings
+from collections import namedtuple
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,13 +21,13 @@ from .counts.counting import FUNCTION_COUNTS, keeping
 from .cross_validation import score_folds
 from .errors import InputError, one_of, whole_number
 from .io.rounds import RoundLog, read_round
-from .measures import AIMS, Measures, measures_of
-from .policies import check_is_policy, describe, fit_policy, stopping_rows
+from .measures import AIMS, measures_of
+from .policies import FirstAlert, check_is_policy, describe, fit_policy, stopping_rows, threshold_of
 from .representation import NO_EFFECTS, free_of_ids, training_words
-from .selection import Search, best_policies, candidate_policies
+from .selection import Search, best_of, best_policies, candidate_policies
 from .splits import Folds, subjects_of, validation_splits
-from .systems import fitted_copy, scores_at, scores_of
-from .tables import Decisions
+from .systems import fitted_copy, name_of, scores_at, scores_of
+from .tables import Decisions, Scores
 from .tuning import Tuned
 
 UNNAMED = "(terms that are not shown)"
@@ -39,12 +40,13 @@ class PredictionWarning(UserWarning):
     """Something about the new subjects that whoever acts on the alerts should know."""
 
 
-class Trained(NamedTuple):
-    """A system and a policy that are ready for new subjects."""
+class Trained(namedtuple("Trained", ["system", "policy", "measures"])):
+    """A `system` and a `policy` that are ready for new subjects, and their `measures` in cross-validation.
 
-    system: Any
-    policy: Any
-    measures: Measures  # in cross-validation; optimistic, since the policy was chosen on the same
+    `candidates` has those measures for each system that was tried, and for `Min`, which alerts on everyone.
+    """
+
+    candidates: pd.DataFrame
 
 
 def train_for_use(
@@ -56,10 +58,13 @@ def train_for_use(
     seed: int = 0,
     jobs: int = -1,
 ) -> Trained:
-    """Fit a system to a whole corpus, and choose its policy by cross-validation there.
+    """Choose a policy, and perhaps a system, by cross-validation on a corpus, and fit the system to all of it.
+
+    Each fold is decided by the policy that is best on the other four, so the measures are not flattered by the search.
+    If they are no better than those of alerting on everyone, an `InputError` says so.
 
     Args:
-        system: Anything with `name`, `fit` and `score`.
+        system: Anything with `name`, `fit` and `score`, or a list of them to pick from.
         corpus: Labelled subjects. All of them train, whatever their split.
         policies: The candidates, or a function that makes them from scores.
         by: "writing" or "chunk".
@@ -68,19 +73,40 @@ def train_for_use(
         jobs: How many folds to work on at once. -1 is one for each core.
 
     Returns:
-        The fitted system, the policy, and how the two did in cross-validation.
+        The fitted system, the policy, and their measures. `false_alarms` is the share of negatives who get an alert.
 
     >>> toy = toy_corpus(positives=[["so tired", "tired"]] * 5, negatives=[["so good", "good"]] * 5)
-    >>> system, policy, measures = train_for_use(SS3(), toy)
-    >>> measures["f_latency"]
-    1.0
+    >>> system, policy, measures = trained = train_for_use([DateOnly(), SS3()], toy)
+    >>> trained.candidates["f_latency"].round(2).to_dict()
+    {'Min': 0.67, 'Date': 0.67, 'SS3': 1.0}
     """
     one_of("aim", aim, *AIMS)
+    systems = system if isinstance(system, list | tuple) else [system]
     folds = Folds(subjects_of(corpus), validation_splits(corpus.subjects, seed))
-    scores = score_folds(corpus, folds, [system], by, jobs)
-    policy = fit_policy(best_policies(scores, policies, [aim])[aim], scores)
-    measures = measures_of(stopping_rows(scores, policy)).to_dict()
-    return Trained(fit_for_use(system, corpus), policy, measures)
+    scores = [own for _, own in score_folds(corpus, folds, systems, by, jobs).groupby("system", sort=False)]
+
+    def best_policy(seen: Scores) -> Any:
+        return fit_policy(best_policies(seen, policies, [aim])[aim], seen)
+
+    decisions = [stopping_rows(scores[0], FirstAlert(0))]
+    for own in scores:
+        parts = [stopping_rows(fold, best_policy(own.drop(fold.index))) for _, fold in own.groupby("fold")]
+        decisions.append(pd.concat(parts))
+    candidates = pd.DataFrame(map(measures_of, decisions), pd.Index(["Min", *map(name_of, systems)], name="system"))
+    candidates["false_alarms"] = [own.query("label == 0")["alert"].mean() for own in decisions]
+
+    best = best_of(candidates, aim)
+    policy = best_policy(scores[best - 1])
+    if np.isclose(*candidates[aim].iloc[[0, best]]) or threshold_of(policy) == 0:
+        shown = ", ".join(f"{name} {value:.2f}" for name, value in candidates[aim][1:].items())
+        raise InputError(
+            f"On {corpus.name}, no policy does better than alerting on everyone, whatever they write. In "
+            f"cross-validation that has {aim} {candidates[aim].iloc[0]:.2f}, against {shown}. "
+            "Try other systems, or more training subjects."
+        )
+    trained = Trained(fit_for_use(systems[best - 1], corpus), policy, candidates.iloc[best].to_dict())
+    trained.candidates = candidates
+    return trained
 
 
 def fit_for_use(system: Any, corpus: Corpus) -> Any:
@@ -118,8 +144,13 @@ def predict(system: Any, policy: Any, new: Corpus, by: str = "writing") -> pd.Da
     check_no_look_ahead(system, new, scores, by)
     if by == "chunk":
         scores = scores.loc[:, : new.about.chunks_so_far]
-    if scores.index.unique("step").max() < getattr(policy, "earliest", 1):
-        warn(f"The policy gives no alert before {by} {policy.earliest}, and no one has reached that yet.")
+    if isinstance(policy, FirstAlert):
+        if_certain = stopping_rows(new.steps(by)[scores.index].reset_index().assign(score=1.0), policy)
+        if too_few := (~if_certain["alert"]).sum():
+            warn(
+                f"The policy gives no alert before {by} {max(policy.earliest, policy.in_a_row)}. So far {too_few:,} of "
+                f"{len(new):,} subjects have too few writings for it ever to flag them."
+            )
     decided = decide_on(system, policy, new, scores, by).assign(because="")
     for row in decided.query("alert").itertuples():
         effects = explain(system, new, row.subject, row.read).query("effect > 0 and term != @UNNAMED")

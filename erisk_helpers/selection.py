@@ -7,6 +7,7 @@ import zlib
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import cache, partial
+from itertools import permutations
 from typing import Any
 
 import numpy as np
@@ -67,7 +68,7 @@ def best_policies(fold: Scores, policies: Search, aims: Sequence[str]) -> dict[s
     """Return the one of the `policies` that does best on the validation scores of a `fold`, for each of the `aims`."""
     scores = of_stage(fold, "validation")
     by, labels = one_protocol(scores), scores["label"][scores["step"] == 1]
-    arrays = {"step": scores["step"].to_numpy(), "score": scores["score"].to_numpy()}
+    arrays = {name: column.to_numpy() for name, column in scores.filter(["step", "read", "score"]).items()}
     # A search tries hundreds of plain FirstAlerts, mostly the same for every aim. They do without a slow DataFrame.
     plain_stops = cache(partial(stops, arrays))
 
@@ -112,6 +113,24 @@ def choose_policy(
             parts[name].append(decide_in_order(fold, policy))
     chosen = pd.concat([as_chosen(pd.concat(parts[name]), name) for name in parts], ignore_index=True)
     return chosen.assign(search=search_name(policies))
+
+
+def jump_in(scores: Scores) -> str:
+    """Return a warning if one system's `scores` change their scale between the stages of a fold, and otherwise "".
+
+    That is when under a sixth of one stage's scores lie in the middle 90% of the other's. It reads no label.
+    """
+    jumped = 0
+    for _, fold in scores[scores["step"] <= 50].groupby("fold"):
+        stages = [of_stage(fold, name)["score"] for name in ("validation", "test")]
+        jumped += any(one.between(*other.quantile([0.05, 0.95])).mean() < 1 / 6 for one, other in permutations(stages))
+    name = scores["system"].iloc[0]
+    warning = (
+        f"The scores of {name} change their scale between validation and test in {jumped} of "
+        f"{scores['fold'].nunique()} folds, so its thresholds may flag everyone or no one. If it is Tuned, give it "
+        f'standardise=True. Otherwise wrap it in Calibrated("{name}", system).'
+    )
+    return warning if jumped else ""
 
 
 def search_name(policies: Search) -> str:

@@ -6,11 +6,9 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 from scipy.special import logit
-from sklearn.calibration import CalibratedClassifierCV
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import BernoulliNB, MultinomialNB
-from sklearn.svm import LinearSVC
 
 from .counts import loops
 from .counts.blocks import bounds_of
@@ -19,7 +17,7 @@ from .counts.blocks import bounds_of
 def linear_form(classifier: Any) -> tuple[np.ndarray, float] | None:
     """Return the coefficients and intercept of a fitted `classifier`'s log-odds, or None if they are not linear."""
     kind = type(classifier)
-    if kind is LogisticRegression:
+    if kind is LogisticRegression or vars(kind).get("linear"):  # a subclass may score otherwise, so it must say
         return classifier.coef_[0], classifier.intercept_[0]
     if kind is MultinomialNB or (kind is BernoulliNB and classifier.binarize is None):
         negative, positive = classifier.feature_log_prob_
@@ -27,11 +25,6 @@ def linear_form(classifier: Any) -> tuple[np.ndarray, float] | None:
             negative, positive = logit(np.exp(classifier.feature_log_prob_))
         with_no_words = classifier.predict_joint_log_proba(np.zeros((1, len(positive))))
         return positive - negative, np.diff(with_no_words).item()
-    if kind is CalibratedClassifierCV and classifier.method == "sigmoid":
-        only, *others = classifier.calibrated_classifiers_
-        svm, sigmoid = only.estimator, only.calibrators[0]
-        if not others and getattr(type(svm), "decision_function", None) is LinearSVC.decision_function:
-            return -sigmoid.a_ * svm.coef_[0], -sigmoid.a_ * svm.intercept_[0] - sigmoid.b_
     return None
 
 

@@ -13,7 +13,7 @@ from .tables import Scores
 READ = [f"read_{chunk}" for chunk in range(1, CHUNKS + 1)]
 FOLDS = 5
 VALIDATION_SHARE = 0.3
-FEWEST_TO_TRAIN = 3  # the SVM calibrates on three folds
+FEWEST_TO_TRAIN = 3  # a system that tunes itself needs three folds
 FEWEST_IN_ROLE = {"train": FEWEST_TO_TRAIN, "validation": 1, "test": 1}  # of each class
 PAPER_VALIDATION = (115, 20)  # how many of eRisk 2017's 403 negatives and 83 positives validate
 SIDES = ("negatives", "positives")

@@ -4,11 +4,12 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
+from scipy.special import expit
 from sklearn.model_selection import ParameterGrid
 
 from .corpus import Corpus, StepScores
 from .estimators import Estimator, changed
-from .measures import roc_area
+from .measures import log_odds, ratio, roc_area
 from .representation import training_words
 from .splits import inner_folds
 from .systems import fitted_copy, is_memoryless, scores_of
@@ -28,6 +29,8 @@ class Tuned(Estimator):
         seed: For splitting the training subjects into folds.
         name: What tables and files call it. By default, the system's own.
         origin: As for `System`.
+        standardise: Put the log-odds in standard units of the held-out subjects'. A parameter such as `C` stretches
+            the scores, and without this a threshold does not survive a second training that picks another value.
 
     >>> from sklearn.naive_bayes import GaussianNB
     >>> tuned = Tuned(System("TVT-NB", TVT(), GaussianNB()), {"representation__f": [0, 4]}, name="TVT, tuned")
@@ -40,6 +43,7 @@ class Tuned(Estimator):
     seed: int = 0
     name: str = ""
     origin: str = "user"
+    standardise: bool = False
     shareable = True
 
     def __post_init__(self) -> None:
@@ -50,18 +54,24 @@ class Tuned(Estimator):
         self.words_ = training_words(train)
         grid = ParameterGrid(self.grid)
         candidates = list(map(self._variant, grid))
-        areas = np.zeros(len(grid))
+        areas, held_out = np.zeros(len(grid)), []
         for rest, held in inner_folds(train, self.seed, 3):
-            if np.ptp(rest.labels) and np.ptp(held.labels):  # a few groups may hold one class only, and have no AUC
-                labels, held = held.labels_at(held.steps()), held.unlabelled()
-                areas += [roc_area(labels, scores_of(fitted_copy(own, rest), held)) for own in candidates]
-        self.best_params_ = grid[areas.argmax()]
-        self.system_ = fitted_copy(candidates[areas.argmax()], train)
+            if np.ptp(rest.labels):  # a few groups may hold one class only
+                held_out.append([scores_of(fitted_copy(own, rest), held.unlabelled()) for own in candidates])
+                areas += np.nan_to_num([roc_area(held.labels_at(own), own) for own in held_out[-1]])
+        best = areas.argmax()
+        self.best_params_ = grid[best]
+        self.system_ = fitted_copy(candidates[best], train)
+        odds = log_odds(np.hstack(held_out)[best])
+        self.centre_, self.spread_ = odds.mean(), odds.std()
         return self
 
     def score(self, corpus: Corpus, by: str = "chunk") -> StepScores:
         """Return the chosen system's probability at each (subject, step), `by` "chunk" or "writing"."""
-        return scores_of(self.system_, corpus, by)
+        scores = scores_of(self.system_, corpus, by)
+        if self.standardise:
+            scores[:] = expit(ratio(log_odds(scores) - self.centre_, self.spread_))
+        return scores
 
     @property
     def memoryless(self) -> bool:

@@ -1,11 +1,12 @@
 """Results with intervals, and paired tests. Both take a group as one unit, since its members err together."""
 
-from collections.abc import Sequence
-from functools import cached_property, lru_cache
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property, lru_cache, partial
 
 import numpy as np
 import pandas as pd
 from scipy.special import ndtr, stdtrit
+from sklearn.utils import gen_batches
 
 from .errors import InputError, known, one_of
 from .measures import (
@@ -53,11 +54,10 @@ class Bootstrap:
         self._label = tested["label"].to_numpy(bool)[rows[0]]
         self._group, self.groups = pd.factorize(tested["group"].take(rows[0]), sort=True)
 
-        drawn = resamples(len(self.groups))
-        usable = drawn[:, self._group[self._label]].sum(axis=1) > 0  # with no positive, there is nothing to detect
+        self._drawn = resamples(len(self.groups))
+        usable = self._drawn[:, self._group[self._label]].sum(axis=1) > 0  # with no positive, nothing can be detected
         usable[0] = True  # the test set itself
-        self._draws = drawn[usable]
-        self._weights = self._draws[:, self._group].astype(float)
+        self._usable = np.flatnonzero(usable)
 
     def values(self, measure: str) -> pd.DataFrame:
         """Return a `measure`, with a column for each system. Row 0 is the test set, and the rest are its resamples."""
@@ -69,7 +69,8 @@ class Bootstrap:
         """Return the test AUC of each system's `scores` at one step, as a mean over the folds, laid out as `values`."""
         areas = {}
         for key, own in of_stage(scores, "test").groupby(["system", "fold"], sort=False):
-            areas[key] = roc_area(own["label"], own["score"], self.weights(own).astype(float))
+            area = partial(roc_area, own["label"], own["score"])
+            areas[key] = np.concatenate(list(map(area, self.weights(own))))
         return pd.DataFrame(areas).T.groupby(level=0, sort=False).mean().T
 
     def interval(self, values: pd.DataFrame, name: str) -> pd.DataFrame:
@@ -84,9 +85,11 @@ class Bootstrap:
         low, high = values.iloc[1:].quantile([tail, 1 - tail], interpolation="nearest").to_numpy()
         return pd.DataFrame({name: values.iloc[0], f"{name}_low": low, f"{name}_high": high})
 
-    def weights(self, rows: pd.DataFrame) -> np.ndarray:
-        """Return how often the test set and each resample hold the subject of each of the `rows`."""
-        return self._draws[:, self.groups.get_indexer(rows["group"])]
+    def weights(self, rows: pd.DataFrame | None = None) -> Iterator[np.ndarray]:
+        """Yield how often the test set and each resample hold every subject, or that of some `rows`, in batches."""
+        group = self._group if rows is None else self.groups.get_indexer(rows["group"])
+        for batch in np.array_split(self._usable, 1 + RESAMPLES * len(group) // AT_ONCE):
+            yield self._drawn[batch][:, group].astype(float)
 
     def p_values(self, baseline: str, measure: str) -> pd.Series:
         """Return each system's p-value against the `baseline`, from a paired permutation test of a `measure`.
@@ -95,7 +98,7 @@ class Bootstrap:
         """
         base = self.keys.get_loc(baseline)
         gaps_after, tolerance = (self._erde_gaps, 1e-4) if "erde" in measure else (self._gaps, 1e-9)
-        gaps = abs(np.vstack([gaps_after(signs, base, measure) for signs in swaps(len(self.groups))]))
+        gaps = abs(np.vstack([gaps_after(signs, base, measure) for signs in swaps(len(self.groups), len(self._label))]))
         smaller = gaps < gaps[0] - tolerance
         return pd.Series((~smaller).mean(axis=0), self.keys)
 
@@ -123,11 +126,18 @@ class Bootstrap:
 
     @cached_property
     def _measures(self) -> Measures:
-        return measure(self._label, self._alert, self._delay, self._weights)
+        return joined(measure(self._label, self._alert, self._delay, weights) for weights in self.weights())
 
     @cached_property
     def _timeliness(self) -> list[Measures]:
-        return [all_measures(self._label, *own, self._weights) for own in zip(self._alert, self._delay, strict=True)]
+        systems = list(zip(self._alert, self._delay, strict=True))
+        batches = [[all_measures(self._label, *own, weights) for own in systems] for weights in self.weights()]
+        return list(map(joined, zip(*batches, strict=True)))
+
+
+def joined(batches: Iterable[Measures]) -> Measures:
+    """Return the measures of some `batches` of resamples, end to end."""
+    return {name: np.hstack(own.tolist()) for name, own in pd.DataFrame(list(batches)).items()}
 
 
 @lru_cache(maxsize=1)
@@ -140,10 +150,13 @@ def resamples(groups: int) -> np.ndarray:
     return draws
 
 
-def swaps(groups: int) -> list[np.ndarray]:
-    """Return rows of 1 (keep) or -1 (swap) for each of so many `groups`, in batches. The first row swaps none."""
-    signs = np.random.default_rng(0).integers(2, size=(SWAPS, groups), dtype=np.int8) * 2 - 1
-    return np.array_split(np.insert(signs, 0, 1, axis=0), 1 + signs.size // AT_ONCE)
+def swaps(groups: int, subjects: int) -> Iterator[np.ndarray]:
+    """Yield rows of 1 (keep) or -1 (swap) for each of some `groups` of `subjects`, in batches. The first swaps none."""
+    yield np.ones((1, groups), dtype=np.int8)
+    random = np.random.default_rng(0)
+    # NumPy draws four bytes at a time, so a multiple of four rows gives the same signs however they are batched.
+    for batch in gen_batches(SWAPS, 4 * max(AT_ONCE // subjects // 4, 1)):
+        yield random.integers(2, size=(batch.stop - batch.start, groups), dtype=np.int8) * 2 - 1
 
 
 def holm(p: pd.Series) -> pd.Series:
@@ -202,7 +215,9 @@ def compare(decisions: Decisions, baseline: str, measure: str = "erde50") -> pd.
 
     Returns:
         For each system: its measure, the `difference` from the baseline's with a 95% interval, the paired test's `p`,
-        `p_holm` corrected for the number of systems, and a `verdict`: better, worse or not significant.
+        `p_holm` corrected for the number of systems, and a `verdict`: better, worse or not significant. Only the
+        test is corrected, so an interval may exclude 0 beside "not significant". Where either policy was chosen for
+        another measure the two did not have the same chance, and the verdict is "not tested".
 
     >>> scores = cross_score(simulate(signal=9, longest=10, size=0.1), Bayes(signal=9, longest=10), LengthOnly())
     >>> compare(decide(scores, FirstAlert(0.9)), baseline="Length")["difference"].round().tolist()
@@ -213,10 +228,13 @@ def compare(decisions: Decisions, baseline: str, measure: str = "erde50") -> pd.
     values = bootstrap.values(measure)
     table = bootstrap.interval(values.sub(values[baseline], axis="index"), "difference")
     table.insert(0, measure, values.iloc[0])
-    p = bootstrap.p_values(baseline, measure).drop(baseline)
+    aim = decisions.assign(aim=decisions.get("aim")).groupby("system")["aim"].first().fillna("")
+    is_fair = aim.isin(["", measure])
+    p = bootstrap.p_values(baseline, measure)[is_fair & is_fair[baseline]].drop(baseline, errors="ignore")
     table = table.assign(p=p, p_holm=holm(p))
     direction = np.where((table["difference"] < 0) == (measure in LOWER_IS_BETTER), "better", "worse")
     table["verdict"] = np.where(table["p_holm"] < 0.05, direction, "not significant")
+    table.loc[table["p"].isna(), "verdict"] = "not tested"
     table.loc[baseline, "verdict"] = "baseline"
     return table.reset_index()
 
@@ -241,7 +259,10 @@ def rankings(scores: Scores, after: Sequence[int] = (1, 100, 500, 1000)) -> pd.D
         length = own.groupby(["fold", "subject"])["step"].transform("max")
         for writings in (count for count in after if count <= length.max()):
             folds = own[own["step"] == length.clip(upper=writings)].groupby("fold")
-            ranked = [ranking(fold["label"], fold["score"], bootstrap.weights(fold)) for _, fold in folds]
+            ranked = [
+                joined(ranking(fold["label"], fold["score"], weights) for weights in bootstrap.weights(fold))
+                for _, fold in folds
+            ]
             mean = pd.concat(map(pd.DataFrame, ranked)).groupby(level=0).mean()
             rows[system, writings] = pd.concat(bootstrap.interval(mean, name).loc[name] for name in mean)
     return pd.DataFrame(rows).T.rename_axis(["system", "writings"]).reset_index()

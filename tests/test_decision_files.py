@@ -4,7 +4,14 @@ from pathlib import Path
 import pytest
 
 from erisk_helpers.errors import InputError
-from erisk_helpers.io.decision_files import read_counts, read_decisions, read_truth, write_decisions
+from erisk_helpers.io.decision_files import (
+    decision_texts,
+    read_counts,
+    read_decisions,
+    read_truth,
+    write_decisions,
+    write_privately,
+)
 
 SCORER = Path(__file__).parent.parent / "data/reference/scorer"
 DECISIONS = {"007": (True, 1), "Ana María 2": (False, 3), "late": (True, 10), "never": (False, 10)}
@@ -67,11 +74,11 @@ def test_the_users_own_truth_is_never_overwritten(tmp_path):
 
 def test_the_first_chunks_only(tmp_path):
     decisions = {"a": (True, 2), "b": (False, 1), "c": (False, 2), "d": (True, 3)}
-    paths = write_decisions(tmp_path, "lab", decisions, chunks=2)
-    assert paths == sorted(tmp_path.rglob("*.txt"))
+    write_privately(tmp_path, decision_texts(tmp_path, "lab", decisions, chunks=2), set())
+    paths = sorted(tmp_path.rglob("*.txt"))
     assert [path.read_text().split()[1::2] for path in paths] == [list("0200"), list("1200")]
     with pytest.raises(InputError, match="lab_2.txt is not part of this run"):
-        write_decisions(tmp_path, "lab", decisions, chunks=1)
+        write_privately(tmp_path, decision_texts(tmp_path, "lab", decisions, chunks=1), set())
 
 
 def test_the_example_run_has_the_official_precision():

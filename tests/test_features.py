@@ -162,7 +162,7 @@ def test_a_forest_gives_its_own_probabilities_on_very_sparse_rows(corpus):
 def test_svms_fitted_in_threads_equal_those_fitted_in_turn(corpus):
     def fit(name):
         system = term_systems(Choices(), 0)[name].fit(corpus)
-        return system.classifier_.calibrated_classifiers_[0].estimator.coef_
+        return system.classifier_.coef_
 
     names = ["BoW-SVM", "BoW-tf-SVM"] * 4
     with ThreadPoolExecutor(4) as pool:

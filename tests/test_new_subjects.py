@@ -11,14 +11,17 @@ from erisk_helpers import (
     TVT,
     BagOfWords,
     Corpus,
+    DateOnly,
     FirstAlert,
     GraphFeatures,
+    InputError,
     Stream,
     System,
     explain,
     make_detector,
     predict,
     replay,
+    simulate,
     toy_corpus,
     train_for_use,
     tuned_lr,
@@ -53,7 +56,7 @@ def corpus_of(histories, labels=None):
 )
 def test_no_alert_comes_before_a_known_word(halves, system):
     is_plain = isinstance(system, Plain)
-    fitted = train_for_use(system, halves[0], [ALWAYS]).system if is_plain else system.fit(halves[0])
+    fitted = train_for_use(system, halves[0]).system if is_plain else system.fit(halves[0])
     new = corpus_of({"late": ["привет", "", "ba"], "other script": ["как дела", "хорошо"], "silent": ["", "..."]})
 
     with pytest.warns(PredictionWarning) as offline:
@@ -68,9 +71,45 @@ def test_no_alert_comes_before_a_known_word(halves, system):
     assert answers == [[0, 0, 0], [0, 0, 0], [1, 0, 0]]
 
 
-def test_it_says_when_no_one_has_reached_the_earliest_writing(halves):
-    with pytest.warns(PredictionWarning, match="no alert before writing 5"):
-        predict(PAPERS["TVT-NB"].fit(halves[0]), FirstAlert(0, earliest=5), corpus_of({"new": ["ba", "be"]}))
+@pytest.mark.parametrize(
+    ("policy", "by"),
+    [
+        (FirstAlert(1, earliest=3), "writing"),
+        (FirstAlert(1, in_a_row=3), "writing"),
+        (FirstAlert(1, in_a_row=3), "chunk"),
+    ],
+)
+def test_it_says_how_many_have_too_few_writings_to_be_flagged(halves, policy, by):
+    new = corpus_of({"one": ["ba"], "two": ["ba", "be"], "three": ["ba", "be", "bi"]})
+    with pytest.warns(PredictionWarning, match=f"no alert before {by} 3. So far 2 of 3 subjects have too few"):
+        predict(PAPERS["TVT-NB"].fit(halves[0]), policy, new, by)
+
+
+def test_cross_validation_picks_among_several_systems_and_shows_how_each_did(corpus):
+    system, _, measures = trained = train_for_use([DateOnly(), tuned_lr(), PAPERS["LyRB"]], corpus)
+    table = trained.candidates
+    assert system.name == table["f_latency"].idxmax() == "Tuned LR" and measures == table.loc["Tuned LR"].to_dict()
+    assert table.loc["Min", ["precision", "recall", "false_alarms"]].tolist() == pytest.approx([24 / 90, 1, 1])
+    hits = 24 * measures["recall"]
+    assert measures["precision"] == pytest.approx(hits / (hits + 66 * measures["false_alarms"]))
+    assert train_for_use(tuned_lr(), corpus).measures == measures
+
+
+def test_a_policy_that_alerts_on_everyone_is_refused(corpus):
+    for system, policies in ((SS3(), [ALWAYS]), (SS3(), [FirstAlert(1e-300)]), (SS3(), [FirstAlert(0, earliest=30)])):
+        with pytest.raises(InputError, match="no policy does better than alerting on everyone"):
+            train_for_use(system, corpus, policies)
+
+
+def test_the_luck_of_the_search_does_not_pass_for_a_signal():
+    """The best of hundreds of policies nearly always beats `Min` by a little, on the subjects that it was chosen on."""
+    refused = 0
+    for seed in range(6):
+        try:
+            train_for_use(SS3(), simulate(signal=0, seed=seed, size=0.2, longest=15))
+        except InputError:
+            refused += 1
+    assert refused >= 4
 
 
 def test_only_the_chunks_that_have_arrived_are_read(halves):

@@ -137,3 +137,46 @@ def test_votes(options, chunks):
     corpus = toy_corpus([["a"]])
     vote = Vote("V", [Fixed(1, 5, 10), Fixed(2, 5, 10), Fixed(3, 5)], **options).fit(corpus)
     assert list(np.flatnonzero(vote.score(corpus)) + 1) == chunks
+
+
+@pytest.mark.parametrize(
+    ("read", "earliest", "expected"),
+    [
+        ([1, 1, 1, 1], 1, None),
+        ([1, 2, 2, 3], 1, 4),
+        ([0, 1, 2, 2], 1, None),
+        ([1, 2, 3, 3], 4, 4),
+        ([2, 4, 6, 8], 1, 3),
+    ],
+)
+def test_an_empty_chunk_is_not_one_more_in_a_row(read, earliest, expected):
+    scores = scores_of([0.9] * 4, [0.9] * 4).assign(read=[5, 6, 7, 8, *read])
+    last = decide(scores, FirstAlert(0.5, in_a_row=3, earliest=earliest)).iloc[-1]
+    assert (last["step"] if last["alert"] else None) == expected
+
+
+def test_the_search_does_not_count_empty_chunks_either():
+    one_post, three = scores_of([0.9] * 3).assign(read=1), scores_of([0.9] * 3, label=1).assign(subject=1)
+    scores = pd.concat([one_post, three]).assign(stage="validation")
+    chosen = choose_policy(scores, [FirstAlert(0.5), FirstAlert(0.5, in_a_row=3)], "f1")
+    assert chosen["alert"].tolist() == [False, True]
+
+
+def test_there_is_no_alert_after_the_latest_step():
+    decisions = decide(scores_of([0, 1, 1], [0, 0, 1]), FirstAlert(0.5, latest=2))
+    assert list(zip(decisions["step"], decisions["alert"], strict=True)) == [(2, True), (3, False)]
+
+
+def test_a_policy_learns_from_its_own_folds_validation_labels_and_no_others():
+    class Copies:
+        """Alerts on the score that the positives had."""
+
+        def fit(self, scores):
+            self.scores_ = set(scores.query("label == 1")["score"])
+
+        def alerts(self, scores):
+            return scores["score"].isin(self.scores_)
+
+    scores = two_folds("S", (0.9, 0.1), (0.1, 0.9))
+    for decided in (decide(scores, Copies()), choose_policy(scores, [Copies()])):
+        assert ((decided["alert"] == decided["label"]) == (decided["stage"] == "validation")).all()

@@ -1,7 +1,11 @@
 """`erisk predict`, and scores that were made elsewhere."""
 
+import errno
 import re
+import shutil
+import subprocess
 from contextlib import chdir
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -242,7 +246,7 @@ def test_it_says_that_no_one_has_reached_the_policys_earliest_writing(predict_wi
     pd.DataFrame({"subject": ["new"], "text": ["sad day"]}).to_csv(tmp_path / "new.csv", index=False)
     with chdir(tmp_path):
         assert predict_with("late:Late") == 0
-    assert "no one has reached that yet" in capsys.readouterr().out
+    assert "1 of 1 subjects have too few writings" in capsys.readouterr().out
 
 
 def test_one_positive_is_too_few_to_train_on(predict_with, table, tmp_path, capsys):
@@ -251,3 +255,56 @@ def test_one_positive_is_too_few_to_train_on(predict_with, table, tmp_path, caps
         tmp_path / "train.csv", index=False
     )
     assert predict_with("BoW-SVM", "--threshold", 0.5) == 2 and "1 positive" in capsys.readouterr().err
+
+
+def test_it_picks_among_systems_and_puts_each_beside_alerting_on_everyone(predict_with, capsys):
+    assert predict_with("LyRB, Tuned LR") == 0
+    said = capsys.readouterr().out
+    assert said.startswith("Tuned LR, trained on") and "false alarms" in said
+    assert re.search(r"Min +0.42 +0.27 +1.00 +1.00\n +LyRB ", said)
+    assert predict_with("LyRB,SS3", "--threshold", 0.5) == 2
+
+
+def test_with_no_signal_nothing_is_written(predict_with, table, tmp_path, capsys):
+    table.assign(text="ba").to_csv(tmp_path / "train.csv", index=False)
+    assert predict_with("SS3") == 2 and not (tmp_path / "out").exists()
+    assert "alerting on everyone" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("full_at", [1, 2, 7])
+def test_a_full_disk_leaves_all_of_a_predictions_files_old(predict_with, tmp_path, monkeypatch, full_at):
+    assert predict_with("TVT-NB", "--threshold", 0.5, "--by", "chunk") == 0
+    before, written, write = files(tmp_path / "out"), [], Path.write_bytes
+
+    def until_full(path, content):
+        written.append(path)
+        if len(written) == full_at:
+            raise OSError(errno.ENOSPC, "No space left on device")
+        return write(path, content)
+
+    monkeypatch.setattr(Path, "write_bytes", until_full)
+    assert predict_with("CSA-NB", "--threshold", 0, "--by", "chunk") == 2 and files(tmp_path / "out") == before
+
+
+def test_a_file_that_something_holds_for_a_moment_is_replaced(predict_with, tmp_path, monkeypatch):
+    refusals, replace = [PermissionError(), PermissionError()], Path.replace
+
+    def held(path, target):
+        if refusals:
+            raise refusals.pop()
+        return replace(path, target)
+
+    monkeypatch.setattr(Path, "replace", held)
+    assert predict_with("TVT-NB", "--threshold", 0.5) == 0 and not refusals and (tmp_path / "out/alerts.csv").exists()
+
+
+@pytest.mark.skipif(not shutil.which("git"), reason="It needs git")
+def test_git_ignores_what_names_subjects_and_nothing_of_the_users(run, predict_with, tmp_path):
+    run.trial("mine", [tvt()])
+    (tmp_path / "official").mkdir()
+    (tmp_path / "official/notes.md").write_text("Mine")
+    assert predict_with("TVT-NB", "--threshold", 0.5, "--by", "chunk") == 0
+    assert erisk("export", run.folder.path, "Mine", tmp_path / "official") == 0
+    subprocess.run(["git", "init", "-q"], cwd=tmp_path, check=True)
+    seen = subprocess.check_output(["git", "ls-files", "-o", "--exclude-standard", "out", "official"], cwd=tmp_path)
+    assert seen.decode().split() == ["official/.gitignore", "official/notes.md", "out/.gitignore", "out/alerts.txt"]

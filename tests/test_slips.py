@@ -1,10 +1,20 @@
 """A beginner's slip gets a few lines that name their own line or value."""
 
 import pytest
-from erisk_helpers.mended_graphs import mended
+from sklearn.naive_bayes import GaussianNB
 
 import erisk_helpers as helpers
-from erisk_helpers import TVT, BagOfWords, FirstAlert, GraphFeatures, InputError, cross_score, toy_corpus
+from erisk_helpers import (
+    TVT,
+    BagOfWords,
+    FirstAlert,
+    GraphFeatures,
+    InputError,
+    OutOfFold,
+    PerChunk,
+    cross_score,
+    toy_corpus,
+)
 from erisk_helpers.papers import Choices, paper_systems
 
 from .runs import Plain, tvt
@@ -18,7 +28,7 @@ SYSTEMS = {name: PAPERS[name] for name in ("BoW-NB", "BoW-SVM", "TVT-NB", "LyRA"
     "Length": helpers.LengthOnly(),
     "Date": helpers.DateOnly(),
     "Bayes": helpers.Bayes(),
-    "out of fold": mended("out of fold", GraphFeatures("word")),
+    "out of fold": PerChunk("out of fold", OutOfFold(GraphFeatures("word")), GaussianNB()),
 }
 
 
@@ -65,7 +75,6 @@ def test_a_function_refuses_a_table_in_place_of_a_corpus(halves, table, call):
 @pytest.mark.parametrize(
     "learn",
     [
-        SYSTEMS["BoW-SVM"].fit,
         SYSTEMS["Detector"].fit,
         SYSTEMS["Tuned LR"].fit,
         lambda train: cross_score(train, tvt()),

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from erisk_helpers import InputError, load_corpus
-from erisk_helpers.splits import make_splits, stages
+from erisk_helpers.splits import inner_folds, make_splits, stages
 
 
 def subjects_of(counts):
@@ -43,3 +43,11 @@ def test_erisk_2017_gets_the_papers_sizes():
 def test_too_few_positives(counts):
     with pytest.raises(InputError, match="Too few positive"):
         make_splits(subjects_of(counts), 0)
+
+
+def test_inner_folds_keep_groups_whole_and_hold_everyone_out_once(table):
+    corpus = load_corpus(table.drop(columns="split").assign(group=pd.factorize(table["subject"])[0] // 3))
+    folds = inner_folds(corpus)
+    assert sorted(subject for _, held in folds for subject in held.subjects.index) == list(corpus.subjects.index)
+    for rest, held in folds:
+        assert len(rest) + len(held) == len(corpus) and set(rest.subjects["group"]).isdisjoint(held.subjects["group"])

@@ -4,7 +4,7 @@ import pytest
 from scipy.stats import permutation_test
 from sklearn.metrics import roc_auc_score
 
-from erisk_helpers import Bootstrap, compare, rankings
+from erisk_helpers import Bootstrap, InputError, compare, rankings, uncertainty
 from erisk_helpers.measures import MEASURES, all_measures, auc, measure
 from erisk_helpers.uncertainty import holm
 
@@ -141,3 +141,67 @@ def test_auc_agrees_with_scikit_learn_at_any_scale(rescale):
 def test_rankings_are_the_same_at_any_scale(rescale):
     scores = noisy_scores().assign(group=range(200), delay=1)
     pd.testing.assert_frame_equal(rankings(scores.assign(score=rescale(scores["score"]))), rankings(scores))
+
+
+def test_auc_by_writing_keeps_the_last_score_of_those_who_have_stopped():
+    curves = [(1, 1, [0.2]), (1, 0, [0.5]), (1, 1, [0.9, 0.9, 0.9]), (1, 0, [0.1, 0.3, 0.1]), (2, 1, [0]), (2, 0, [1])]
+    scores = pd.DataFrame(curves, columns=["fold", "label", "score"]).reset_index(names="subject").explode("score")
+    scores = scores.astype({"score": float}).assign(stage="test", system="A", by="writing")
+    scores["step"] = scores.groupby("subject").cumcount() + 1
+    assert auc(scores, "test")["auc"].tolist() == [0.75 / 2, 0.5 / 2, 0.75 / 2]
+    with pytest.raises(InputError, match="every step"):
+        auc(scores[scores["step"] != 2], "test")
+
+
+def test_each_resamples_auc_agrees_with_scikit_learn():
+    scores = noisy_scores().assign(group=np.arange(200) // 2)
+    bootstrap = Bootstrap(scores.assign(alert=False, delay=1))
+    areas, (weights,) = bootstrap.auc(scores)["A"], bootstrap.weights(scores)
+    for row in (0, 1, 2000):
+        folds = scores.assign(weight=weights[row]).groupby("fold")
+        expected = np.mean([roc_auc_score(own["label"], own["score"], sample_weight=own["weight"]) for _, own in folds])
+        assert areas[row] == pytest.approx(expected) and expected > 0.55
+
+
+def seven_found(*others):
+    """A system that finds 7 positives whom the baseline misses has p = 2 / 2**7, and the `others` are the baseline."""
+    label = np.arange(40) < 7
+    base = pd.DataFrame({"stage": "test", "subject": range(40), "group": range(40), "label": label, "delay": 1})
+    alerts = {"Base": False, "Finds": label} | dict.fromkeys(others, False)
+    return pd.concat(base.assign(system=name, alert=alert) for name, alert in alerts.items())
+
+
+def test_a_verdict_is_corrected_for_the_number_of_rows():
+    alone, among_many = (compare(seven_found(*others), "Base").iloc[1] for others in ("", "ABCD"))
+    assert alone["p"] == among_many["p"] == pytest.approx(2 / 2**7, abs=0.004)
+    assert (alone["verdict"], among_many["verdict"]) == ("better", "not significant")
+
+
+@pytest.mark.parametrize(
+    ("aims", "verdict"),
+    [
+        (("", "erde50"), "better"),
+        (("erde50", "erde50"), "better"),
+        (("", "f1"), "not tested"),
+        (("f1", ""), "not tested"),
+    ],
+)
+def test_no_one_is_tested_on_a_measure_under_a_policy_chosen_for_another(aims, verdict):
+    found = compare(seven_found().assign(aim=np.repeat(aims, 40)), "Base").iloc[1]
+    assert found["verdict"] == verdict and np.isnan(found["p"]) == (verdict == "not tested") and found["difference"] < 0
+
+
+@pytest.mark.parametrize("name", ["erde50", "f1", "f_latency"])
+def test_batches_change_no_result(monkeypatch, name):
+    decisions = simulate(grouped, np.random.default_rng(0), "AB")
+    scores = noisy_scores().assign(group=range(200), delay=1)
+
+    def results():
+        areas = Bootstrap(scores.assign(alert=False)).auc(scores)
+        return compare(decisions, "A", name), rankings(scores), areas
+
+    whole = results()
+    monkeypatch.setattr(uncertainty, "AT_ONCE", 30_011)
+    assert max(batch.size for batch in Bootstrap(decisions).weights()) < 31_000
+    for batched, expected in zip(results(), whole, strict=True):
+        pd.testing.assert_frame_equal(batched, expected, rtol=1e-12)

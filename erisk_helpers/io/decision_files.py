@@ -9,7 +9,7 @@ from ..errors import InputError
 from .files import decoding, read_bytes
 from .problems import Fault, listed, raise_any, reading
 from .text import normalise
-from .writing import write_atomically
+from .writing import keep_from_git, write_together
 
 WAIT, RISK, NO_RISK = 0, 1, 2
 TRUTH, COUNTS, CODES = "a label, 0 or 1", "a number of writings, at least 1", "0 (wait), 1 (risk) or 2 (no risk)"
@@ -17,6 +17,9 @@ ALLOWED = {TRUTH: range(2), COUNTS: range(1, 10**9), CODES: range(3)}
 ENTRY = re.compile(r"\s*(\S(?:.*\S)?)\s+(\d{1,9})(?:\.0+)?\s*")
 FILE_NAME = re.compile(r"([^.].*)_(10|0?[1-9])\.txt", re.IGNORECASE)
 SUBFOLDER = "decisions"
+PRIVATE = "# These name subjects.\n/alerts.csv\n/decisions/\n/golden_truth.txt\n/writings_per_subject.txt"
+
+Made = Mapping[str, tuple[bool, int]]  # for each subject, whether it was alerted and in which chunk it was decided
 
 
 def read_truth(path: str | Path) -> dict[str, int]:
@@ -76,10 +79,9 @@ def read_decisions(folder: str | Path, subjects: Iterable[str]) -> tuple[str, di
 def write_decisions(
     folder: str | Path,
     org: str,
-    decisions: Mapping[str, tuple[bool, int]],
+    decisions: Made,
     labels: Mapping[str, int] | None = None,
     counts: Mapping[str, int] | None = None,
-    chunks: int = CHUNKS,
 ) -> list[Path]:
     """Write a run as the official scripts take it, in files that only the user can read.
 
@@ -89,12 +91,30 @@ def write_decisions(
         decisions: For each subject, whether it was alerted and in which chunk it was decided.
         labels: Each subject's label, for `golden_truth.txt`.
         counts: Each subject's number of writings, for `writings_per_subject.txt`.
-        chunks: How many files to write. A subject with no alert by the last of them is left at 0.
 
     Returns:
         The paths written. A truth or counts file that is there already is never among them.
     """
     folder = Path(folder).expanduser()
+    files = decision_texts(folder, org, decisions)
+    # Format 1's run folders hold exports whose ten files lie beside the counts. A new one replaces them.
+    counts_file = folder / "writings_per_subject.txt"
+    replaced = {folder / path.name for path in files if counts and counts_file.exists()}
+    lists = [(folder / "golden_truth.txt", labels, TRUTH, " "), (counts_file, counts, COUNTS, "\t\t")]
+    for path, values, kind, separator in lists:
+        if not values:
+            continue
+        text = _as_list(values, separator)
+        if not path.exists():
+            files[path] = text
+        elif text != _as_list(_read_list(path, kind), separator):
+            raise InputError(f"{path} is there already, with other entries. Choose another folder.")
+    write_privately(folder, files, replaced)
+    return list(files)
+
+
+def decision_texts(folder: Path, org: str, decisions: Made, chunks: int = CHUNKS) -> dict[Path, str]:
+    """Return the text of each of the first so many `chunks`' files. A subject with no alert by then is left at 0."""
     if not re.fullmatch(r'(?!\.)[^\\/:*?"<>|\x00-\x1f]+', org):
         raise InputError(f"{org!r} cannot be part of a file's name. Choose another name for the run.")
     if not all(1 <= chunk <= CHUNKS for _, chunk in decisions.values()):
@@ -105,27 +125,19 @@ def write_decisions(
     for chunk in range(1, chunks + 1):
         codes = {subject: _code(*decision, chunk, chunks) for subject, decision in decisions.items()}
         files[folder / SUBFOLDER / f"{org}_{chunk}.txt"] = _as_list(codes, "\t\t")
-    # Format 1's run folders hold exports whose ten files lie beside the counts. A new one replaces them.
-    counts_file = folder / "writings_per_subject.txt"
-    replaced = {folder / path.name for path in files if counts and counts_file.exists()}
+    return files
+
+
+def write_privately(folder: Path, files: dict[Path, str], replaced: set[Path]) -> None:
+    """Write some `files` that name subjects to a `folder`, all or none, in place of some that are `replaced`."""
     beside = [path for path in folder.glob("*") if FILE_NAME.fullmatch(path.name)]
-    for path in [*beside, *folder.glob(f"{SUBFOLDER}/[!.]*")]:
-        if path not in files and path not in replaced:
+    if any(path.parent != folder for path in files):
+        for path in sorted({*beside, *folder.glob(f"{SUBFOLDER}/[!.]*")} - files.keys() - replaced):
             raise InputError(f"{path} is not part of this run. Give each run a folder of its own.")
-    lists = [(folder / "golden_truth.txt", labels, TRUTH, " "), (counts_file, counts, COUNTS, "\t\t")]
-    for path, values, kind, separator in lists:
-        if not values:
-            continue
-        text = _as_list(values, separator)
-        if not path.exists():
-            files[path] = text
-        elif text != _as_list(_read_list(path, kind), separator):
-            raise InputError(f"{path} is there already, with other entries. Choose another folder.")
-    for path, text in files.items():
-        write_atomically(path, text, private=True)
-    for path in replaced:
+    keep_from_git(folder, PRIVATE)
+    write_together(files, private=True)
+    for path in replaced - files.keys():
         path.unlink(missing_ok=True)
-    return list(files)
 
 
 def _code(alert: bool, decided: int, chunk: int, last: int) -> int:
