@@ -2,6 +2,7 @@
 
 import re
 import sys
+import zlib
 from collections.abc import Callable, Iterable
 from itertools import cycle
 from typing import Any
@@ -12,17 +13,17 @@ from .table import html_text
 
 # A system, an origin or a class keeps one place in the style's cycle of colours. A system goes by how its name begins.
 PLACES = {
-    "C0": ("negative", "paper", "TVT", "Best of papers"),
-    "C1": ("positive", "workbook", "Detector"),
-    "C2": ("user", "CSA"),
-    "C3": ("LyRA",),
-    "C4": ("BoW",),
-    "C5": ("LyRB",),
-    "C6": ("Ideal", "Bayes", "Oracle", "SS3"),
-    "C7": ("baseline", "Length", "Date", "Min", "Never"),
-    "C8": ("LyRC", "Tuned LR"),
-    "C9": ("LyRD",),
-    "C10": ("LyRE",),
+    "C0": "negative|paper|TVT|Best of papers",
+    "C1": "positive|workbook|Detector",
+    "C2": "user|CSA",
+    "C3": "LyRA",
+    "C4": "BoW",
+    "C5": "LyRB",
+    "C6": "Ideal|Bayes|Oracle|SS3",
+    "C7": "baseline|Length|Date|Min|Never",
+    "C8": "LyRC|Tuned LR",
+    "C9": "LyRD",
+    "C10": "LyRE",
 }
 
 
@@ -33,14 +34,9 @@ def colours(names: Iterable[Any]) -> dict[Any, str]:
     {'TVT-NB': 'C0', 'Mine': 'C1'}
     """
     names = list(dict.fromkeys(names))
-    own = {name: colour for name in names for colour, words in PLACES.items() if begins_with(str(name), words)}
+    own = {name: colour for name in names for colour, words in PLACES.items() if re.match(rf"({words})\b", str(name))}
     free = cycle([colour for colour in PLACES if colour not in own.values()] or PLACES)
     return {name: own.get(name) or next(free) for name in names}
-
-
-def begins_with(name: str, words: Iterable[str]) -> bool:
-    """Return whether a `name` begins with one of some whole `words`: "Min" does not begin "Mine"."""
-    return any(re.match(rf"{word}\b", name) for word in words)
 
 
 class Statement(str):
@@ -63,27 +59,44 @@ def say(text: str) -> Statement:
 
 
 def check(answer: Any, expected: Any, hint: str = "") -> Statement:
-    """Say whether the `answer` to an exercise is the `expected` number or numbers, to two decimals, or give a `hint`.
+    """Say whether the `answer` to an exercise is right, to two decimals, or give a `hint`.
+
+    Args:
+        answer: A number, or a list or table of numbers. None stands for no answer.
+        expected: The right answer or, so that a student cannot read it, its `fingerprint`.
+        hint: What to say after a wrong answer.
 
     >>> check(2 / 4, 0.5)
     Correct.
-    >>> check([1, 2, 3], [1, 2], hint="Leave out the last.")
-    Not quite. Your answer has the shape (3,), and not (2,). Leave out the last.
+    >>> check([1, 2, 3], fingerprint([1, 2]), hint="Leave out the last.")
+    Not quite. Your answer is [1. 2. 3.]. Leave out the last.
     >>> check({"f1": 0.5}, 0.5)
     Give your answer as a number, or as a list or table of numbers.
     """
-    if answer is None:
-        return say("Not answered yet.")
     try:
+        if all(value is None for value in np.ravel(answer)):
+            return say("Not answered yet.")
         answer = np.asarray(answer, dtype=float).squeeze()
     except (TypeError, ValueError):
         return say("Give your answer as a number, or as a list or table of numbers.")
-    expected = np.asarray(expected, dtype=float).squeeze()
-    if answer.shape != expected.shape:
-        return say(f"Not quite. Your answer has the shape {answer.shape}, and not {expected.shape}. {hint}")
-    if np.allclose(answer, expected, atol=0.005):
-        return say("Correct.")
-    return say(f"Not quite. Your answer is {answer.round(4)}. {hint}")
+    if isinstance(expected, str):
+        is_right = fingerprint(answer) == expected
+    else:
+        expected = np.asarray(expected, dtype=float).squeeze()
+        is_right = answer.shape == expected.shape and np.allclose(answer, expected, atol=0.005)
+    return say("Correct." if is_right else f"Not quite. Your answer is {answer.round(4)}. {hint}")
+
+
+def fingerprint(answer: Any) -> str:
+    """Return a checksum of an `answer`, rounded to two decimals, for `check` to take in its place.
+
+    Keep the answer's numbers away from halves such as 0.125, which two right methods may round differently.
+
+    >>> fingerprint(1 / 3) == fingerprint(0.33)
+    True
+    """
+    rounded = np.asarray(answer, dtype=float).squeeze().round(2) + 0  # adding turns -0.0 into 0.0
+    return f"{zlib.crc32(str(rounded.tolist()).encode()):08x}"
 
 
 def shell() -> Any:
