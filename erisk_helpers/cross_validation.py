@@ -36,9 +36,9 @@ def cross_score(corpus: Corpus, *systems: Any, by: str = "chunk", seed: int = 0,
     return score_folds(corpus, Folds.of(corpus, seed), systems, by, jobs)
 
 
-def score_folds(corpus: Corpus, folds: Folds, systems: Systems, by: str, jobs: int) -> Scores:
+def score_folds(corpus: Corpus, folds: Folds, systems: Systems, by: str, jobs: int, scheduler: str = "") -> Scores:
     """Return the `systems`' table of scores in every stage of some `folds`."""
-    scored = zip(systems, score_stages(corpus, folds, systems, by, jobs=jobs), strict=True)
+    scored = zip(systems, score_stages(corpus, folds, systems, by, jobs=jobs, scheduler=scheduler), strict=True)
     tables = (scores[by].assign(system=system.name, origin=origin_of(system)) for system, scores in scored)
     return folds.labelled(pd.concat(tables, ignore_index=True))
 

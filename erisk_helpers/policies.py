@@ -167,7 +167,7 @@ def check_reads_in_order(policy: Any, scores: Scores) -> None:
         if len(changes := step[read][alerts_of(policy, others)[read[kept]] != alerts[read]]):
             raise InputError(
                 f"The policy '{describe(policy)}' looks ahead: an answer at step {changes.min()} changed with the "
-                f"scores after step {cut}. It may depend only on the rows up to its own step, and not on chance."
+                f"scores after step {cut}. It may use only its own subject's rows up to that step, and no chance."
             )
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from scipy.special import expit
 from sklearn.model_selection import ParameterGrid
 
@@ -20,7 +21,8 @@ class Tuned(Estimator):
     """A system that takes the parameters in a grid that have the best AUC on its training subjects.
 
     The whole system, its representation included, is fitted anew in each of three folds that keep subjects and groups
-    whole. The AUC is over the scores at all ten chunks. `best_params_` has the choice, and `system_` the final fit.
+    whole. The AUC is over the scores at all ten chunks. `best_params_` has the choice, `best_score_` its AUC,
+    and `system_` the final fit.
 
     Args:
         system: Anything with `name`, `fit` and `score`.
@@ -54,12 +56,14 @@ class Tuned(Estimator):
         self.words_ = training_words(train)
         grid = ParameterGrid(self.grid)
         candidates = list(map(self._variant, grid))
-        areas, held_out = np.zeros(len(grid)), []
+        areas, held_out = [], []  # a row for each fold, and a column for each candidate
         for rest, held in inner_folds(train, self.seed, 3):
             if np.ptp(rest.labels):  # a few groups may hold one class only
                 held_out.append([scores_of(fitted_copy(own, rest), held.unlabelled()) for own in candidates])
-                areas += np.nan_to_num([roc_area(held.labels_at(own), own) for own in held_out[-1]])
-        best = areas.argmax()
+                areas.append([roc_area(held.labels_at(scores), scores) for scores in held_out[-1]])
+        means = pd.DataFrame(areas).mean().to_numpy()
+        best = means.argmax()
+        self.best_score_ = means[best]
         self.best_params_ = grid[best]
         self.system_ = fitted_copy(candidates[best], train)
         odds = log_odds(np.hstack(held_out)[best])

@@ -2,11 +2,13 @@
 
 import os
 import pickle
+import ssl
 import subprocess
 import sys
 import threading
 from contextlib import contextmanager
 from pathlib import Path
+from urllib.error import URLError
 
 import nbformat
 import pandas as pd
@@ -113,3 +115,16 @@ def test_the_loop_survives_a_bad_server_and_a_kill(fitted, halves, rounds, tmp_p
     assert [client.returncode == 0 for client in clients] == [False, True] and not faults
     assert said.count(b"does not answer") == 2 and said.count(b"still holds") == 1 and b"s3cret" not in said
     check_answers(server, fitted, halves[1])
+
+
+def test_a_certificate_that_is_not_trusted_is_not_taken_for_an_outage(monkeypatch):
+    def untrusted(*_, **__):
+        error = ssl.SSLCertVerificationError()
+        error.verify_message = "self-signed certificate"
+        raise URLError(error)
+
+    monkeypatch.setenv("ERISK_TOKEN", "s3cret")
+    exec(CLIENT, names := {})
+    names["urlopen"] = untrusted
+    with pytest.raises(InputError, match="not trusted: self-signed certificate"):
+        names["take_part"]([], "https://127.0.0.1", wait=0)

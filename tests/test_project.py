@@ -4,6 +4,7 @@ import ast
 import json
 import re
 import tomllib
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import papermill
@@ -41,7 +42,9 @@ def test_a_notebook_is_committed_as_nbval_needs_it(path):
 def test_a_parameter_has_one_default_and_is_documented():
     documented, defaults = (ROOT / "docs/parameters.md").read_text(encoding="utf-8"), {}
     for name, value in (item for path in NOTEBOOKS for item in declared(path).items()):
-        assert (name == "seed" or defaults.setdefault(name, value) == value) and f"`{name}`" in documented
+        assert (
+            name in ("seed", "needs", "sets") or defaults.setdefault(name, value) == value
+        ) and f"`{name}`" in documented
     assert all(f"`{name}`" in documented for name in declared(STUDY))
 
 
@@ -71,9 +74,19 @@ def test_the_python_in_the_reference_runs():
     assert len(names["stream"].history()) == 5
 
 
-def test_no_method_imports_what_only_serves_it():
+def imports_of(path):
+    """The helper's own modules that one of them imports, wherever in the file."""
+    found = set()
+    for node in ast.walk(ast.parse(path.read_bytes())):
+        if isinstance(node, ast.ImportFrom) and node.level:
+            base = path.parents[node.level - 1].joinpath(*(node.module or "").split("."))
+            found |= {own.with_suffix(".py") for own in (base, *(base / alias.name for alias in node.names))}
+    return {own for own in found if own.is_file()}
+
+
+def test_imports_have_no_cycle_and_no_method_imports_what_only_serves_it():
+    graph = {path: imports_of(path) for path in (ROOT / "erisk_helpers").rglob("*.py")}
+    assert len(list(TopologicalSorter(graph).static_order())) == len(graph) > 50
     for path in (ROOT / "erisk_helpers").glob("[!_]*.py"):
-        imports = [node for node in ast.walk(ast.parse(path.read_bytes())) if isinstance(node, ast.ImportFrom)]
-        assert not {(node.module or "").split(".")[0] for node in imports if node.level} & {"run", "display", "cli"}, (
-            path
-        )
+        served_by = {own.parent.name for own in graph[path] if own.name != "progress.py"}
+        assert not served_by & {"run", "display", "cli"}, path

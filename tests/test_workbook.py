@@ -63,7 +63,7 @@ def test_every_solution_passes_its_check_on_another_corpus(whole):
         assert len(said["solution"]) == len(said["check"]) and all("Correct." in text for text in said["solution"])
 
 
-@pytest.mark.parametrize("release", ["0.1", "0.2"])
+@pytest.mark.parametrize("release", ["0.1", "0.2", "0.3"])
 def test_a_released_notebook_10_still_runs(home, reproduction, tmp_path, release):
     """That of 0.2 lacks its one `Plot`."""
     run = shutil.copytree(reproduction, tmp_path / "run")
