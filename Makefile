@@ -36,9 +36,11 @@ book: $(READY)
 	rm -r _build/html _build/jupyter_execute _build/.doctrees
 	cp _build/README.html _build/index.html
 
+# Naming the shell stops Jupyter from starting a login shell, which can take .venv off a terminal's PATH.
 lab: $(READY)
 	$(BIN)/erisk init lab
-	. $(BIN)/activate && jupyter lab --ServerApp.root_dir=. lab/00_start_here.ipynb $(ARGS)
+	. $(BIN)/activate && jupyter lab --ServerApp.root_dir=. \
+		--ServerApp.terminado_settings="{'shell_command': ['$${SHELL:-sh}']}" lab/00_start_here.ipynb $(ARGS)
 
 refresh: $(READY)
 	$(BIN)/python -m tools.refresh

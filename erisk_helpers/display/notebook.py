@@ -25,6 +25,16 @@ PLACES = {
     "C9": "LyRD",
     "C10": "LyRE",
 }
+# In a reopened notebook no kernel is behind the controls. They would move to no effect, among broken-link icons.
+CONTROLS_STYLE = """<style>
+.explore { flex-wrap: wrap; }
+.explore > .widget-output { width: 100%; }
+.explore > .widget-html, .explore .jupyter-widgets-disconnected::before,
+.explore.jupyter-widgets-disconnected > :not(.widget-output) { display: none; }
+.explore.jupyter-widgets-disconnected::before {
+  content: "This output was saved earlier. Run the notebook to get its controls back."; font: inherit; color: inherit;
+}
+</style>"""
 
 
 def colours(names: Iterable[Any]) -> dict[Any, str]:
@@ -96,7 +106,7 @@ def fingerprint(answer: Any) -> str:
     True
     """
     rounded = np.asarray(answer, dtype=float).squeeze().round(2) + 0  # adding turns -0.0 into 0.0
-    return f"{zlib.crc32(str(rounded.tolist()).encode()):08x}"
+    return format(zlib.crc32(str(rounded.tolist()).encode()), "08x")
 
 
 def shell() -> Any:
@@ -123,12 +133,12 @@ def explore(show: Callable[..., None], **controls: Any) -> None:
     Under papermill or nbval nobody can move them, and a live widget can hang the run, so `show` is called just once.
     """
     from IPython.display import display
-    from ipywidgets import HBox, Layout, VBox, interactive_output
+    from ipywidgets import HTML, Box, interactive_output
 
     if not is_live():
         show(**{name: control.value for name, control in controls.items()})
         return
     for name, control in controls.items():
         control.description = control.description or name
-    row = HBox(list(controls.values()), layout=Layout(flex_flow="row wrap"))
-    display(VBox([row, interactive_output(show, controls)]))
+    parts = [HTML(CONTROLS_STYLE), *controls.values(), interactive_output(show, controls)]
+    display(Box(parts).add_class("explore"))
