@@ -63,11 +63,12 @@ def steps_of(ids: pd.Index, read_by_chunk: np.ndarray, by: str) -> Steps:
 
 @dataclass
 class About:
-    """What is known of a corpus beside its tables. Only `excluded` names a subject, and nothing quotes one."""
+    """What is known of a corpus beside its tables. Only the two lists of ids name anyone, and nothing quotes anyone."""
 
     description: str = ""  # what the subjects and the label are, in a sentence or two
     notes: list[str] = field(default_factory=list)  # what the loader noticed
     excluded: list[str] = field(default_factory=list)  # the subjects that were left out on request
+    other_ids: list[str] = field(default_factory=list)  # every id that was read and is no subject's, so it stays masked
     chunks_so_far: int = CHUNKS  # fewer for a release that is still arriving
 
 

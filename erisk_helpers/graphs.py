@@ -17,7 +17,7 @@ from .counts import Terms, edge_counts, term_counts
 from .counts.counting import FUNCTION_COUNTS, keeping
 from .errors import one_of, whole_number
 from .measures import ratio
-from .representation import FEWEST_TO_SHOW, KnownTerms, Representation, may_be_named, shared_features
+from .representation import KnownTerms, Representation, may_be_named, shared_features, widely_used
 from .splits import inner_folds
 
 COLUMNS = [f"{measure}_{side}" for side in ("pos", "neg") for measure in ("cs", "vs", "nvs", "dice")]
@@ -90,6 +90,7 @@ class GraphFeatures(Representation):
         self.node_count_ = np.count_nonzero(self.node_users_, axis=1)
         self.edge_count_ = np.count_nonzero(self.edge_users_, axis=1)
         self.showable_ = nodes.vocabulary.only(may_be_named(train, self.terms, union.node_users.sum(axis=0)))
+        self.common_ = widely_used(train, edge_counts, self.terms, np.add(*union.edge_users)).compress(has_edge)
         return self
 
     def features(self, corpus: Corpus, read: Steps) -> pd.DataFrame:
@@ -111,10 +112,10 @@ class GraphFeatures(Representation):
     def inspect(self, top: int = 8) -> pd.DataFrame:
         """Return the `top` edges that most favour each class, with the share of each class that has them.
 
-        Only edges that five or more training subjects have are named, and none that holds a subject's id.
+        Only edges that five or more groups of training subjects have are named, and none that holds a subject's id.
         """
         ends = pc.is_in(self.edges_.terms, self.showable_.terms).to_numpy(zero_copy_only=False)
-        common = np.flatnonzero((self.edge_users_.sum(axis=0) >= FEWEST_TO_SHOW) & self.edges_.joining(ends))
+        common = np.flatnonzero(self.common_ & self.edges_.joining(ends))
         positives, negatives = self.edge_users_[:, common] / self.subjects_
         gap = pd.Series(positives - negatives).round(12)
         best = gap[gap > 0].nlargest(top).index.append(gap[gap < 0].nsmallest(top).index)

@@ -1,7 +1,7 @@
 """What every representation shares: it learns from training subjects, then describes any prefix of a history."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from copy import deepcopy
 from typing import Any, Self, TypeAlias
 
@@ -19,7 +19,7 @@ from .errors import InputError
 from .estimators import Estimator, identity
 from .sharing import shared
 
-FEWEST_TO_SHOW = 5  # a term that fewer training subjects use might identify one of them
+FEWEST_TO_SHOW = 5  # a term that fewer training subjects use might identify one of them. A group counts once
 NO_EFFECTS = pd.Series([], pd.Index([], "str"), float)  # from a system that cannot tell which terms raise a score
 
 Matrix: TypeAlias = sparse.csr_array  # a row for each document, and a column for each term
@@ -137,7 +137,7 @@ class KnownTerms:
     """The terms of one `kind` that `min_subjects` of `train` use: all of them, or only the `most` commonest.
 
     If they are `needed`, there must be some. For each term of the `vocabulary`, `users` says how many training
-    subjects use it, and `showable` whether it may be shown: five or more of them use it, and it holds no subject's id.
+    subjects use it, and `showable` whether it may be shown: five or more groups use it, and it holds no subject's id.
     """
 
     def __init__(self, train: Corpus, kind: Terms, most: int = 0, min_subjects: float = 1, needed: bool = True) -> None:
@@ -165,18 +165,28 @@ def training_words(train: Corpus) -> Vocabulary:
 
 
 def free_of_ids(terms: Iterable[str], corpus: Corpus) -> Mask:
-    """Return a mask of the `terms` that hold no word of the id of any subject of the whole `corpus`."""
-
-    def words_in(text: str) -> list[str]:
-        # An id may stand in a possessive, or between the underscores that mark italics.
-        return WORD_OR_BREAK.findall(re.sub(r"['’]|\b_+|_+\b", " ", text.lower()))
-
-    private = once(corpus, "words of ids", lambda whole: set(words_in(" ".join(whole.subjects.index))))
-    return np.array([private.isdisjoint(words_in(term)) for term in terms], dtype=bool)
+    """Return a mask of the `terms` that hold no word of any id that was read with the whole `corpus`."""
+    private = once(corpus, "words of ids", _words_of_ids)
+    return np.array([private.isdisjoint(_words_in(term)) for term in terms], dtype=bool)
 
 
-def may_be_named(corpus: Corpus, kind: Terms, users: np.ndarray) -> Mask:
-    """Return a mask over a `corpus`'s terms of one `kind`: those that have enough training `users`, and hold no id."""
+def _words_of_ids(whole: Corpus) -> set[str]:
+    words = set(_words_in(" ".join([*whole.subjects.index, *whole.about.other_ids])))
+    # Markdown writes Ann_Lee as Ann\_Lee, which is two words. They are ordinary ones unless someone has done so.
+    texts = whole.writings["text"]
+    for name in re.findall(r"[\w\\]+", " ".join(texts[texts.str.contains(r"\\_")])):
+        if words.intersection(_words_in(name.replace("\\", ""))):
+            words.update(_words_in(name))
+    return words
+
+
+def _words_in(text: str) -> list[str]:
+    # An id may stand in a possessive, or between the underscores that mark italics.
+    return WORD_OR_BREAK.findall(re.sub(r"['’]|\b_+|_+\b", " ", text.lower()))
+
+
+def may_be_named(train: Corpus, kind: Terms, users: np.ndarray) -> Mask:
+    """Return a mask over the terms of one `kind`: those that have enough `users` in `train`, and hold no id."""
 
     def find(whole: Corpus) -> Mask:
         counts = term_counts(whole, kind)
@@ -184,4 +194,25 @@ def may_be_named(corpus: Corpus, kind: Terms, users: np.ndarray) -> Mask:
         mask[mask] = free_of_ids(counts.vocabulary.names(np.flatnonzero(mask)), whole)
         return mask
 
-    return once(corpus, ("may be named", kind), find) & (users >= FEWEST_TO_SHOW)
+    return once(train, ("may be named", kind), find) & widely_used(train, term_counts, kind, users)
+
+
+def widely_used(train: Corpus, count: Callable, kind: Terms, users: np.ndarray) -> Mask:
+    """Return a mask of the terms or edges, as `count` gives them, whose `users` are of enough groups of `train`."""
+    groups = train.source.subjects["group"]
+    has_company = groups.duplicated(keep=False).to_numpy()
+    group_of, names = pd.factorize(groups[has_company])
+
+    def surplus(whole: Corpus) -> Matrix:
+        """Return how many users each group has beyond its first, for each term or edge."""
+        counts = count(whole, kind)
+        uses = counts.matrix(whole.prefixes(CHUNKS)[has_company], counts.vocabulary, cumulative=False)
+        uses.data[:] = 1
+        members = sparse.eye_array(len(names), format="csr")[:, group_of] @ uses
+        members.data -= 1
+        members.eliminate_zeros()
+        return members
+
+    if len(names):
+        users = users - names.isin(train.subjects["group"]) @ once(train, (count, kind), surplus)
+    return users >= FEWEST_TO_SHOW

@@ -90,6 +90,7 @@ def load_corpus(
                 f"There is no {listed('subject', absent)} to leave out. Correct the option exclude (--exclude)."
             )
         about.excluded = sorted(options.exclude & options.seen)
+        about.other_ids = sorted(options.seen.difference(subjects.index))
         if not labelled:
             subjects = subjects.filter(["place", "group"])
         if "split" in subjects and subjects["split"].nunique() < 2:

@@ -22,7 +22,7 @@ def workspace() -> Path:
 def on_disk(path: Path) -> Path | None:
     """Return the `path` if it exists, or the zip that it leads into, or None."""
     zips = (up for up in path.parents if up.suffix.lower() == ".zip" and up.is_file())
-    return path if path.exists() else next(zips, None)
+    return path if os.path.exists(path) else next(zips, None)  # noqa: PTH110 - pathlib raises if the name is too long
 
 
 def find(path: str | os.PathLike) -> Path:

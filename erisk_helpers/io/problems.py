@@ -1,5 +1,7 @@
 """Say what is wrong with an input."""
 
+import os
+import shlex
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
@@ -47,3 +49,9 @@ def listed(noun: object, items: Iterable[object]) -> str:
     more = f" and {len(items) - SHOWN:,} more" if len(items) > SHOWN else ""
     plural = "s" if len(items) > 1 else ""
     return f"{noun}{plural} {', '.join(map(str, items[:SHOWN]))}{more}"
+
+
+def quoted(argument: str) -> str:
+    """Return an `argument` as it must be typed in a command. Windows' cmd knows only double quotes."""
+    in_unix = shlex.quote(argument)
+    return f'"{argument}"' if os.name == "nt" and in_unix != argument else in_unix

@@ -1,7 +1,6 @@
 """Read an eRisk release of any year into checked subjects and writings. No one is lost or merged."""
 
 import re
-import shlex
 from collections import defaultdict
 from itertools import chain
 from os.path import commonprefix
@@ -18,7 +17,7 @@ from .dates import parse_dates
 from .decision_files import COUNTS, ENTRY, FILE_NAME, TRUTH, parse_list
 from .files import list_files
 from .options import Options, Tables
-from .problems import Fault, listed, raise_any, reading
+from .problems import Fault, listed, quoted, raise_any, reading
 from .subject_files import CHUNK, WHOLE, File, read_file, words_in
 
 CLASS = r"(?<![a-z])(pos|neg)(?:itives?|atives?)?(?![a-z])"
@@ -57,7 +56,7 @@ def read_release(root: Path, options: Options) -> Tables:
             rows[subject] = own[0].path, own[0].folders, min(truth[subject].values(), default=""), label
         except InputError as error:
             problems.append(
-                f"{error} To go on without this subject, set the option exclude (--exclude) to {shlex.quote(subject)}."
+                f"{error} To go on without this subject, set the option exclude (--exclude) to {quoted(subject)}."
             )
     raise_any(problems)
     subjects = pd.DataFrame(rows.values(), list(rows), ["place", "folders", "truth", "label"])
@@ -209,7 +208,7 @@ def _how_to_pick(root: Path, folders: list[tuple[str, ...]]) -> str:
     """Return a sentence with a command for each part of `root`, given the `folders` above its subjects' files."""
     depth = len(commonprefix(folders))
     parts = sorted({root.joinpath(*names[: depth + 1]) for names in folders if len(names) > depth})
-    commands = "".join(f"\n    erisk run --corpus {shlex.quote(str(part))}" for part in parts)
+    commands = "".join(f"\n    erisk run --corpus {quoted(str(part))}" for part in parts)
     return (
         "Pick one part, in a folder of its own. "
         f"To test on another, add the option test_corpus (--test-corpus).{commands}"
