@@ -66,9 +66,11 @@ def check_no_look_ahead(fitted: Any, corpus: Corpus, scores: StepScores, by: str
     if ranked.empty:
         return
     few = corpus.select(ranked.index[np.linspace(0, len(ranked) - 1, FEW, dtype=int)]).unlabelled()
-    whole = scores_of(fitted, few, by)
     for cut in cuts:
-        changes = differing(whole, scores_of(fitted, cut_short(few, cut, by), by).loc[:, :cut])
+        early = scores_of(fitted, cut_short(few, cut, by), by).loc[:, :cut]
+        changes = differing(scores, early)
+        if len(changes):  # which may be only because fewer subjects were scored together
+            changes = differing(scores_of(fitted, few, by), early)
         if len(changes):
             (_, step), (before, after) = next(changes.sort_index(level="step").iterrows())
             raise InputError(
@@ -95,8 +97,9 @@ def cut_short(corpus: Corpus, step: int, by: str) -> Corpus:
 
 def differing(scores: StepScores, others: StepScores) -> pd.DataFrame:
     """Return the steps at which `others` differ from `scores` by more than a network's last digits may."""
-    both = pd.concat([scores, others], axis="columns", join="inner")
-    return both[~np.isclose(both.iloc[:, 0], both.iloc[:, 1], rtol=1e-5, atol=1e-4 * np.ptp(scores))]
+    before = scores.reindex(others.index)
+    is_close = np.isclose(before, others, rtol=1e-5, atol=1e-4 * np.ptp(scores))
+    return pd.DataFrame({"before": before, "after": others})[~is_close]
 
 
 def check_policy(policy: Any) -> None:

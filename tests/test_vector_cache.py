@@ -2,6 +2,7 @@ import os
 
 import numpy as np
 
+from erisk_helpers import Embeddings, toy_corpus
 from erisk_helpers.io import vector_cache
 
 
@@ -22,3 +23,14 @@ def test_vectors_are_made_once_for_each_model_and_kept_private(tmp_path, monkeyp
     for path in (tmp_path / "cache", *(tmp_path / "cache").iterdir()):
         assert os.name != "posix" or not path.stat().st_mode & 0o077
         assert path.is_dir() or b"secret" not in path.read_bytes()
+
+
+def test_each_writings_embedding_lines_up_with_a_selections_writings(monkeypatch):
+    monkeypatch.setattr(Embeddings, "_vectors", lambda _, corpus: corpus.text_bytes()[:, None] * [1.0, -1.0])
+    corpus = toy_corpus([["a", "bbb", "cc"]], [["dddd"]]).select(["positive 1"])
+    assert corpus.running_max(Embeddings().vectors(corpus), "writing").to_numpy().tolist() == [
+        [1, -1],
+        [3, -1],
+        [3, -1],
+    ]
+    assert Embeddings().fit(corpus).transform(corpus, "writing")["embedding_0"].tolist() == [1, 2, 2]
