@@ -75,5 +75,6 @@ def test_a_new_name_needs_no_restart_and_a_replaced_system_does(path, cell):
 
 
 def test_a_cell_that_fails_is_brought_into_view(path, cell):
+    assert "Run notebook 01 first" in (shown := cell("Run('02')")) and "scrollIntoView" in shown
     assert "scrollIntoView" not in cell(f"run = Run.start({path!r})")
     assert "scrollIntoView" in cell("run.scores('Nobody')")

@@ -7,7 +7,7 @@ import matplotlib.pyplot as plt
 import pandas as pd
 import pytest
 
-from erisk_helpers import ExpectedCost, InputError, Run, add_baselines, import_scores, publish
+from erisk_helpers import ExpectedCost, InputError, Run, add_baselines, import_scores, publish, summarise
 
 from .runs import erisk, files, tagged, tvt, write_notebook
 
@@ -71,18 +71,22 @@ def test_diff_takes_a_plain_folder_and_says_what_it_left_out(run, workspace, cap
     assert list(files("plain")) == ["both.csv"]
 
 
-@pytest.fixture(params=[1, 2], ids="format {}".format)
+@pytest.fixture(params=[1, 2, 3], ids="format {}".format)
 def old(request, tmp_path):
     return shutil.copytree(FIXTURES / f"run-format-{request.param}", tmp_path / "old")
 
 
 def test_an_old_folder_opens_whole_and_unchanged_with_the_eq3_that_it_recorded(old):
+    (old / "held_out/Detector.parquet").write_text("It is left alone, and never read.")
     before, run = files(old), Run("09", run_dir=str(old))
     for batch in run.folder.names("decisions"):
-        stored = pd.read_parquet(run.folder.file(f"decisions/{batch}")).reset_index(drop=True)
-        assert run.decisions(batch, by=stored["by"][0])[stored.columns].equals(stored)
-    assert run.scores("TVT-NB")["score"].equals(pd.read_parquet(run.folder.file("scores/TVT-NB"))["score"])
-    again = run.evaluate(run.scores("Detector"), ExpectedCost(), stage="test")["erde50"].item()
+        for by, stored in pd.read_parquet(run.folder.file(f"decisions/{batch}")).groupby("by"):
+            assert run.decisions(batch, by=by)[stored.columns].equals(stored.reset_index(drop=True))
+    for name in run.folder.names("scores"):
+        for by, stored in pd.read_parquet(run.folder.file(f"scores/{name}")).groupby("by"):
+            assert run.scores(name, by=by)["score"].tolist() == stored["score"].tolist()
+    assert len(run.evaluate(run.scores("Detector"), ExpectedCost())) == 1
+    again = summarise(run.decisions("detector"))["erde50"].item()
     board = pd.read_csv(old / "tables/leaderboard.csv", index_col=0)
     assert again == pytest.approx(board.loc["Detector", "erde50"], abs=1e-4)
     assert run.choices.eq3 == "normalised" and len(run.exhibit("leaderboard")) == len(board)
@@ -102,6 +106,7 @@ def test_an_old_folder_is_redrawn_and_takes_new_systems(old, workspace):
     with pytest.raises(InputError, match="f has changed"):
         Run("05", run_dir=str(old)).decisions("chosen")
     assert len(Run("05", run_dir=str(old)).decisions("imported New", "detector"))
+    assert files(old / "held_out") == files(released / "held_out") != {}
 
 
 def test_starting_a_stored_run_again_keeps_its_eq3(run, path):

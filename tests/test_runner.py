@@ -117,8 +117,8 @@ def test_a_failure_ends_what_the_other_notebooks_have_started(workspace):
     start = "child = subprocess.Popen([sys.executable, '-c', 'import time; time.sleep(600)'])"
     note = "open('part', 'w').write(str(child.pid)); os.rename('part', 'pid'); child.wait()"
     write_notebook(workspace / "in/01_a.ipynb", "import os, subprocess, sys", start, note)
-    wait = "import os, time  # needs=[]\nwhile not os.path.exists('pid'):\n    time.sleep(0.1)\n1 / 0"
-    write_notebook(workspace / "in/02_b.ipynb", wait)
+    wait = "import os, time\nwhile not os.path.exists('pid'):\n    time.sleep(0.1)\n1 / 0"
+    write_notebook(workspace / "in/02_b.ipynb", wait, parameters="needs = []")
     assert erisk("run", "--notebooks", "in", "--out", "run") == 2
     with suppress(psutil.NoSuchProcess):
         assert psutil.Process(int((workspace / "pid").read_text())).status() == psutil.STATUS_ZOMBIE
@@ -150,6 +150,8 @@ Run.start(corpus, run_dir).score(Slow())"""
     write_notebook(workspace / "in/01_slow.ipynb", "from erisk_helpers import Run", slow)
     command = [sys.executable, "-m", "erisk_helpers", "run", "--notebooks", "in", "--corpus", path]
     options = {"stderr": subprocess.PIPE, "text": True, "env": os.environ | {"TMPDIR": str(workspace)}}
+    # A job that a script starts with & ignores Ctrl-C, and so would its child.
+    options["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
     with subprocess.Popen(command, start_new_session=True, **options) as process:
         while not (workspace / "scoring").exists() and process.poll() is None:
             time.sleep(0.1)
@@ -179,14 +181,9 @@ def test_a_seed_set_in_the_first_notebook_carries_through_and_a_copy_of_the_run_
 
 
 def test_the_order_follows_from_what_each_notebook_needs(tmp_path):
-    for name, source in {
-        "01": "Run.start()",
-        "02": 'Run(needs=["01"])',
-        "03": 'Run(needs=["01"])',
-        "04": 'Run(needs=["03"])',
-        "05": "",
-    }.items():
-        write_notebook(tmp_path / f"{name}_x.ipynb", source)
+    for name, needed in {"01": [], "02": ["01"], "03": ["01"], "04": ["03"]}.items():
+        write_notebook(tmp_path / f"{name}_x.ipynb", '# needs=["02"]', parameters=f"needs = {needed}")
+    write_notebook(tmp_path / "05_x.ipynb", 'Run("05", needs=["01"])')  # only the parameters cell counts
     found = {
         path.name[:2]: sorted(other.name[:2] for other in before)
         for path, before in needs(find_notebooks(tmp_path)).items()

@@ -15,14 +15,14 @@ import pyarrow.parquet as pq
 from filelock import BaseFileLock, FileLock
 
 from ..errors import InputError
-from ..io.writing import write_atomically
+from ..io.writing import keep_from_git, write_atomically
 from . import old_formats
 
 Records = dict[str, dict]  # of parts, by their names
 
 FORMAT = 3
 NOTE = b"erisk"
-IGNORE_NOTE = "# A run of the eRisk workbook. It pairs subject ids with labels, so git ignores it."
+IGNORE_NOTE = "# A run of the eRisk workbook. It pairs subject ids with labels, so git ignores it.\n"
 LOCKS: dict[Path, BaseFileLock] = {}
 PRIVATE = "*.parquet\n/official/\n/manifest.json"
 BINDING = ("seed", "fingerprint", "dates", "stamp")  # what tells one run from another
@@ -95,7 +95,9 @@ class RunFolder:
     def editing(self) -> Iterator[dict]:
         """Yield the manifest, to change in place. It is written in the current format when the block ends."""
         with self._lock:
-            self._keep_from_git()
+            # A folder that may also hold the user's own files gets rules for ours alone.
+            is_new = not any(self.path.glob("[!.]*")) and not (self.path / ".gitignore").exists()
+            keep_from_git(self.path, IGNORE_NOTE + ("*" if is_new else PRIVATE))
             manifest = self.manifest | {"format": FORMAT}
             yield manifest
             text = json.dumps(manifest, indent=1, sort_keys=True) + "\n"
@@ -145,20 +147,15 @@ class RunFolder:
             records |= self.parts(f"{subfolder}/{name}")
         return records
 
+    def notebooks(self) -> set[str]:
+        """Return the numbers of the notebooks that have stored a table or a figure here."""
+        return {record["notebook"] for record in self.all_parts("exhibits").values()}
+
     def load(self, name: str) -> pd.DataFrame:
         """Return the table with this `name`."""
         self.note(name)  # which refuses a file that is damaged, or is another run's
         with self.locked(), pq.ParquetFile(self.file(name)) as file:
             return old_formats.table(name, file.read().to_pandas())
-
-    def _keep_from_git(self) -> None:
-        """A folder that also holds the user's own files gets rules for ours alone."""
-        file = self.path / ".gitignore"
-        rules = file.read_bytes() if file.exists() else b""
-        if IGNORE_NOTE.encode() not in rules:
-            ours_alone = not rules and not any(self.path.glob("[!.]*"))
-            added = f"\n{IGNORE_NOTE}\n{'*' if ours_alone else PRIVATE}\n"
-            write_atomically(file, rules + added.encode())
 
 
 @lru_cache(maxsize=4096)

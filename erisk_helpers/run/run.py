@@ -16,7 +16,7 @@ from ..errors import InputError, known, one_of, whole_number
 from ..io import paths
 from ..measures import AIMS, headline
 from ..policies import decide, identity_of, threshold_of
-from ..selection import Search, candidate_policies, choose_policy, choose_system
+from ..selection import Search, candidate_policies, choose_policy, choose_system, jump_in
 from ..splits import Folds, make_splits, stages
 from ..tables import IDENTITY, check_decisions, origin_of
 from ..uncertainty import summarise
@@ -46,9 +46,8 @@ class Run(Gallery):
         jobs: How many folds and stages to work on at once. -1 is one for each core.
         scheduler: The address of a Dask scheduler, to work on a cluster.
         needs: The numbers of the notebooks whose results this one uses, which must have run.
+        check_corpus: Whether to check that the corpus's files still hold what the run was made from.
     """
-
-    jobs, scheduler, _source = -1, "", ""  # those of a stored run
 
     def __init__(
         self,
@@ -59,19 +58,26 @@ class Run(Gallery):
         jobs: int = -1,
         scheduler: str = "",
         needs: Iterable[str] = (),
+        check_corpus: bool = True,
     ) -> None:
+        guard_for_a_run()  # first, so that an error in opening is brought into view
         whole_number("seed", seed or 0)
         folder = RunFolder.existing(location.folder_to_open(corpus, run_dir, seed))
-        self._open(folder, notebook)
+        super().__init__(folder, notebook)
+        self.corpus_name = folder.manifest["corpus"]["name"]
+        self.seed = folder.manifest["seed"]
+        self.subjects = folder.load("subjects").set_index("subject")
+        self.splits = folder.load("splits")
+        self.folds = Folds(self.subjects, self.splits)
         self.jobs = jobs
         self.scheduler = scheduler
         self._source = corpus
         source.check_holds(folder, seed=seed)
-        source.check_unchanged(folder, corpus)
+        if check_corpus:
+            source.check_unchanged(folder, corpus)
         if not (run_dir or corpus) and seed is None:
             self.guard.followed[location.pointer()] = folder.path
-        have_run = (record["notebook"] for record in folder.all_parts("exhibits").values())
-        if absent := set(needs).difference(have_run):
+        if absent := needs and set(needs) - folder.notebooks():
             raise InputError(f"Run {notebook_list(absent)} first. This one builds on what is stored there.")
 
     @classmethod
@@ -97,17 +103,7 @@ class Run(Gallery):
     @classmethod
     def stored(cls, folder: Path | str) -> "Run":
         """Return the run in a `folder`, for its stored results alone. Its corpus is not looked at."""
-        run = object.__new__(cls)
-        run._open(RunFolder.existing(folder), "")
-        return run
-
-    def _open(self, folder: RunFolder, notebook: str) -> None:
-        super().__init__(folder, notebook)
-        self.corpus_name = folder.manifest["corpus"]["name"]
-        self.seed = folder.manifest["seed"]
-        self.subjects = folder.load("subjects").set_index("subject")
-        self.splits = folder.load("splits")
-        self.folds = Folds(self.subjects, self.splits)
+        return cls("", run_dir=str(Path(folder).expanduser().absolute()), check_corpus=False)
 
     def __repr__(self) -> str:
         path = self.folder.path
@@ -244,7 +240,12 @@ class Run(Gallery):
     ) -> pd.DataFrame:
         """`score` some `systems`, and then `choose` their policies, whose arguments and result it shares."""
         one_of("aim", aim, *AIMS)  # before the slow part
-        return self.choose(check_name(batch), self._score(as_list(systems), by), policies, by, aim, best)
+        check_name(batch)
+        names = self._score(as_list(systems), by)
+        for name in self.systems("user"):
+            if name in names and (warning := jump_in(self.scores(name, by=by))):
+                print(warning)
+        return self.choose(batch, names, policies, by, aim, best)
 
     def evaluate(self, scores: pd.DataFrame, *policies: Any, stage: str = "validation") -> pd.DataFrame:
         """Return what some `policies` would make of `scores` in one `stage`, as `summarise` does. Nothing is stored."""
@@ -261,11 +262,15 @@ class Run(Gallery):
         """Return the stored scores of the systems with these `names`, `by` "chunk" or "writing"."""
         if not names:
             raise InputError('Name one or more systems, as in run.scores("TVT-NB").')
+        tables = []
         for name in names:
-            if f"scores/{name}|{by}" not in self.folder.parts(f"scores/{name}"):
+            file = f"scores/{name}"
+            if f"{file}|{by}" not in self.folder.parts(file):
                 raise InputError(f"This run has no scores of {name} by {by}. Run the notebook that makes them first.")
-        self.read(*(f"scores/{name}|{by}" for name in names))
-        return self._labelled(pd.concat([self._scores_of(name, by) for name in names], ignore_index=True))
+            self.read(f"{file}|{by}")
+            rows = self.folder.load(file)
+            tables.append(rows[rows["by"] == by].assign(system=name, origin=self.folder.note(file)["origin"]))
+        return self._labelled(pd.concat(tables, ignore_index=True))
 
     def decisions(self, *batches: str, by: str = "chunk") -> pd.DataFrame:
         """Return the stored decisions of some `batches`, or else of all that still stand, `by` one protocol."""
@@ -317,11 +322,6 @@ class Run(Gallery):
                 'For a variant of your own, set its name, and origin="user".'
             )
         return self._read_choices(choices_behind(system.name))
-
-    def _scores_of(self, name: str, by: str) -> pd.DataFrame:
-        """Return a system's stored scores, not yet labelled."""
-        rows = self.folder.load(file := f"scores/{name}")
-        return rows[rows["by"] == by].assign(system=name, origin=self.folder.note(file)["origin"])
 
     def _sources(self, name: str, by: str, policies: list) -> Versions:
         """Return what a system's decisions under some `policies` depend on, and so go out of date with."""
