@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from erisk_helpers import load_corpus
-from erisk_helpers.io.editions import ERISK_2017
+from erisk_helpers.corpus import ERISK_2017
 
 SHAPES = {  # subjects as a multiple of eRisk 2017's; writings in all; the fewest and most for one subject
     "erisk": (1, 531_000, 10, 2_000),

@@ -39,6 +39,14 @@ def time_features(release: str, table: str, scratch: Path) -> pd.DataFrame:
             "predict(*train_for_use(make_detector(), corpus)[:2], corpus)",
             ["predict", table, "--corpus", table, "--system", "Detector", "--out", scratch / "alerts"],
         ),
+        "pick among three systems and predict": (
+            loaded,
+            "predict(*train_for_use([make_detector(), SS3(), systems['BoW-tfidf-SVM']], corpus)[:2], corpus)",
+            ["predict", table, "--corpus", table, "--system", "Detector,SS3,BoW-tfidf-SVM", "--out", scratch / "best"],
+        ),
+        "tune f": (loaded, "Tuned(systems['TVT-NB'], {'representation__f': [0, 2, 4]}).fit(corpus)", []),
+        "check_system": (loaded, "check_system(systems['TVT-NB'], corpus)", []),
+        "check_policy": ("", "check_policy(ExpectedCost())", []),
         "import scores and publish": (
             opened,
             f"import_scores(run, pd.read_csv({str(scores)!r}, dtype=str), 'Theirs'); publish(run)[0]",

@@ -151,11 +151,13 @@ def predict(system: Any, policy: Any, new: Corpus, by: str = "writing") -> pd.Da
                 f"The policy gives no alert before {by} {max(policy.earliest, policy.in_a_row)}. So far {too_few:,} of "
                 f"{len(new):,} subjects have too few writings for it ever to flag them."
             )
-    decided = decide_on(system, policy, new, scores, by).assign(because="")
-    for row in decided.query("alert").itertuples():
-        effects = explain(system, new, row.subject, row.read).query("effect > 0 and term != @UNNAMED")
-        decided.loc[row.Index, "because"] = "; ".join(effects["term"].head(REASONS))
-    return decided[["subject", "alert", "step", "read", "score", "because"]]
+
+    def because(subject: str, read: int) -> str:
+        effects = explain(system, new, subject, read).to_numpy()
+        return "; ".join([term for term, effect in effects if effect > 0 and term != UNNAMED][:REASONS])
+
+    decided = decide_on(system, policy, new, scores, by)[["subject", "alert", "step", "read", "score"]]
+    return decided.assign(because=[because(row.subject, row.read) if row.alert else "" for row in decided.itertuples()])
 
 
 def decide_on(system: Any, policy: Any, new: Corpus, scores: StepScores, by: str) -> Decisions:
