@@ -62,7 +62,7 @@ def test_the_lock_file_satisfies_pyproject():
 
 
 def test_every_export_has_a_docstring_and_is_in_the_reference():
-    reference = (ROOT / "docs/api.md").read_text(encoding="utf-8")
+    reference = (ROOT / "docs/reference.md").read_text(encoding="utf-8")
     assert not [name for name in erisk_helpers.__all__ if not getattr(erisk_helpers, name).__doc__]
     assert not [name for name in erisk_helpers.__all__ if f"`{name}`" not in reference]
 
