@@ -197,12 +197,21 @@ def test_a_mean_that_runs_on_from_one_subject_to_the_next_is_refused(copies, aft
         run_cell(code_cells(copies["class"]["04"], "check")[0], names)
 
 
-def test_a_solution_is_right_and_does_not_pass_for_the_students_answer(copies, after_run_all):
+def name_of(statement):
+    return statement.targets[0].id if isinstance(statement, ast.Assign) else statement.name
+
+
+def test_a_solution_is_right_shows_nothing_and_does_not_pass_for_the_students_answer(copies, after_run_all, capsys):
     for number, notebook in copies["full"].items():
-        names, checks = dict(after_run_all[number]), code_cells(notebook, "check")
-        assert checks == code_cells(copies["class"][number], "check")
-        assert [run_cell(source, names) for source in code_cells(notebook, "solution")] == ["Correct."] * len(checks)
-        assert {run_cell(source, names) for source in checks} == {"Not answered yet."}
+        assert code_cells(notebook, "check") == code_cells(copies["class"][number], "check")
+        cells = (code_cells(notebook, tag) for tag in ("exercise", "check", "solution"))
+        for exercise, its_check, solution in zip(*cells, strict=True):
+            names = dict(after_run_all[number])
+            # JupyterLab unfolds a hidden cell's output when it runs.
+            assert run_cell(solution, names) is None and not capsys.readouterr().out
+            assert run_cell(its_check, names) == "Not answered yet."
+            names[name_of(ast.parse(exercise).body[0])] = names[name_of(ast.parse(solution).body[-1])]
+            assert run_cell(its_check, names) == "Correct."
 
 
 def test_every_check_is_tested_and_holds_only_a_fingerprint(copies):

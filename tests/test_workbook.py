@@ -53,14 +53,11 @@ def whole(home, reproduction):
     return run_workbook(home, "whole", "00,06-13", *SHORT)
 
 
-def test_every_solution_passes_its_check_on_another_corpus(whole):
+def test_no_exercise_is_answered_for_the_student(whole):
     for path in (whole / "notebooks").glob("0[0-5]*.ipynb"):
-        cells = [cell for cell in nbformat.read(path, as_version=4).cells if cell.cell_type == "code"]
-        said = {
-            tag: [str(c.outputs) for c in cells if tag in c.metadata.get("tags", [])] for tag in ("check", "solution")
-        }
-        assert len(said["check"]) >= 2 and all("Not answered" in text for text in said["check"]), path.name
-        assert len(said["solution"]) == len(said["check"]) and all("Correct." in text for text in said["solution"])
+        cells = nbformat.read(path, as_version=4).cells
+        said = [str(cell.outputs) for cell in cells if "check" in cell.metadata.get("tags", [])]
+        assert len(said) >= 2 and all("Not answered" in text for text in said), path.name
 
 
 @pytest.mark.parametrize("release", ["0.1", "0.2", "0.3"])
