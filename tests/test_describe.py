@@ -38,13 +38,13 @@ def test_counts_by_split_and_class():
         ("test", 1, 1, 5),
         ("test", 0, 2, 10),
     ]
-    assert [note.split()[0] for note in found["notes"]] == ["Empty", "Subjects"]
+    assert [note.split()[0] for note in found["notes"]] == ["Columns", "Empty", "Subjects"]
 
 
 def test_a_corpus_with_no_split():
     found = json.loads(json.dumps(describe(load_corpus(make_table(9, 3, test_share=0))), allow_nan=False))
     assert [(part["split"], part["subjects"]) for part in found["by_split"]] == [(None, 3), (None, 6)]
-    assert "cross-validation" in found["notes"][0]
+    assert "cross-validation" in found["notes"][1]
 
 
 @pytest.mark.parametrize(("test", "name"), [((52, 349), "eRisk 2017"), ((54, 352), "eRisk 2016"), ((52, 350), None)])
@@ -56,14 +56,14 @@ def test_collections_are_known_by_their_counts(test, name):
 def test_the_right_subjects_with_other_writings_are_not_the_papers_collection():
     found = describe(load_corpus(collection(52, 349).assign(text="x").rename_axis("subject")))
     assert found["collection"] is None
-    assert "887 writings where it has 531,394" in found["notes"][0]
+    assert "887 writings where it has 531,394" in found["notes"][1]
 
 
 def test_notes_on_dates_and_repeated_rows():
     table = make_table(9, 3, writings=(10, 10))
-    assert load_corpus(table).about.notes == []
-    assert "no date (90)" in load_corpus(table.drop(columns="date")).about.notes[0]
-    assert "repeat another's subject, date and text (90)" in load_corpus(pd.concat([table, table])).about.notes[0]
+    assert load_corpus(table).about.notes[1:] == []
+    assert "no date (90)" in load_corpus(table.drop(columns="date")).about.notes[1]
+    assert "repeat another's subject, date and text (90)" in load_corpus(pd.concat([table, table])).about.notes[1]
 
 
 def test_the_default_corpus_says_what_it_is():

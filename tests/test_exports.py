@@ -30,7 +30,7 @@ REFUSED = {
     "subject-and-author.jsonl": "Which is the person.*subject=author",
     "author-none.jsonl": "None is many people.*--exclude",
     "nested-author.jsonl": "subject=author.id",
-    "second-sheet-other-heading.xlsx": "sheets 'a', 'b'",
+    "second-sheet-other-heading.xlsx": "sheets 1, 2",
 }
 WAYS_ON = {
     "subject-and-author.jsonl": {"columns": "subject=author"},
@@ -108,7 +108,7 @@ def test_a_sheet_with_no_heading_of_ours_is_not_dropped(tmp_path):
     with pd.ExcelWriter(tmp_path / "a.xlsx") as book:
         posts(["a", "b"]).to_excel(book, sheet_name="May", index=False)
         posts(["c", "d"]).to_excel(book, sheet_name="June", index=False, header=False)
-    with pytest.raises(InputError, match="'June'"):
+    with pytest.raises(InputError, match="sheets 1, 2"):
         load_corpus(tmp_path / "a.xlsx", labelled=False)
 
 

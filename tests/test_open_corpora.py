@@ -5,6 +5,8 @@ import json
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from importlib.util import find_spec
+from types import SimpleNamespace
 
 import pytest
 
@@ -67,8 +69,14 @@ def server(tmp_path, monkeypatch):
         def log_message(self, *_):
             server.requests.append(self.path)
 
+        def do_GET(self):
+            if server.outages:
+                return self.send_error(server.outages.pop())
+            return super().do_GET()
+
     server = ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=served))
-    server.requests, server.folder = [], served / FOLDER
+    server.requests, server.outages, server.folder = [], [], served / FOLDER
+    monkeypatch.setattr("pooch.core.time", SimpleNamespace(sleep=lambda _: None))
     threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
     monkeypatch.setenv("ERISK_DOWNLOADS", str(tmp_path / "downloads"))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
@@ -117,7 +125,7 @@ def test_the_default_place_is_the_cache_folder(server, tmp_path, monkeypatch):
     assert (tmp_path / "cache/erisk-workbook/downloads" / FOLDER / "seats.yaml").read_text() == SEATS
 
 
-@pytest.mark.parametrize(("fault", "says"), [("missing", "Could not fetch"), ("changed", "wrong checksum")])
+@pytest.mark.parametrize(("fault", "says"), [("missing", "Could not fetch .*404"), ("changed", "wrong checksum")])
 def test_a_failed_download_says_where_to_put_the_file(server, tmp_path, fault, says):
     (server.folder / "talks.json").unlink()
     if fault == "changed":
@@ -129,6 +137,21 @@ def test_a_failed_download_says_where_to_put_the_file(server, tmp_path, fault, s
 
     place.write_bytes(FILES["talks.json"].encode())
     assert len(load_corpus("negotiations")) == 2
+
+
+def test_a_download_is_tried_again(server):
+    server.outages += [503, 503]
+    assert list(fetch("*.yaml")) == [SEATS.encode()]
+
+
+@pytest.mark.skipif(find_spec("socks"), reason="This machine can use a SOCKS proxy")
+def test_a_proxy_that_cannot_be_used_is_not_a_wrong_checksum(server, monkeypatch):
+    for name in ("no_proxy", "NO_PROXY"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("http_proxy", f"socks5://127.0.0.1:{server.server_port}")
+    with pytest.raises(InputError, match="SOCKS") as error:
+        load_corpus("negotiations")
+    assert "checksum" not in str(error.value)
 
 
 def test_a_users_own_file_is_never_overwritten(server, tmp_path):

@@ -2,12 +2,13 @@ import io
 import re
 import zipfile
 from pathlib import Path
+from types import SimpleNamespace
 
 import pandas as pd
 import pytest
 
 from erisk_helpers.errors import InputError
-from erisk_helpers.io import limits
+from erisk_helpers.io import limits, problems
 from erisk_helpers.io.loading import load_corpus
 
 from .made_up import make_table, release_files, write_files, write_release
@@ -236,7 +237,7 @@ BAD_RELEASES = {
     "subject a has no writings": FILES | {"pos/a.xml": xml("a")},
     "gives 3 writings for subject a": FILES | {"pos/a.xml": xml("a", "x"), "n.txt": "a\t\t3"},
     "only some subjects": FILES | {"2018_cases/pos/a.xml": xml("a", "x")},
-    "(?s)test sets of several.*release.zip/2018\n.*release.zip/2019$": {
+    '(?s)test sets of several.*release.zip.2018"?\n.*release.zip.2019"?$': {
         "2018/train/neg/a.xml": xml("a", "x"),
         "2018/test/pos/b.xml": xml("b", "y"),
         "2019/test/neg/c.xml": xml("c", "z"),
@@ -258,6 +259,17 @@ def test_one_fault_gives_one_message_that_quotes_nothing(message, load):
         load(BAD_RELEASES[message])
     assert len(caught.value.problems) == 1
     assert SECRET not in str(caught.value)
+
+
+@pytest.mark.parametrize(("system", "typed"), [("posix", "'{}'"), ("nt", '"{}"')])
+def test_a_suggested_command_is_quoted_for_the_users_shell(system, typed, tmp_path, monkeypatch):
+    monkeypatch.setattr(problems, "os", SimpleNamespace(name=system))
+    files = {"T1 R&D/pos/a.xml": xml("a", "x"), "T2/neg/b.xml": xml("b", "y")}
+    with pytest.raises(InputError) as caught:
+        load_corpus(write_files(files.items(), tmp_path))
+    assert f"--corpus {typed.format(tmp_path / 'T1 R&D')}\n" in str(caught.value)
+    with pytest.raises(InputError, match=re.escape(typed.format("[deleted]"))):
+        load_corpus(INPUTS / "tables" / "deleted-author.csv")
 
 
 def test_every_problem_is_reported_at_once_and_long_lists_are_cut(load):

@@ -96,7 +96,7 @@ def test_a_byte_order_mark_is_passed_over_in_a_named_encoding_too(encoding, load
 def test_json_keys_that_few_lines_have_and_one_that_is_not_ours(load, monkeypatch):
     monkeypatch.setattr(cells, "BATCH_ROWS", 2)
     records = [{"subject": "a", "text": "1", "label": 1}, {"subject": "b", "text": "2", "label": 0}]
-    records += [{"subject": "a", "text": "3", "body": {"html": "A"}}] * 2 + [{"subject": "b", "title": "4"}]
+    records += [{"subject": "a", "text": "3", "meta": {"html": "A"}}] * 2 + [{"subject": "b", "title": "4"}]
     corpus = load("\n".join(map(json.dumps, records)), "a.jsonl")
     assert (corpus.writings["text"].tolist(), corpus.labels.tolist()) == (list("13324"), [1, 0])
 

@@ -1,5 +1,8 @@
 """One history under two ids must never be both trained on and tested."""
 
+import html
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,6 +10,7 @@ import pytest
 from erisk_helpers.errors import InputError
 from erisk_helpers.io import overlap
 from erisk_helpers.io.loading import load_corpus
+from erisk_helpers.splits import make_splits
 
 from .made_up import make_table, write_release
 from .test_releases import INPUTS, SECRET
@@ -27,49 +31,90 @@ def people(histories):
     return pd.DataFrame(rows, columns=["subject", "text", "label"])
 
 
+def group_sizes(corpus):
+    """The size of each group of more than one subject."""
+    return [size for size in corpus.subjects["group"].value_counts() if size > 1]
+
+
 def test_everyone_twice():
-    with pytest.raises(InputError, match=r"more than once.*line \d+ and .*line \d+.*--exclude.*group column"):
-        load_corpus(INPUTS / "exports" / "same-history-two-ids.csv")
+    table = pd.read_csv(INPUTS / "exports" / "same-history-two-ids.csv")
+    with pytest.raises(InputError, match="letter case"):
+        load_corpus(table)
+    corpus = load_corpus(table.assign(subject=pd.factorize(table["subject"])[0]))
+    assert group_sizes(corpus) == [2] * (len(corpus) // 2)
 
 
 @pytest.mark.parametrize(("table", "side"), [(TABLE, "train"), (TABLE, "test"), (NO_SPLIT, "train")])
 @pytest.mark.parametrize("copies", [1, 3, 30])
 @pytest.mark.parametrize("kept", [1, 0.8])
-def test_twins_are_refused_anywhere_until_left_out_or_grouped(table, side, copies, kept):
+def test_twins_on_one_side_share_a_group_and_it_says_so(table, side, copies, kept):
     table = with_copies(table, copies, side, kept)
-    with pytest.raises(InputError, match=f"{copies + 1} subjects share a history") as caught:
-        load_corpus(table)
-    assert SECRET not in str(caught.value)
-    assert len(load_corpus(table, exclude=[f"{SECRET}{n}" for n in range(copies)])) == 24
-    assert len(load_corpus(table, labelled=False)) == 24 + copies
-    person = table.groupby("text")["subject"].transform("first")
-    assert len(load_corpus(table.assign(group=person))) == 24 + copies
+    corpus = load_corpus(table)
+    assert group_sizes(corpus) == [copies + 1]
+    assert f"Twins ({copies + 1} subjects)" in corpus.about.notes[-1] and SECRET not in str(corpus.about.notes)
+    assert group_sizes(load_corpus(table, labelled=False)) == []
 
 
-def test_a_group_must_hold_every_copy():
-    table = with_copies(NO_SPLIT, 5)
-    person = table.groupby("text")["subject"].transform("first")
-    with pytest.raises(InputError, match="more than once"):
-        load_corpus(table.assign(group=person.mask(table["subject"] == f"{SECRET}4", "alone")))
-
-
-def test_twins_in_a_release_are_named_by_their_files_and_grouped_by_a_table_of_labels(tmp_path):
+def test_twins_join_their_whole_groups_which_no_fold_parts():
     table = with_copies(NO_SPLIT)
-    path = write_release(table, tmp_path / "a.zip")
-    with pytest.raises(InputError, match=rf"_1\.xml and .*{SECRET}0_1\.xml"):
-        load_corpus(path)
-    labels = table.assign(group=table.groupby("text")["subject"].transform("first"))[["subject", "label", "group"]]
-    assert len(load_corpus(path, labels=labels)) == 25
+    original, friend, other = sorted(set(NO_SPLIT["subject"]))[-1], f"{SECRET}0", min(NO_SPLIT["subject"])
+    table["group"] = table["subject"].replace({friend: "a", other: "a"})
+    corpus = load_corpus(table)
+    assert group_sizes(corpus) == [3] and corpus.subjects["group"][original] == original
+    roles = make_splits(corpus.subjects, 0).join(corpus.subjects["group"], on="subject")
+    assert roles.groupby(["fold", "group"])["role"].nunique().max() == 1
+
+
+def test_twins_that_the_user_has_grouped_keep_that_group():
+    table = with_copies(NO_SPLIT, 5)
+    corpus = load_corpus(table.assign(group=table.groupby("text")["subject"].transform("first")))
+    assert group_sizes(corpus) == [6] and "Twins" not in str(corpus.about.notes)
+
+
+def test_twins_in_a_release_are_named_by_their_files_if_its_split_parts_them(tmp_path):
+    table = with_copies(TABLE)
+    assert group_sizes(load_corpus(write_release(table, tmp_path / "a.zip"))) == [2]
+    table.loc[len(TABLE) :, "split"] = "test"
+    with pytest.raises(InputError, match=rf"both sides.*_1\.xml and .*{SECRET}0_1\.xml"):
+        load_corpus(write_release(table, tmp_path / "b.zip"))
+
+
+def test_dialogues_that_share_a_script_load():
+    corpus = load_corpus(INPUTS / "columns" / "scripted-replies.csv")
+    assert (len(corpus), group_sizes(corpus)) == (30, [8])
+
+
+def test_near_twins_on_both_sides_are_refused_with_a_way_on():
+    with pytest.raises(InputError, match=r'60 of 60 test subjects.*line 2 and .*"split="'):
+        load_corpus(INPUTS / "columns" / "near-twins.csv")
+    assert group_sizes(load_corpus(INPUTS / "columns" / "near-twins.csv", columns="split=")) == [2] * 60
+
+
+RESPELT = {
+    "entities": lambda text: html.escape(html.escape(text)).replace("é", "&eacute;"),
+    "case": str.upper,
+    "curly quotes": lambda text: text.replace("'", "’"),
+    "no marks": lambda text: re.sub(r"[^\w ]", "", text),
+    "white space": lambda text: text.replace(" ", " \n\u00a0"),
+}
+
+
+@pytest.mark.parametrize("change", RESPELT)
+def test_twins_are_known_by_their_words(change):
+    table = with_copies(TABLE.assign(text=TABLE["text"] + ", it's <3 & café Привет 😀"))
+    table.loc[len(TABLE) :, "text"] = table["text"].map(RESPELT[change])
+    assert sorted(load_corpus(table).writings["text"]) == sorted(table["text"].str.strip())
+    table.loc[len(TABLE) :, "split"] = "test"
+    with pytest.raises(InputError, match="both sides: 1 of"):
+        load_corpus(table)
 
 
 def test_many_copies_of_one_long_writing():
-    with pytest.raises(InputError, match="6 subjects share a history"):
-        load_corpus(pd.concat([NO_SPLIT, people([["a long story " * 20]] * 6)]))
+    assert group_sizes(load_corpus(pd.concat([NO_SPLIT, people([["a long story " * 20]] * 6)]))) == [6]
 
 
 def test_short_histories_count_if_most_people_have_a_twin():
-    with pytest.raises(InputError, match="24 subjects share a history"):
-        load_corpus(people([[f"note {n // 2}"] for n in range(24)]))
+    assert group_sizes(load_corpus(people([[f"note {n // 2}"] for n in range(24)]))) == [2] * 12
 
 
 STOCK = ["thanks", "lol", "me too", "thank you so much", "same here", "good luck", "[removed]", "happy birthday"]
@@ -77,13 +122,21 @@ ORDINARY = {
     "one tiny history": [["thanks"], ["thanks"], ["hi", "bye"], ["hi", "bye"]],
     "thanks again and again": [["thanks"] * 50] * 2,
     "stock phrases": np.random.default_rng(0).choice(STOCK, (40, 30)).tolist(),
+    "the same letters": [
+        ["dog bites man " * 20],
+        ["man bites dog " * 20],
+        ["да " * 99],
+        ["нет " * 99],
+        ["😀" * 99],
+        ["😢" * 99],
+    ],
     "one long notice": [["This post was removed by a moderator. " * 9, f"mine {n}"] for n in range(8)],
 }
 
 
 @pytest.mark.parametrize("name", ORDINARY)
 def test_ordinary_people_are_not_twins(name):
-    assert len(load_corpus(pd.concat([NO_SPLIT, people(ORDINARY[name])]))) == 24 + len(ORDINARY[name])
+    assert group_sizes(load_corpus(pd.concat([NO_SPLIT, people(ORDINARY[name])]))) == []
 
 
 @pytest.mark.parametrize("copies", [0, 1, 8])

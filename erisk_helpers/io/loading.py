@@ -1,7 +1,7 @@
 """Load a corpus from whatever the user has."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import TypeAlias
 
@@ -18,6 +18,7 @@ from .overlap import check_overlap
 from .paths import NAMED_CORPORA, corpus_name, find, on_disk
 from .problems import Fault, listed, reading
 from .releases import read_release
+from .table.columns import without_id
 from .table.rows import read_table
 from .text import keyword
 
@@ -29,7 +30,7 @@ def load_corpus(
     *,
     test: Source = None,
     labels: Source = None,
-    exclude: str | Iterable[str] | None = None,
+    exclude: str | int | Iterable[str] | None = None,
     positive: str | int | None = None,
     columns: Mapping[str, str] | str | None = None,
     date_order: str | None = None,
@@ -44,8 +45,8 @@ def load_corpus(
             default), simulated, committee, senators, negotiations or cssrs. A path of that name wins.
         test: A second corpus. All of `source` is then for training, and all of this for testing.
         labels: A table of `subject` and `label`, or a golden truth file, in place of the corpus's own labels.
-        exclude: The ids of subjects to leave out, as a list or as "ID,ID".
-        positive: The positive one of a table's two labels.
+        exclude: The ids of subjects to leave out, as a list or as "ID,ID". no_author stands for rows with none.
+        positive: The positive one of a table's two labels, or several as "A,B". The rest are then negative.
         columns: A table's own headings, as a dict or as "subject=user,text=body".
         date_order: "day-first" or "month-first".
         encoding: That of a table which is not in Unicode.
@@ -77,6 +78,7 @@ def load_corpus(
         side="train" if _given(test) or not labelled else None,
         about=about,
         seen=set(),
+        tables={},
     )
     source = source if _given(source) else None
     with reading(_where(source)):
@@ -101,7 +103,7 @@ def load_corpus(
             raise Fault(f"it has one class only: every subject is {only}. Both are needed.")
         pa.default_memory_pool().release_unused()  # Arrow would keep what the readers have freed
         check_overlap(corpus, subjects["place"])
-        about.notes[:0] = _notes_on(corpus)
+        about.notes[:0] = *_notes_on_columns(options), *_notes_on(corpus)
     return corpus
 
 
@@ -179,6 +181,13 @@ def _join(train: Tables, test: Tables) -> Tables:
         subjects.index = "train_" + subjects.index
         writings["subject"] = "train_" + writings["subject"]
     return pd.concat([subjects, test_subjects]), pd.concat([writings, test_writings])
+
+
+def _notes_on_columns(options: Options) -> Iterator[str]:
+    """Yield what was read from each table. Only now are all the ids known that a heading may hold."""
+    for read, others in options.tables.items():
+        names = [f'"{without_id(heading, options.seen)}"' for heading in others]
+        yield f"{read} Passed over: {listed('column', names, 20) if names else 'none'}."
 
 
 def _notes_on(corpus: Corpus) -> list[str]:

@@ -133,14 +133,14 @@ def fetch(pattern: str) -> Iterator[bytes]:
 
     folder = pooch.os_cache("erisk-workbook") / "downloads"
     # With updates, pooch would overwrite a file that has another checksum, which the user may want.
-    downloads = pooch.create(folder, ADDRESS, env="ERISK_DOWNLOADS", allow_updates=False)
+    downloads = pooch.create(folder, ADDRESS, env="ERISK_DOWNLOADS", retry_if_failed=2, allow_updates=False)
     downloads.load_registry(REGISTRY)
     for name in fnmatch.filter(downloads.registry, pattern):
         path = downloads.abspath / name
         try:
             downloads.fetch(name)
         except (ValueError, OSError) as error:
-            cause = "wrong checksum" if isinstance(error, ValueError) else type(error).__name__
+            cause = error if isinstance(error, OSError) else "wrong checksum"  # some errors of requests are both
             raise InputError(
                 f"Could not fetch {ADDRESS}/{name} ({cause}). Download it by hand, and put it at {path}. "
                 "Is another file there? Move it away first."

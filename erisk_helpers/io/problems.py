@@ -7,8 +7,6 @@ from contextlib import contextmanager
 
 from ..errors import InputError
 
-SHOWN = 5
-
 
 class Fault(InputError):
     """A problem that `reading` puts the input's name in front of. It may start with a place, as in "line 3: ..."."""
@@ -43,12 +41,12 @@ def raise_any(problems: list[str]) -> None:
         raise InputError(*problems[:10])
 
 
-def listed(noun: object, items: Iterable[object]) -> str:
+def listed(noun: object, items: Iterable[object], shown: int = 5) -> str:
     """Name a few of many `items`: "line 3", or "lines 3, 4, 5, 6, 7 and 20 more"."""
     items = list(items)
-    more = f" and {len(items) - SHOWN:,} more" if len(items) > SHOWN else ""
+    more = f" and {len(items) - shown:,} more" if len(items) > shown else ""
     plural = "s" if len(items) > 1 else ""
-    return f"{noun}{plural} {', '.join(map(str, items[:SHOWN]))}{more}"
+    return f"{noun}{plural} {', '.join(map(str, items[:shown]))}{more}"
 
 
 def quoted(argument: str) -> str:

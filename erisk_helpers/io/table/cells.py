@@ -16,13 +16,14 @@ import pyarrow.parquet as pq
 
 from .. import limits
 from ..files import decoding, read_bytes
-from ..options import Headings
 from ..paths import PACKED
 from ..problems import Fault, listed, reading
-from ..text import keyword, tidy, whole_characters
+from ..text import tidy, whole_characters
+from .columns import Found, Headings
 
 HEADER_ROWS = 50  # how far down a header is looked for
 BATCH_ROWS = 10_000
+SAMPLE_ROWS = 100  # of each batch after the first, to see what the other columns hold
 EMPTY = "it is empty, or has no rows below its header."
 QUOTING = "Put each text in double quotes, and double the quotes inside it."
 Batches = Iterable[pd.DataFrame]  # some rows at a time, since Python's objects take several times Arrow's memory
@@ -31,23 +32,27 @@ Batches = Iterable[pd.DataFrame]  # some rows at a time, since Python's objects 
 def read_columns(path: str | Path, columns: Sequence[str]) -> pd.DataFrame:
     """Return these `columns` of any table file as stripped text, indexed by "line" or "row", with no empty row."""
     with reading(path):
-        return read_cells(Path(path).expanduser(), Headings(columns, (), {}), None)
+        return read_cells(Path(path).expanduser(), Headings(columns, (), {}), None)[0]
 
 
-def read_cells(source: Path | pd.DataFrame, headings: Headings, encoding: str | None) -> pd.DataFrame:
-    """Return the columns that `headings` finds in a file or DataFrame, as `read_columns` does."""
-    parts = []
+def read_cells(
+    source: Path | pd.DataFrame, headings: Headings, encoding: str | None
+) -> tuple[pd.DataFrame, Found, pd.DataFrame]:
+    """Return the columns that `headings` finds, as `read_columns` does, their headings, and a sample of all columns."""
+    parts: list[pd.DataFrame] = []
+    samples = []
     for batch in _read_file(source, headings, encoding) if isinstance(source, Path) else [_numbered(source)]:
-        batch.columns = batch.columns.map(keyword)
+        samples.append(batch[: SAMPLE_ROWS if parts else BATCH_ROWS].copy())
         parts.append(pd.DataFrame({name: tidy(_as_text(batch[name])) for name in headings.find(batch).values()}))
     if not parts:
         raise Fault(EMPTY)
     whole = pd.concat(parts).fillna("")  # in JSON, each batch may have other headings
-    cells = pd.DataFrame({name: whole[heading] for name, heading in headings.require(whole).items()})
+    found = headings.require(whole)
+    cells = pd.DataFrame({name: whole[heading] for name, heading in found.items()})
     cells = cells[(cells != "").any(axis=1)]
     if cells.empty:
         raise Fault(EMPTY)
-    return cells
+    return cells, found, pd.concat(samples)
 
 
 def _read_file(path: Path, headings: Headings, encoding: str | None) -> Batches:
@@ -80,7 +85,7 @@ def _read_delimited(lines: Iterator[str], headings: Headings) -> Batches:
     if not readings:
         return []
     header, above, delimiter = min(readings, key=lambda reading: len(headings.missing(reading[0])))
-    header = list(map(keyword, header))
+    header = list(map(str.strip, header))
     subject_at = header.index(headings.require(header)["subject"])
     while not header[-1]:
         header.pop()
@@ -127,7 +132,7 @@ def _read_json(lines: io.TextIOWrapper, headings: Headings) -> Batches:
                 if not is_array and item.isspace():
                     continue
                 record: Any = item if is_array else parse(item.rstrip())
-                if keys != (keys := record.keys()) and "title" not in keys and "text" in headings.missing(keys):
+                if keys != (keys := record.keys()) and "title" not in keys and headings.missing(keys)[:1] == ["text"]:
                     headings.require(keys, f"{unit} {number}")
                 yield number, record
         except (json.JSONDecodeError, RecursionError, AttributeError) as error:
@@ -152,10 +157,10 @@ def _in_batches(rows: Iterator[tuple[int, Any]], unit: str, header: list | None 
 
 def _read_parquet(data: bytes, headings: Headings) -> Batches:
     file, rows, size = pq.ParquetFile(pa.BufferReader(data)), 0, 0
-    names = file.schema_arrow.names
-    ours = headings.require(names).values()
-    wanted = [name for name in names if keyword(name) in ours]
-    for batch in file.iter_batches(BATCH_ROWS, columns=wanted, use_threads=False):
+    wanted = headings.require(file.schema_arrow.names).values()
+    # The other columns are only sampled, and may be large.
+    first, rest = (file.iter_batches(BATCH_ROWS, columns=columns, use_threads=False) for columns in (None, wanted))
+    for batch in chain(islice(first, 1), islice(rest, 1, None)):
         size += batch.nbytes
         limits.check_size(size, size)
         batch.validate(full=True)
@@ -171,14 +176,15 @@ def _read_workbook(data: bytes, headings: Headings) -> Batches:
     file = io.BytesIO(data)
     limits.check_size(sum(member.file_size for member in zipfile.ZipFile(file).infolist()), len(data))
     sheets = pd.read_excel(file, None, header=None, dtype=object, na_filter=False, engine="calamine")
+    sheets = dict(enumerate(sheets.values(), 1))  # a sheet's name may be a person's id
     # A cover sheet is passed over, but not one with two rows of two cells, whatever its headings.
     tables = [name for name, sheet in sheets.items() if ((sheet != "").sum(axis=1) > 1).sum() > 1]
     if len(tables) > 1:
         raise Fault(
-            f"it has a table in {listed('sheet', map(repr, tables))}. "
+            f"it has a table in {listed('sheet', tables)}, counting from the left. "
             "Put all rows in one sheet, and any other table in a file of its own."
         )
-    sheet = _numbered(sheets[[*tables, *sheets][0]])
+    sheet = _numbered(sheets[min(tables, default=1)])
     if len(sheet):
         at = min(sheet.index[:HEADER_ROWS], key=lambda row: len(headings.missing(sheet.loc[row])))
         # pandas makes whole numbers into integers, which hides that a long one has been rounded.
@@ -202,7 +208,7 @@ def _as_text(column: pd.Series) -> pd.Series:
     if (nested := cells.map(pd.api.types.is_list_like)).any():
         raise Fault(
             f"{listed(column.index.name, column.index[nested])}: expected one value, not a list or an object. "
-            "Give each writing a row. "
+            "Give each writing a row, as pandas' explode does. "
             'In JSON, name an inner field with the option columns (--columns): "subject=author.id".'
         )
     exact_below = 2**24 if column.dtype in ("float32", "Float32") else 1e15
