@@ -12,7 +12,7 @@ from erisk_helpers.display.notebook import fingerprint
 
 from .runs import erisk
 
-LESSONS = "00-04"
+LESSONS = "00-05"
 
 # By notebook and exercise: a right answer that is not the solution's, and changes to it that each make a likely slip.
 ANSWERS = {
@@ -134,6 +134,19 @@ ANSWERS = {
             ("['erde50']", "['erde50'].min()"),
         ],
     ),
+    ("05", 1): (
+        "def recall_effect(decisions):\n"
+        "    b = Bootstrap(decisions)\n"
+        "    tvt, csa = (b.values('recall')[name] for name in ('TVT-NB', 'CSA-NB'))\n"
+        "    return b.interval(tvt - csa, 'gap')",
+        [
+            ("tvt - csa", "csa - tvt"),
+            ("tvt - csa", "tvt"),
+            ("'recall'", "'f1'"),
+            ("b.interval(tvt - csa, 'gap')", "b.interval(tvt, 'x').values - b.interval(csa, 'x').values"),
+        ],
+    ),
+    ("05", 2): ("alerts_in_the_paper = 19 + 19", [(" + 19", ""), ("+", ","), ("19 + 19", "52")]),
 }
 
 

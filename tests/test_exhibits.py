@@ -48,6 +48,37 @@ def test_text_is_never_bold_and_nor_is_a_system_that_never_alerts():
     assert bold({"system": ["A", "Silent"], "erde5": [20.0, 16.0], "f1": [0.3, 0.0]}) == ["20.00", "0.30"]
 
 
+def test_only_the_measure_that_policies_were_chosen_for_is_bold_and_the_caption_names_it():
+    rows = {"system": ["A", "B", "Min"], "erde5": [20.0, 19.0, 16.0], "erde50": [9.0, 8.0, 12.0]}
+    assert bold(rows | {"policy": ["dynamic", "dynamic", "static"]}) == ["8.00", "16.00"]
+    assert bold(rows | {"policy": ["chosen", "chosen", "static"]}) == ["8.00"]
+    assert bold(rows | {"aim": ["erde5", "erde5", ""]}) == ["16.00"]
+    assert bold(rows | {"aim": ["erde50", "f1", "erde50"]}) == ["9.00"]
+    assert Table(rows | {"aim": ["erde5", "erde5", ""]}).title == "Where a policy was chosen, it was for ERDE5."
+
+
+def test_a_caption_says_that_only_the_test_is_corrected():
+    effect = {"difference": [1.0], "difference_low": [0.5], "difference_high": [2.0]}
+    assert "Only the test is corrected" in Table(effect | {"p_holm": [0.2]}).latex("x") and not Table(effect).title
+
+
+def test_a_name_must_suit_every_system_of_files(run):
+    def attempts(name):
+        return [
+            lambda: run.table(name, {"a": [1]}, "A."),
+            lambda: run.figure(name, plt.figure()),
+            lambda: run.sweep(name),
+            lambda: run.trial(name, tvt(), FirstAlert(0.5)),
+        ]
+
+    for attempt in attempts("Auxiliary"):
+        attempt()
+    for name, message in {"Aux": "device", "nul.txt": "device", "COM1": "device", "auxiliary": "capitals"}.items():
+        for attempt in attempts(name):
+            with pytest.raises(InputError, match=message):
+                attempt()
+
+
 def test_a_table_keeps_the_users_own_columns(run):
     data = pd.DataFrame(
         {"corpus": ["a"], "income_low": [1], "risk_high": ["yes"], "x": [1.0], "x_low": [0.5], "=A1": [2]}
@@ -98,3 +129,15 @@ def test_thresholds_that_are_nearly_equal_stay_apart_in_the_results(run):
 def test_a_systems_name_brings_no_caveat(run):
     run.table("mine", {"system": ["DepressionDetector", "Detector"], "f1": [0.5, 0.6]}, "Mine.")
     assert r"\caption{Mine. Corpus: made-{}up.}" in (run.folder.path / "tables/mine.tex").read_text(encoding="utf-8")
+
+
+def test_a_log_axis_is_maths_and_a_name_with_dollars_is_text(tmp_path):
+    name = r"$\frac{a$"
+    with plt.style.context("erisk_helpers.display.style"):
+        _, ax = plt.subplots()
+        ax.plot([0.001, 10], [name, "$5 or $6"], label=name)
+        ax.set(xscale="log", title=name)
+        ax.legend()
+        Gallery.open("00", run_dir=str(tmp_path)).figure("terms", ax, "Terms.")
+    assert all(tick.get_parse_math() for tick in ax.get_xticklabels())
+    assert [tick.get_parse_math() for tick in ax.get_yticklabels()] == [False, False]

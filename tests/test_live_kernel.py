@@ -1,5 +1,7 @@
 """In a kernel that someone is at, cells run in any order, and nothing stale is shown or stored."""
 
+from base64 import b64encode
+
 import pytest
 from jupyter_client import KernelManager
 from jupyter_client.kernelspec import KernelSpecManager
@@ -64,14 +66,18 @@ def test_nor_does_the_notebook_that_starts_the_run(path, cell, workspace):
     assert "Restart Kernel" in cell(STORING) and not list(workspace.rglob("rows.csv"))
 
 
-def test_a_new_name_needs_no_restart_and_a_replaced_system_does(path, cell):
+def test_a_new_name_reaches_the_report_with_no_restart_and_a_replaced_system_needs_one(path, cell, workspace):
     Run.start(path)
     cell("from sklearn.naive_bayes import GaussianNB\nrun = Run('10', jobs=1)\n_ = add_baselines(run)")
     trial = "rows = summarise(run.trial('mine', [System('{}', TVT({}), GaussianNB())])); publish(run)[0]"
     for name, f in [("First", 4), ("First", 4), ("Second", 0)]:
         assert name in (shown := cell(trial.format(name, f))) and "Restart" not in shown
     assert "Second" in cell(STORING)
-    assert "are replaced" in cell(trial.format("First", 1)) and "Restart Kernel" in cell(STORING)
+    (folder,) = workspace.glob("data/runs/made-up")
+    pictures = {file.stem: b64encode(file.read_bytes()).decode() for file in folder.glob("figures/*.png")}
+    report = (folder / "report.html").read_text(encoding="utf-8")
+    assert "Second had" in report and pictures["leaderboard_erde50"] in report and "erde_causes" in pictures
+    assert "are replaced" in cell(trial.format("First", 1).partition(";")[0]) and "Restart Kernel" in cell(STORING)
 
 
 def test_a_cell_that_fails_is_brought_into_view(path, cell):

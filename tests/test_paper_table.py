@@ -78,7 +78,7 @@ def test_bold_is_the_best_on_each_corpus_among_real_systems_that_find_something(
     assert erisk("table", *runs, *options, "--out", tmp_path / "t.md") == 0
     cells = cells_of(tmp_path / "t.md").set_index("system")
     assert cells.index[cells["ERDE50"].str.startswith("**")].tolist() == ["Half", "Half"]
-    assert cells.index[cells["recall"].str.startswith("**")].tolist() == ["Min", "Min"]
+    assert not cells["recall"].str.startswith("**").any()  # Half's policy was not chosen for it
     assert cells.loc["Never", "latency"].tolist() == ["n/a", "n/a"]
     assert erisk("table", runs[2], "--systems", "Never,Fickle", "--out", tmp_path / "t.md") == 0
     assert "**" not in (tmp_path / "t.md").read_text(encoding="utf-8")
@@ -111,7 +111,33 @@ def test_the_protocol_and_the_aim_pick_the_rows(runs, tmp_path, capsys):
     options = ["--systems", "Prompt", "--by", "writing", "--aim", "f_latency", "--measures", "F-latency"]
     assert erisk("table", folder, *options, *out) == 0
     assert pd.read_csv(out[1])["f_latency"].item() == 1
-    assert "reading by writing. Policies chosen on validation for F-latency: Prompt." in capsys.readouterr().out
+    assert "reading by writing" in (said := capsys.readouterr().out) and "Under the policy for" not in said
+
+
+def test_a_measure_is_ranked_and_marked_only_under_its_own_policy(runs, tmp_path):
+    """The system knows every positive at writing 9, too late for ERDE5, and most of them at the first."""
+    run, out = Run.stored(shutil.copytree(runs[0], tmp_path / "run")), tmp_path / "t.md"
+    add_baselines(run, "writing")
+    steps = run.folds.labelled(run.folds.steps("writing"))
+    is_plain = steps["subject"].str[-1] > "1"
+    score = np.where(steps["step"] >= 9, steps["label"], np.where(is_plain, 0.5 * steps["label"], 0.5))
+    import_scores(run, steps.assign(score=score), "Mine")
+
+    def table(*options):
+        options += ("--systems", "Mine,Min", "--against", "Mine", "--measures", "erde5,erde50,f1", "--by", "writing")
+        assert erisk("table", run.folder.path, *options, "--out", out) == 0
+        return cells_of(out).set_index("system"), out.read_text(encoding="utf-8").splitlines()[-1]
+
+    own, other = (
+        summarise(run.rivals("Mine", by="writing", aim=aim)).set_index("system")["erde5"] for aim in ("erde5", "erde50")
+    )
+    assert own["Mine"] < own["Min"] < other["Mine"]
+    cells, caption = table()
+    assert cells["ERDE5"].tolist() == [f"**{own['Mine']:.2f}**", f"{own['Min']:.2f}‡"]
+    assert cells["F1"].tolist()[0] == "1.00" and cells["F1"]["Min"][-1].isdigit()
+    assert "Under the policy for ERDE50, and so not ranked or tested, in F1: Mine." in caption
+    cells, caption = table("--aim", "erde50")
+    assert cells["ERDE5"].tolist() == [f"{other['Mine']:.2f}", f"{other['Min']:.2f}"] and "in ERDE5, F1" in caption
 
 
 def test_runs_that_cannot_be_pooled_and_systems_that_a_run_lacks_are_refused(runs, tmp_path, capsys):
@@ -130,7 +156,7 @@ def test_runs_that_cannot_be_pooled_and_systems_that_a_run_lacks_are_refused(run
     other = Run.stored(shutil.copytree(runs[1], tmp_path / "other"))
     add(other, "Extra", 1)
     message = refusal(capsys, runs[0], other.folder.path, "--systems", "Extra", *out)
-    assert f"{runs[0]}: There is no system with decisions by chunk called Extra" in message
+    assert f"{runs[0]}: There is no system" in message and "called Extra" in message
     other.set_choices(delay="read")
     assert "differ in delay" in refusal(capsys, runs[0], other.folder.path, "--systems", "Half", *out)
     assert "out of date" in refusal(capsys, other.folder.path, "--systems", "Half", *out)

@@ -16,7 +16,10 @@ IMPORTS = tagged("imports", "import matplotlib.pyplot as plt\nplt.style.use('eri
 
 
 def figure_cell(name, colour):
-    return tagged("figure", f'ax = run.exhibit("{name}").plot(color="{colour}", lw=9)\nrun.figure("{name}", ax)')
+    """It spells out no name for a pattern to find."""
+    cell = tagged("figure", f'name = "{name}"\nrun.figure(name, run.exhibit(name).plot(color="{colour}", lw=9))')
+    cell.metadata.tags.append(f"draws:{name}")
+    return cell
 
 
 def has_colour(file, rgb):
@@ -31,7 +34,7 @@ def test_only_tagged_cells_run_with_no_corpus_and_in_the_authors_style(table, wo
         run.table(name, {"y": [1, 2]}, "A line.")
         run.figure(name, run.exhibit(name).plot())
     by_hand, line = (workspace / "run/figures/by hand.png").read_bytes(), workspace / "run/figures/line.png"
-    write_notebook(workspace / "in/01_a.ipynb", IMPORTS, "1 / 0", figure_cell("line", "red"))
+    write_notebook(workspace / "in/01_a.ipynb", IMPORTS, "1 / 0", figure_cell("no", "red"), figure_cell("line", "red"))
     write_notebook(workspace / "run/notebooks/01_a.ipynb", tagged("imports", "1 / 0"), figure_cell("line", "blue"))
 
     assert erisk("run", "--redraw", "--out", "run", "--notebooks", "in") == 0
@@ -44,6 +47,24 @@ def test_only_tagged_cells_run_with_no_corpus_and_in_the_authors_style(table, wo
     Path("narrow.mplstyle").write_text("figure.figsize: 3.3, 2.2\nfigure.labelsize: 0")
     assert erisk("run", "--redraw", "--out", "run", "--notebooks", "in", "--style", "narrow.mplstyle") == 0
     assert plt.imread(line).shape[:2] == (440, 660) and plt.imread(line).min() == 1
+
+
+def test_a_failing_figure_cell_is_an_error_unless_another_release_stored_its_table(run, workspace, capsys):
+    run.table("line", {"y": [1, 2]}, "A line.")
+    wrong = tagged("figure", 'run.exhibit("line")["new column"]')
+    write_notebook(workspace / "in/01_a.ipynb", wrong, figure_cell("line", "red"))
+    command = ["run", "--redraw", "--out", run.folder.path, "--notebooks", "in"]
+    assert erisk(*command) == 2 and "KeyError: 'new column'" in capsys.readouterr().err
+    with run.folder.editing() as manifest:
+        manifest["versions"]["erisk-workbook"] = "0.2.0"
+    assert erisk(*command) == 0 and has_colour(run.folder.path / "figures/line.png", [1, 0, 0])
+
+
+def test_a_picture_may_be_taken_away_while_others_are_redrawn(run, workspace):
+    run.table("line", {"y": [1, 2]}, "A line.")
+    run.figure("line", run.exhibit("line").plot())
+    write_notebook(workspace / "in/01_a.ipynb", tagged("figure", 'run.table("line", {"y": [1, 3]}, "Another.")'))
+    assert erisk("run", "--redraw", "--out", run.folder.path, "--notebooks", "in") == 0
 
 
 def test_an_import_redraws_the_leaderboards_picture(run, workspace, monkeypatch):

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
+from importlib.metadata import version
 from pathlib import Path
 
 import joblib
@@ -14,7 +15,7 @@ import pandas as pd
 import psutil
 import pytest
 
-from erisk_helpers.cli.main import main
+from erisk_helpers.cli.main import COMMANDS, main
 from erisk_helpers.cli.notebooks import find_notebooks, needs
 from erisk_helpers.cli.running import alone_in
 from erisk_helpers.run.folder import RunFolder
@@ -261,11 +262,24 @@ def test_a_class_gets_notebooks_without_solutions_or_outputs(workspace, monkeypa
     assert [(cell.source, cell.outputs) for cell in cells[1:]] == [("answer = None", [])]
 
 
-@pytest.mark.parametrize("command", ["run", "check", "score", "export", "import", "predict", "table", "diff", "init"])
+@pytest.mark.parametrize("command", COMMANDS)
 def test_every_command_has_help(command, capsys):
     with pytest.raises(SystemExit, match="0"):
         erisk(command, "--help")
     assert f"usage: erisk {command}" in capsys.readouterr().out
+
+
+def test_the_command_gives_its_version(capsys):
+    with pytest.raises(SystemExit, match="0"):
+        erisk("--version")
+    assert capsys.readouterr().out == f"erisk {version('erisk-workbook')}\n"
+
+
+@pytest.mark.skipif(os.name != "posix", reason="Windows has no such limit")
+def test_a_low_soft_limit_on_open_files_is_raised(workspace):
+    write_notebook(workspace / "in/01_a.ipynb", "import os\nheld = [open(os.devnull) for _ in range(300)]")
+    command = [sys.executable, "-m", "erisk_helpers", "run", "--notebooks", "in", "--out", "run"]
+    assert subprocess.run(["sh", "-c", 'ulimit -Sn 32 && exec "$@"', "sh", *command]).returncode == 0
 
 
 def test_a_file_that_a_notebook_leaves_open_is_written_whole(workspace):

@@ -3,7 +3,7 @@
 import pandas as pd
 import pytest
 
-from erisk_helpers import FirstAlert, InputError, Run, publish, summarise, withdraw
+from erisk_helpers import FirstAlert, InputError, Run, auc, publish, summarise, withdraw
 from erisk_helpers.papers import paper_systems
 
 from .made_up import make_table
@@ -183,3 +183,88 @@ def test_another_delay_outdates_decisions_by_chunk_and_none_by_writing(run):
     with pytest.raises(InputError, match="delay has changed. Rerun notebook 10"):
         reopen(run).decisions("fixed")
     assert len(reopen(run).decisions("mine", by="writing"))
+
+
+class Nearly(Plain):
+    """All its scores are within a billionth of a half, and rise or fall with the rate."""
+
+    def __init__(self, sign):
+        self.sign = sign
+
+    def score(self, corpus, by):
+        return 0.5 + self.sign * 1e-9 * super().score(corpus, by)
+
+
+def test_scores_that_are_nearly_the_stored_ones_replace_them(run):
+    first, second = (auc(reopen(run).score(Nearly(sign)))["auc"].iloc[-1] for sign in (1, -1))
+    assert first > 0.6 and second == pytest.approx(1 - first)
+
+
+@pytest.mark.parametrize("change", ["a choice", "the table"])
+def test_a_table_that_is_made_from_another_goes_out_of_date_with_it(run, change):
+    first, second = reopen(run, "05"), reopen(run, "06")
+    first.table("rows", {"rows": [len(first.scores("TVT-NB"))]}, "Rows.")
+    second.table("twice", 2 * second.exhibit("rows"), "Twice as many.")
+    if change == "a choice":
+        reopen(run, "02").set_choices(f=1)
+    else:
+        first.table("rows", {"rows": [1]}, "Rows.")
+    assert not (run.folder.path / "tables/twice.csv").exists()
+    with pytest.raises(InputError, match="out of date"):
+        reopen(run).exhibit("twice")
+
+
+def test_two_tables_may_each_be_stored_after_the_other_was_read(run):
+    for _ in range(2):
+        run.table("a", {"y": [1]}, "A.")
+        run.table("b", run.exhibit("a"), "B.")
+        run.exhibit("b")
+    assert len(reopen(run).exhibit("a")) == len(reopen(run).exhibit("b")) == 1
+
+
+def test_drawing_the_leaderboard_ties_no_other_table_to_it(run):
+    publish(showing := reopen(run, "05"))
+    showing.figure("erde_causes", showing.exhibit("erde_causes").plot())
+    showing.table("own", {"a": [1]}, "Derived from no system.")
+    reopen(run).trial("mine", [tvt()])
+    board(run)
+    assert len(showing.exhibit("own")) == 1
+
+
+def test_a_picture_of_an_outdated_table_is_refused_and_the_table_is_kept(run):
+    showing = reopen(run, "05")
+    rows = showing.table("rows", {"rows": [len(showing.scores("TVT-NB"))]}, "Rows.").data
+    reopen(run, "02").set_choices(f=1)
+    with pytest.raises(InputError, match="f has changed"):
+        reopen(run, "05").figure("rows", rows.plot())
+    assert run.folder.load("exhibits/rows").equals(rows) and not list(run.folder.path.glob("figures/*"))
+
+
+def test_what_was_set_aside_goes_when_it_is_made_again(run):
+    for f in (4, 1):
+        reopen(run, "02").set_choices(f=f)
+        assert bool(files(run.folder.path / "outdated")) == (f == 1)
+        showing = reopen(run, "05")
+        showing.table("f", {"f": [showing.choices.f]}, "The choice.")
+        showing.figure("f", showing.exhibit("f").plot())
+    assert not files(run.folder.path / "outdated")
+
+
+def test_the_message_names_the_choice_and_not_the_scores_that_it_changed(run):
+    holding = reopen(run, "05")
+    holding.decisions("chosen")
+    score_papers(run, f=1)
+    with pytest.raises(InputError, match="since f has changed. Rerun notebook 04"):
+        reopen(run).decisions("chosen")
+    decide_papers(run)
+    with pytest.raises(InputError, match="since f has changed"):
+        holding.table("rows", {"a": [1]}, "Rows.")
+
+
+def test_a_rival_that_is_asked_for_is_given_or_refused(run):
+    run.score(tvt())
+    run.decide("grid", {"Mine": [FirstAlert(0.5)]}, selected_on="test")
+    with pytest.raises(InputError, match="picked on the test set"):
+        run.rivals("Mine")
+    with pytest.raises(InputError, match="aim must be"):
+        run.rivals(aim="erde500")

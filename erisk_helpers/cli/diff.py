@@ -1,5 +1,6 @@
 """`erisk diff`: compare a run's numbers with another run's, or with a plain folder of CSV tables."""
 
+import re
 import sys
 from collections import Counter
 from pathlib import Path
@@ -13,7 +14,7 @@ from ..run.gallery import outdated_notice
 
 MOST_LISTED = 8
 KEYS = ["scenario", "system", "source", "by", "aim", "policy", "chunk", "threshold", "writings"]
-NOT_INPUTS = ("seconds", "commands", "stamp", "format", "corpus.files", "corpus.path")
+NOT_SHOWN = r"^(seconds|commands|stamp|format)|\.(files|path|excluded?|other_ids)$"  # what is no input, or holds ids
 
 
 def diff(first: str, second: str) -> int:
@@ -37,7 +38,7 @@ def diff(first: str, second: str) -> int:
         left_out += listed(name, unmatched)
     if other.stamp:
         inputs = pd.json_normalize([one.manifest, other.manifest]).astype("str").fillna("not set")
-        lines = [f"{name}: {a} -> {b}" for name, (a, b) in inputs.items() if a != b and not name.startswith(NOT_INPUTS)]
+        lines = [f"{name}: {a} -> {b}" for name, (a, b) in inputs.items() if a != b and not re.search(NOT_SHOWN, name)]
         print("These inputs differ:" if lines else "The inputs are the same.", *lines, sep="\n  ")
         changed += left_out
     elif left_out:

@@ -8,7 +8,7 @@ import pandas as pd
 from ..corpus import official_delay
 from ..errors import InputError, one_of
 from ..io.decision_files import read_counts, read_decisions, read_truth
-from ..io.problems import listed
+from ..io.problems import listed, quoted
 from ..measures import AIMS, all_measures
 from ..run.exchange import SCORE_COLUMNS, export_decisions, import_decisions, import_scores
 from ..run.leaderboard import add_baselines, publish
@@ -93,5 +93,5 @@ def import_results(run: str, source: str, *, name: str = "", aim: str = "erde50"
         print(stored.table(f"{name} tests by {by}", compare(tested, name, aim), f"The others against {name}, by {by}."))
         if "Best of papers" not in set(tested["system"]):
             only = "01-04" if by == "chunk" else "01-03,12"
-            print(f"For a test against Best of papers, run `erisk run --out {run} --only {only}` and import again.")
+            print(f"To test against Best of papers, run `erisk run --out {quoted(run)} --only {only}`. Import again.")
     print(f"Open {finish(stored.folder)}")

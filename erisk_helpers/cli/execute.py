@@ -24,17 +24,20 @@ import papermill
 import psutil
 from jupyter_client import AsyncKernelManager
 from jupyter_client.kernelspec import KernelSpecManager
+from nbclient.exceptions import CellExecutionError
 from nbformat import NotebookNode
 from papermill.clientwrap import PapermillNotebookClient
 from papermill.engines import Engine, papermill_engines
 from papermill.iorw import load_notebook_node
+from papermill.translators import PythonTranslator
 
 from ..errors import InputError
+from ..io import paths
 from ..io.limits import memory
 from ..io.writing import write_atomically
 from ..run.folder import RunFolder
 from ..run.location import BESIDE
-from .notebooks import FACTS, choices_of, declared
+from .notebooks import FACTS, choices_of, declared, without_ids
 
 # A generous guess at a notebook's peak, with one that waits: their imports, and so many times the corpus's text.
 KERNEL_BYTES, TIMES_THE_TEXT = 2**30, 12
@@ -59,7 +62,12 @@ class Client(PapermillNotebookClient):
         """Run a cell. What the imports make stays to the end, so garbage collection need never go through it."""
         if is_imports := "imports" in cell.metadata.tags:
             self.run_unseen("__import__('gc').disable()")
-        super().execute_cell(cell, index)
+        try:
+            super().execute_cell(cell, index)
+        except CellExecutionError as error:
+            if cell.metadata.get("passed_over_on") not in (error.ename, "any error"):
+                raise
+            cell.outputs.clear()
         if is_imports:
             self.run_unseen("__import__('gc').freeze(); __import__('gc').enable()")
 
@@ -124,11 +132,12 @@ def failing_line(traceback: list[str]) -> str:
 
 def as_kept(notebook: NotebookNode, name: str) -> str:
     """Return an executed `notebook` without what differs from run to run. Its warnings are printed under its `name`."""
+    given = without_ids(notebook.metadata.papermill.parameters) | {"run_dir": BESIDE}
     for cell in notebook.cells:
         cell.metadata = {key: cell.metadata[key] for key in ("tags", "jupyter") if cell.metadata.get(key)}
         if "injected-parameters" in cell.metadata.get("tags", []):
             cell.id = "injected-parameters"
-            cell.source = re.sub("(?m)^run_dir =.*", f'run_dir = "{BESIDE}"', cell.source).rstrip()
+            cell.source = PythonTranslator.codify(given).rstrip()
         for output in list(cell.get("outputs", [])):
             if output.get("ename") == "SystemExit":  # papermill takes that for success
                 raise InputError(f"{name} stopped in cell {cell.execution_count}, which calls sys.exit().")
@@ -137,6 +146,15 @@ def as_kept(notebook: NotebookNode, name: str) -> str:
                 cell.outputs.remove(output)
     notebook.metadata = {"kernelspec": notebook.metadata.kernelspec, "language_info": {"name": "python"}}
     return nbformat.writes(nbformat.from_dict(notebook)) + "\n"
+
+
+def allow_more_open_files() -> None:
+    """Raise the soft limit on open files, as Jupyter Server does. A kernel takes about 28, and macOS allows 256."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, 4096)), hard))
 
 
 class Schedule:
@@ -160,6 +178,7 @@ class Schedule:
 
     def run(self) -> None:
         """Run them all, or stop them all at the first failure."""
+        allow_more_open_files()
         not_ours = set(psutil.Process().children(recursive=True))
         with self.folder.editing():  # which makes it a run's folder, before anything else is written there
             pool = ThreadPoolExecutor(self._room() + 1)
@@ -199,7 +218,9 @@ class Schedule:
         from ..run.report import write_page  # late, so that no kernel need wait for it
 
         write_atomically(kept, executed)
-        write_page(kept)
+        write_page(kept, {other.stem for other in (*self.needs, *kept.parent.iterdir())})
+        if path.parent != paths.shipped("notebooks"):
+            given["notebooks"] = path.parent.name
         with self.folder.editing() as manifest:
             manifest.setdefault("seconds", {})[path.stem] = seconds
             manifest.setdefault("parameters", {})[path.stem] = {

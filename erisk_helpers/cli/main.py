@@ -4,6 +4,7 @@ import re
 import sys
 from argparse import ArgumentParser
 from collections.abc import Callable, Sequence
+from importlib.metadata import version
 from inspect import signature
 from io import TextIOWrapper
 from pkgutil import resolve_name
@@ -13,6 +14,7 @@ from ..errors import InputError
 
 COMMANDS = {
     "run": ("running:run", "Run the notebooks, and write tables, figures and a report."),
+    "report": ("redraw:report", "Write a run's report from its stored results."),
     "check": ("check:check", "Load a corpus and describe it."),
     "score": ("exchange:score", "Score official decision files as eRisk does."),
     "export": ("exchange:export", "Write a system's test decisions as official files."),
@@ -24,9 +26,9 @@ COMMANDS = {
 }
 READING = {  # what a function's `**reading` stands for
     "--labels": "A file with each subject's label, if the corpus does not hold it.",
-    "--exclude": "Subjects to leave out, as in ID,ID.",
-    "--positive": "The positive label, if it is not 1, true, yes or positive.",
-    "--columns": "Your own headings, as in subject=user,text=body.",
+    "--exclude": "Subjects to leave out, as in ID,ID. no_author stands for rows that have none.",
+    "--positive": "The positive label, if it is not 1, true, yes or positive. Several go as in A,B.",
+    "--columns": "Which column plays which role, as in subject=user,text=body. title= leaves one out.",
     "--date-order": "day-first or month-first: how to read 01/02/2014.",
     "--encoding": "A text table's encoding, such as cp1252.",
 }
@@ -64,6 +66,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     arguments = sys.argv[1:] if arguments is None else arguments
     parser = ArgumentParser("erisk", description="A workbook of two eRisk 2017 papers on early risk detection.")
+    parser.add_argument("--version", action="version", version=f"%(prog)s {version('erisk-workbook')}")
     subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
     try:
         for name, (where, summary) in COMMANDS.items():

@@ -4,14 +4,17 @@ import ast
 import json
 import re
 import sys
+from collections import defaultdict
 from collections.abc import Iterable
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 import nbformat
 
 from ..errors import InputError, known
 from ..io import paths
+from ..io.problems import quoted
 from ..io.writing import write_atomically
+from ..run.folder import RunFolder
 
 BOOLEANS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 FACTS = {"needs", "sets"}  # what a parameters cell says of its notebook, which no one may set
@@ -34,18 +37,18 @@ def find_notebooks(folder: Path, only: str = "") -> list[Path]:
     return [path for path in notebooks if not only or int(path.name[:2]) in wanted]
 
 
-def code_cells(notebook: Path, tag: str = "") -> list[str]:
-    """Return the source of each of a `notebook`'s code cells, or of those with a `tag`."""
+def code_cells(notebook: Path, tags: set[str]) -> list[str]:
+    """Return the source of each of a `notebook`'s code cells that has one of some `tags`."""
     try:
         cells = [cell for cell in json.loads(notebook.read_bytes())["cells"] if cell["cell_type"] == "code"]
-        return ["".join(cell["source"]) for cell in cells if not tag or tag in cell["metadata"].get("tags", [])]
+        return ["".join(cell["source"]) for cell in cells if tags.intersection(cell["metadata"].get("tags", []))]
     except (ValueError, KeyError, TypeError):
         raise InputError(f"{notebook} is not a notebook.") from None
 
 
 def declared(notebook: Path) -> dict:
     """Return the names and defaults in a `notebook`'s parameters cell."""
-    source = "\n".join(code_cells(notebook, "parameters"))
+    source = "\n".join(code_cells(notebook, {"parameters"}))
     try:
         lines = [line for line in ast.parse(source).body if isinstance(line, ast.Assign)]
         return {ast.unparse(line.targets[0]): ast.literal_eval(line.value) for line in lines}
@@ -99,6 +102,38 @@ def check_parameters(given: dict[str, str], folder: Path, only: str) -> dict:
 
         Choices(**choices)
     return values
+
+
+def without_ids(parameters: dict) -> dict:
+    """Return some `parameters` as a page may show them, with no subject's id."""
+    return parameters | {"exclude": "ID,ID"} if parameters.get("exclude") else parameters
+
+
+def recipe(folder: RunFolder) -> list[str]:
+    """Return commands that repeat the run in a `folder` as it is now: one for each folder of notebooks that it used."""
+    manifest = folder.manifest
+    if not (corpus := manifest.get("corpus")):
+        return []
+    state = manifest["choices"] | without_ids(corpus["reading"]) | {"test_corpus": corpus["reading"].get("test", "")}
+    shipped = {path.name[:2]: declared(path) for path in find_notebooks(paths.shipped("notebooks"))}
+    recorded = {stem[:2]: values for stem, values in manifest.get("parameters", {}).items()}
+    numbers = defaultdict(list)
+    options: dict = defaultdict(lambda: {"--corpus": corpus["path"] or corpus["source"], "-p seed": manifest["seed"]})
+    for number in sorted(recorded.keys() | folder.notebooks() & shipped.keys()):
+        values = recorded[number] if number in recorded else shipped[number]
+        home = values.get("notebooks")
+        numbers[home].append(number)
+        options[home]["--only"] = ",".join(numbers[home])
+        for name, value in (values | {name: state[name] for name in values.keys() & state}).items():
+            if name not in ("jobs", "scheduler") and value != ("" if home else shipped[number].get(name, value)):
+                options[home]["--notebooks" if name == "notebooks" else f"-p {name}"] = value
+    return [" ".join(["erisk run", *map(as_option, own, own.values())]) for own in options.values()]
+
+
+def as_option(flag: str, value: object) -> str:
+    """Return a `flag` with its `value`. A file goes by its name alone, since the report shows no path."""
+    path = PureWindowsPath(str(value))  # which reads the paths of any system
+    return f"{flag} {quoted(path.name if path.root else str(value))}"
 
 
 def copy_notebooks(folder: str, *, no_solutions: bool = False) -> None:

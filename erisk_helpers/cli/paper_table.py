@@ -9,9 +9,10 @@ import pandas as pd
 from ..display.table import Table, csv_text, heading
 from ..errors import InputError, known
 from ..io.writing import write_atomically
-from ..measures import MEASURES, TIMELINESS
+from ..measures import AIMS, MEASURES, TIMELINESS
 from ..run.run import Run
 from ..run.stored import catalogue
+from ..tables import CASE
 from ..uncertainty import compare, summarise
 
 MARKS = {"better": "†", "worse": "‡"}
@@ -43,24 +44,24 @@ def write_table(
         measures: By default, erde5,erde50,f1.
         against: Mark what a paired test finds better or worse than this system.
         by: chunk (the default) or writing.
-        aim: Take the policies chosen for this measure. By default erde50, where stored.
+        aim: Show every measure under the policies chosen for this one, and not each under its own.
     """
     check_target(file := Path(out).expanduser())
-    wanted = measures.lower().replace("-", "_").replace(" ", "").split(",")
+    wanted = dict.fromkeys(measures.lower().replace("-", "_").replace(" ", "").split(","))
     for measure in wanted:
         known("measure", measure, MEASURES + TIMELINESS)
     check_poolable(opened := list(map(Run.stored, runs)))
     names = parse_systems(systems, {system for run in opened for system in catalogue(run.folder, by)["system"]})
     against = {name: system for system, name in names.items()}.get(against, against)
 
-    measured = pd.concat(measure_run(run, names, wanted, against, by, aim) for run in opened)
-    pooled = over_seeds(measured, wanted)
-    hidden = [f"{name}_sd" for name in wanted] + ([] if "recall" in wanted else ["recall"])
+    measured = pd.concat(measure_run(run, names, name, against, by, aim) for name in wanted for run in opened)
+    pooled = pd.concat([over_seeds(own, name) for name, own in measured.groupby("measure", sort=False)], axis="columns")
+    hidden = list(pooled.filter(regex="_(sd|contends)$"))
     table = Table(pooled, caption_of(measured, names.get(against, against), by), hidden=hidden)
     formats = {
         ".tex": f"% {SIGNATURE}\n{table.latex(file.stem)}",
         ".md": f"<!-- {SIGNATURE} -->\n\n{table.markdown()}",
-        ".csv": csv_text(table.data.filter(regex=f"^(corpus|system|({'|'.join(wanted)})(_sd)?)$")),
+        ".csv": csv_text(table.data.filter(regex="(?<!_note)(?<!_contends)$")),
     }
     write_atomically(file, formats[file.suffix.lower()])
     print(f"{table}\n\nWrote {file}")
@@ -109,30 +110,32 @@ def parse_systems(text: str, stored: set[str]) -> dict[str, str]:
     return names
 
 
-def measure_run(run: Run, names: dict[str, str], measures: list[str], against: str, by: str, aim: str) -> pd.DataFrame:
-    """Return the leaderboard's row for each system, under the author's `names`, with marks `against` one system.
+def measure_run(run: Run, names: dict[str, str], measure: str, against: str, by: str, aim: str) -> pd.DataFrame:
+    """Return each system's `measure` under the author's `names`, with a verdict `against` one system.
 
-    If an `aim` is given, a policy that was chosen for another is refused.
+    It is under the policy chosen for the `aim`. With none given, it is under the policy chosen for that measure where
+    the run has one, and otherwise under the leaderboard's.
     """
     systems = [*names, against] if against else list(names)
     try:
-        decisions = run.rivals(*systems, by=by, aim=aim or "erde50").query("system in @systems")
-        about = decisions.groupby("system")[["aim", "search"]].first()
-        for system in systems:
-            if system not in about.index:
-                raise InputError(f"{system} has no results but those picked on the test set.")
-            if aim and about["aim"][system] not in (aim, ""):
-                raise InputError(f"{system} has no policy chosen for {aim}. Use run.choose, or leave out --aim.")
+        decisions = run.rivals(*systems, by=by, aim=aim or "erde50")
     except InputError as error:
         raise InputError(f"{run.folder.path}: {error}") from None
-    table = summarise(decisions, measures=list({*measures, "recall"})).set_index("system").join(about)
-    for name in measures:
-        table[f"{name}_verdict"] = compare(decisions, against, name).set_index("system")["verdict"] if against else ""
-    return table.loc[list(names)].rename(names).reset_index().assign(corpus=run.corpus_name, seed=run.seed)
+    if measure in AIMS and not aim:
+        own = run.rivals(*systems, by=by, aim=measure).query("aim == @measure")
+        decisions = pd.concat([own, decisions]).drop_duplicates(CASE)
+    decisions = decisions[decisions["system"].isin(systems)]
+    about = decisions.groupby("system")[["aim", "search"]].first()
+    if aim and (others := ", ".join(about.index[~about["aim"].isin([aim, ""])])):
+        raise InputError(f"{run.folder.path}: {others} has no policy chosen for {aim}. Use run.choose, or drop --aim.")
+    table = summarise(decisions, measures=list({measure, "recall"})).set_index("system").join(about)
+    table["verdict"] = compare(decisions, against, measure).set_index("system")["verdict"] if against else ""
+    table = table.loc[list(names)].rename(names).reset_index()
+    return table.assign(measure=measure, corpus=run.corpus_name, seed=run.seed)
 
 
-def over_seeds(measured: pd.DataFrame, measures: list[str]) -> pd.DataFrame:
-    """Return the mean, the `_sd` and a `_note` of the `measures` for each corpus and system in `measured` runs.
+def over_seeds(measured: pd.DataFrame, name: str) -> pd.DataFrame:
+    """Return the mean of the measure `name` for each corpus and system in `measured` runs, with what goes beside it.
 
     Every seed tests the same subjects, so seeds are not independent evidence, and their tests cannot be added up.
     A verdict stands only if each seed reaches it alone. A measure that some seed leaves undefined has no mean.
@@ -141,24 +144,27 @@ def over_seeds(measured: pd.DataFrame, measures: list[str]) -> pd.DataFrame:
     for (corpus, system), own in seeds:
         if len(own.drop_duplicates(["policy", "chunk", "threshold", "search"])) > 1:
             raise InputError(f"On {corpus}, the seeds gave {system} different searches or policies. Give it one.")
-    table = pd.DataFrame()
-    for name in measures:
-        table[name] = seeds[name].mean(skipna=False)
-        table[f"{name}_sd"] = spread = seeds[name].std(skipna=False)
-        marks = seeds[f"{name}_verdict"].agg(lambda own: MARKS.get(own.iloc[0], "") if own.nunique() == 1 else "")
-        note = spread.map(" ± {:.2f}".format).where(spread.notna(), "") + marks
-        table[f"{name}_note"] = note.where(table[name].notna(), "n/a")
-    return table.assign(recall=seeds["recall"].mean())  # one that finds no positive is never the best
+    mean = seeds[name].mean(skipna=False)
+    spread = seeds[name].std(skipna=False)
+    marks = seeds["verdict"].agg(lambda own: MARKS.get(own.iloc[0], "") if own.nunique() == 1 else "")
+    note = spread.map(" ± {:.2f}".format).where(spread.notna(), "") + marks
+    contends = (seeds["recall"].max() > 0) & measured["aim"].isin([name, ""]).all()
+    beside = {"": mean, "_sd": spread, "_note": note.where(mean.notna(), "n/a"), "_contends": contends}
+    return pd.DataFrame(beside).add_prefix(name)
 
 
 def caption_of(measured: pd.DataFrame, against: str, by: str) -> str:
     """Return a caption for the `measured` runs, read `by` one protocol and tested `against` one system, or none."""
     seeds = measured.groupby("corpus", sort=False)["seed"].unique()
     corpora = " and ".join(f"{corpus} (seeds: {', '.join(map(str, sorted(own)))})" for corpus, own in seeds.items())
-    text = f"Test results on {corpora}, reading by {by}."
-    for aim, systems in measured.groupby("aim", sort=False)["system"].unique().items():
-        how = f"chosen on validation for {heading(aim)}" if aim else "not tuned here"
-        text += f" Policies {how}: {'; '.join(systems)}."
+    text = (
+        f"Test results on {corpora}, reading by {by}. "
+        "Unless said here, each measure is under the policy that was chosen for it on validation."
+    )
+    for aim, own in measured.query("aim != measure").groupby("aim"):
+        measures = ", ".join(map(heading, own["measure"].unique()))
+        how = f"Under the policy for {heading(aim)}, and so not ranked or tested, in {measures}" if aim else "Not tuned"
+        text += f" {how}: {'; '.join(own['system'].unique())}."
     text += (
         " ERDE is in percent, and lower is better. "
         "Bold is the best on its corpus, of the real systems that find a positive."

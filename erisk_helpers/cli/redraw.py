@@ -1,23 +1,22 @@
 """Rebuild a run's tables, figures and report from its stored results, with no corpus and no training."""
 
-import re
+from importlib.metadata import version
 from pathlib import Path
-from textwrap import indent
 
 from nbformat.v4 import new_code_cell, new_notebook
 
 from ..errors import InputError
 from ..io import paths
 from ..run.folder import RunFolder
-from ..run.gallery import outdated_notice, set_aside_outdated, standing_exhibits, stored_table, write_table
+from ..run.gallery import REDRAWING, outdated_notice, set_aside_outdated, standing_exhibits, stored_table, write_table
 from ..run.leaderboard import LEADERBOARDS, publish
 from ..run.report import write_report
 from ..run.run import Run
 from .execute import execute
-from .notebooks import code_cells, find_notebooks
+from .notebooks import code_cells, find_notebooks, recipe
 
-OPENING = """import contextlib, erisk_helpers, matplotlib.style
-run = gallery = erisk_helpers.Gallery.open("", run_dir={!r})
+OPENING = """import erisk_helpers, matplotlib.style
+run = gallery = erisk_helpers.Gallery.open({!r}, run_dir={!r})
 matplotlib.style.use({!r})"""
 
 
@@ -30,44 +29,56 @@ def redraw_all(folder: RunFolder, notebooks: Path, style: str) -> Path:
                 publish(Run.stored(folder.path), by)
             except InputError as error:
                 print(f"The {name} is left out. {error}")
-    set_aside_outdated(folder)
-    for name in standing_exhibits(folder):
-        write_table(folder, name, stored_table(folder, name))
-    before = {path: path.stat().st_mtime_ns for path in sorted(folder.path.glob("figures/*.png"))}
-    draw(folder, notebooks, [], style)
-    if kept := [path.stem for path, time in before.items() if path.stat().st_mtime_ns == time]:
+    with folder.locked():
+        set_aside_outdated(folder)
+        for name in standing_exhibits(folder):
+            write_table(folder, name, stored_table(folder, name))
+    before = pictures(folder)
+    draw(folder, notebooks, {"figure"}, style)
+    if kept := sorted(dict(before.items() & pictures(folder).items())):
         print(f"No cell redraws these figures, so they stay as they are: {', '.join(kept)}.")
-    return write_report(folder)
+    return finish(folder)
 
 
-def finish(folder: RunFolder, notebooks: Path | None = None) -> Path:
-    """Draw the figures in a `folder` whose numbers have changed, such as the leaderboard's. Returns the report."""
+def report(run: str) -> None:
+    """Draw any picture of the leaderboards that is missing, and write the report.
+
+    Args:
+        run: The run folder.
+    """
+    print(f"The report is up to date: {finish(RunFolder.existing(run))}")
+
+
+def finish(folder: RunFolder, *own_notebooks: Path) -> Path:
+    """Write the report of a `folder`, after drawing each missing picture NAME by the cell tagged `draws:NAME`."""
     set_aside_outdated(folder)
-    draw(folder, notebooks or paths.shipped("notebooks"), [path.stem for path in folder.path.glob("figures/*.png")])
-    return write_report(folder)
+    if notice := outdated_notice(folder):
+        print(notice)
+    for notebooks in (*own_notebooks, paths.shipped("notebooks")):
+        draw(folder, notebooks, {f"draws:{name}" for name in standing_exhibits(folder).difference(pictures(folder))})
+    return write_report(folder, recipe(folder))
 
 
-def draw(folder: RunFolder, notebooks: Path, drawn: list[str], style: str = "") -> None:
-    """Run the cells tagged `figure` whose tables stand, after their notebooks' `imports`. Those `drawn` are skipped.
+def pictures(folder: RunFolder) -> dict[str, int]:
+    """Return when each picture in a `folder` was drawn, by its name."""
+    with folder.locked():  # since a notebook at work beside us may take one away
+        return {path.stem: path.stat().st_mtime_ns for path in folder.path.glob("figures/*.png")}
+
+
+def draw(folder: RunFolder, notebooks: Path, tags: set[str], style: str = "") -> None:
+    """Run the cells that have one of the `tags`, after their notebooks' `imports`.
 
     No code comes from the run `folder`, which may be someone else's.
     """
-    if notice := outdated_notice(folder):
-        print(notice)
-    sources, standing = [], set(standing_exhibits(folder))
+    # A cell may find its table missing or out of date. Another release's table may also have other columns.
+    is_ours = folder.manifest.get("versions", {}).get("erisk-workbook") == version("erisk-workbook")
+    metadata = {"passed_over_on": "InputError" if is_ours else "any error"}
+    cells: list = []
     for path in find_notebooks(notebooks):
-        cells = []
-        for source in code_cells(path, "figure"):
-            names = re.findall(r"""\.(?:exhibit|figure)\(\s*["'](.+?)["']""", source)
-            tables = names[:-1] or names  # a diagram draws no table, and goes by its own name
-            if names and standing.issuperset(tables) and names[-1] not in drawn:
-                # An earlier release's table may have other columns than the cell expects.
-                is_old = "kind" in folder.note(f"exhibits/{names[0]}")
-                cells.append(f"with contextlib.suppress(Exception):\n{indent(source, ' ')}" if is_old else source)
-        if cells:
-            opening = OPENING.format(str(folder.path), style or {})
-            sources += ["%reset -f", *code_cells(path, "imports"), opening, *cells]
-    if sources:
-        notebook = new_notebook(cells=list(map(new_code_cell, sources)))
-        notebook.metadata.kernelspec = {"name": "python3", "display_name": "Python 3", "language": "python"}
-        execute(notebook, "Redrawing", {}, folder.path)
+        if drawing := code_cells(path, tags):
+            opening = OPENING.format(REDRAWING, str(folder.path), style or {})
+            cells += map(new_code_cell, ["%reset -f", *code_cells(path, {"imports"}), opening])
+            cells += (new_code_cell(source, metadata=metadata) for source in drawing)
+    if cells:
+        kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
+        execute(new_notebook(cells=cells, metadata={"kernelspec": kernel}), "Redrawing", {}, folder.path)

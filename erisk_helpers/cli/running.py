@@ -1,10 +1,6 @@
 """`erisk run`: run the notebooks into a folder, or draw its tables and figures again."""
 
-import shlex
-import time
 from contextlib import AbstractContextManager
-from datetime import date
-from importlib.metadata import version
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -32,7 +28,7 @@ def run(
     """Run the notebooks, or redraw their figures.
 
     Args:
-        corpus: An eRisk release, a table, or one of sotu (the default), simulated, committee, senators, negotiations.
+        corpus: A release, a table, or one of sotu (the default), simulated, committee, senators, negotiations, cssrs.
         out: The run folder. By default, data/runs/<corpus name>.
         only: Run these notebooks only, as in 01-05,09.
         notebooks: A folder of your own copies.
@@ -41,7 +37,7 @@ def run(
         style: A Matplotlib style file for --redraw.
         test_corpus: Test on this corpus, and train on all of the other.
     """
-    home = Path(notebooks).expanduser() if notebooks else paths.shipped("notebooks")
+    home = Path(notebooks).expanduser().resolve() if notebooks else paths.shipped("notebooks")
     options = dict(reading, corpus=corpus, test_corpus=test_corpus, run_dir=out)
     given = dict(parameter or ()) | {name: value for name, value in options.items() if value}
     corpus, out = given.pop("corpus", ""), given.pop("run_dir", "")
@@ -60,16 +56,12 @@ def run(
 
 def run_notebooks(home: Path, only: str, parameters: dict, out: str) -> Path:
     """Run the notebooks in `home`, or `only` some, with checked `parameters`. Returns the report, which is in `out`."""
-    started, wanted = time.perf_counter(), find_notebooks(home, only)
-    command = ["erisk", "run", *(["--only", only] if only else [])]
-    command += [] if home == paths.shipped("notebooks") else ["--notebooks", home.name]
-    for name, value in parameters.items():
-        is_path = value and paths.on_disk(paths.find(str(value)))
-        command += ["-p", name, Path(value).name if is_path else str(value)]  # the report shows no path
-        if name in ("corpus", "test_corpus", "labels"):
-            if value and not is_path and value not in paths.NAMED_CORPORA:
-                raise InputError(f"{value} does not exist. The named corpora are {', '.join(paths.NAMED_CORPORA)}.")
-            parameters[name] = source.absolute(value)
+    wanted = find_notebooks(home, only)
+    for name in parameters.keys() & {"corpus", "test_corpus", "labels"}:
+        value = parameters[name]
+        if value not in ("", *paths.NAMED_CORPORA) and not paths.on_disk(paths.find(value)):
+            raise InputError(f"{value} does not exist. The named corpora are {', '.join(paths.NAMED_CORPORA)}.")
+        parameters[name] = source.absolute(value)
     folder = RunFolder(folder_for(out, parameters, wanted))
     if not (folder.path / "manifest.json").exists() and any(folder.path.glob("[!.]*")):
         raise InputError(f"{folder.path} holds files that are not a run's. Name a new or empty folder.")
@@ -78,10 +70,6 @@ def run_notebooks(home: Path, only: str, parameters: dict, out: str) -> Path:
         Schedule(order, parameters | {"run_dir": str(folder.path)}, folder).run()
         if not out and any(map(starts_run, wanted)):
             location.make_current(folder.path)
-        seconds = round(time.perf_counter() - started)
-        made = {"date": str(date.today()), "version": version("erisk-workbook"), "seconds": seconds}
-        with folder.editing() as manifest:
-            manifest["commands"] = (manifest.get("commands", {}) if only else {}) | {shlex.join(command): made}
         from .redraw import finish  # late, so that the first kernel need not wait for it
 
         return finish(RunFolder(folder.path), home)

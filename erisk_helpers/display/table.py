@@ -13,14 +13,17 @@ import pandas as pd
 from pandas.api.types import is_any_real_numeric_dtype, is_object_dtype
 
 from ..errors import InputError
-from ..measures import LOWER_IS_BETTER, MEASURES, TIMELINESS
+from ..measures import AIMS, LOWER_IS_BETTER, MEASURES, TIMELINESS
 
 IN_CAPITALS = ["erde5", "erde50", "f1", "auc", "p@10", "ndcg@10", "ndcg@100"]
 HEADINGS = {"f_latency": "F-latency", "p_holm": "p (Holm)"}
 RANKED = MEASURES + TIMELINESS + IN_CAPITALS
 NOT_CONTENDERS = ["Oracle", "Bayes", "Ideal observer"]  # they are told the answer
+# The measure that a policy was chosen for, by what the column `aim` or `policy` says.
+AIM_OF = {said: aim for aim in AIMS for said in (aim, f"chosen for {aim}")} | {"chosen": "erde50"}
 ROWS_TO_A_PAGE = 22
 CELL = '<{0} style="text-align:{1}">{2}</{0}>'
+IN_SIGHT = "left;position:sticky;left:0;background:var(--jp-layout-color0,var(--pst-color-background,#fff))"
 HTML_TABLE = '<div style="overflow-x:auto"><table class="dataframe"><thead>{}</thead><tbody>{}</tbody></table></div>'
 LATEX_FLOAT = r"""\begin{table}[htbp]\centering\small\setlength{\tabcolsep}{4pt}\setlength{\belowcaptionskip}{4pt}
 \caption{%s}%s
@@ -60,6 +63,8 @@ class Table:
         caption: A sentence above it.
         digits: The decimals to show.
         best: Put the best value of each measure in bold, on each corpus, among the systems that found a positive.
+            Where a column `aim` or `policy` says that policies were chosen for one measure, no other is ranked.
+            A column `x_contends` says for itself which rows may be best in `x`.
         folded: Show only the caption until it is clicked.
         hidden: Columns that only the CSV has.
         corpus: Its name follows the caption, and fills the CSV's last column.
@@ -87,9 +92,16 @@ class Table:
         self.data = data.astype({column: "str" for column in data if is_object_dtype(data[column])})
         self._numbers = [column for column in data if is_any_real_numeric_dtype(data[column])]
         self._texts = {column: self._spell(column) for column in data}
-        self._best = {column: self._best_rows(column) for column in self._numbers}
-        is_named = self.corpus in ("", "none") or "corpus" in data
-        self.title = self.caption if is_named else f"{self.caption} Corpus: {self.corpus}."
+        self._aims = data.get("aim", data.get("policy", pd.Series(index=data.index))).map(AIM_OF)
+        self.title = self.caption
+        aims = self._aims.dropna().unique()
+        if len(aims) and len(set(data) & set(RANKED)) > 1:
+            self.title += f" Where a policy was chosen, it was for {' or '.join(map(heading, aims))}."
+        if "p_holm" in data and "difference_low" in data:
+            self.title += " Only the test is corrected for the number of rows, and not the intervals."
+        if self.corpus not in ("", "none") and "corpus" not in data:
+            self.title += f" Corpus: {self.corpus}."
+        self.title = self.title.lstrip()
 
     def __repr__(self) -> str:
         rows = self._cells(str, "{}", "{} {}").to_string(index=False, header=False)
@@ -100,9 +112,9 @@ class Table:
         return f'<div class="tex2jax_ignore mathjax_ignore">{layout.format(html_text(self.title), self.html())}</div>'
 
     def html(self) -> str:
-        """Return the table alone, with no caption, as HTML that scrolls sideways if it must."""
+        """Return the table alone, with no caption, as HTML that scrolls sideways under its first column if it must."""
         cells = self._cells(html_text, "<b>{}</b>", '{}<br><small style="white-space:nowrap">{}</small>')
-        sides = ["right" if column in self._numbers else "left" for column in cells]
+        sides = [IN_SIGHT, *("right" if column in self._numbers else "left" for column in cells.columns[1:])]
 
         def row(texts: Iterable[str], tag: str = "td") -> str:
             return "<tr>{}</tr>".format("".join(map(CELL.format, repeat(tag), sides, texts)))
@@ -155,7 +167,7 @@ class Table:
         for column in self.data:
             note, low, high = f"{column}_note", f"{column}_low", f"{column}_high"
             texts = list(map(escape, self._texts[column]))
-            for row in self._best.get(column, []):
+            for row in self._best_rows(column):
                 texts[row] = bold.format(texts[row])
             if note in self._texts:
                 texts = [text + escape(own) for text, own in zip(texts, self._texts[note], strict=True)]
@@ -165,7 +177,7 @@ class Table:
                 texts = [with_interval.format(text, escape(f"[{a}, {b}]")) if a else text for text, a, b in rows]
                 joined += [low, high]
             cells[column] = [escape(heading(column)), *texts]
-        return pd.DataFrame(cells, range(len(self.data) + 1), dtype=object).drop(columns=joined)
+        return pd.DataFrame(cells, range(len(self.data) + 1), dtype=object).drop(columns=joined, errors="ignore")
 
     def _spell(self, column: str) -> list[str]:
         digits = 4 if column in ("p", "p_holm") else self.digits
@@ -182,10 +194,13 @@ class Table:
     def _best_rows(self, column: str) -> Iterable[int]:
         data = self.data
         measure = column.split(" ")[0].lower()  # "AUC at 1" is an AUC
-        if not (self.best and len(data) > 1 and measure in RANKED):
+        if not (self.best and len(data) > 1 and measure in RANKED and column in self._numbers):
             return []
-        contends = ~data.filter(["system"]).isin(NOT_CONTENDERS).any(axis="columns")
-        contends &= (data.filter(["f1", "recall"]) != 0).all(axis="columns")
+        if self._aims.any() and measure not in self._aims.mode().tolist():
+            return []
+        contends = data.get(f"{column}_contends", (data.filter(["f1", "recall"]) != 0).all(axis="columns"))
+        contends = contends & (self._aims.fillna(measure) == measure)
+        contends &= ~data.filter(["system", "verdict"]).isin([*NOT_CONTENDERS, "not tested"]).any(axis="columns")
         values = data[column].astype(float).round(self.digits).where(contends)
         by_corpus = values.groupby(data.get("corpus", contends))
         return data.index[values == by_corpus.transform("min" if measure in LOWER_IS_BETTER else "max")]

@@ -25,6 +25,7 @@ NOTE = b"erisk"
 IGNORE_NOTE = "# A run of the eRisk workbook. It pairs subject ids with labels, so git ignores it.\n"
 LOCKS: dict[Path, BaseFileLock] = {}
 PRIVATE = "*.parquet\n/official/\n/manifest.json"
+DEVICE = r"(?i)(con|prn|aux|nul|com\d|lpt\d) *(\..*)?"  # on Windows, whatever the extension
 BINDING = ("seed", "fingerprint", "dates", "stamp")  # what tells one run from another
 
 
@@ -32,6 +33,8 @@ def check_name(name: object) -> str:
     """Return the `name` of a system, table or sweep, if it can name a file on any operating system."""
     if not isinstance(name, str) or not re.fullmatch(r"\w([\w .,+=()-]{0,80}[\w+)])?", name):
         raise InputError(f"{name!r} cannot name a file. Use letters, digits, blanks and . , + = ( ) - _ only.")
+    if re.fullmatch(DEVICE, name):
+        raise InputError(f"{name!r} cannot name a file, since Windows keeps that name for a device. Use another.")
     return name
 
 
@@ -106,6 +109,13 @@ class RunFolder:
     def file(self, name: str) -> Path:
         """Return the file of the table with this `name`."""
         return self.path / f"{name}.parquet"
+
+    def place(self, subfolder: str, name: str) -> str:
+        """Return "<subfolder>/<name>", if nothing there has that `name` in other capitals."""
+        taken = {path.name.removesuffix(".parquet") for path in (self.path / subfolder).glob("*")}
+        if check_name(name) not in taken and name.casefold() in map(str.casefold, taken):
+            raise InputError(f"{name!r} is taken in other capitals, which Windows and macOS ignore. Use another name.")
+        return f"{subfolder}/{name}"
 
     def names(self, subfolder: str) -> list[str]:
         """Return the names of the tables in a `subfolder`, without it."""

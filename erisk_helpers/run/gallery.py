@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from inspect import signature
 from operator import itemgetter
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -14,12 +15,27 @@ from ..display.notebook import is_live, shell
 from ..display.table import Table
 from ..errors import InputError, known
 from ..io.writing import write_atomically
+from ..tables import digest
 from . import location
-from .folder import RunFolder, check_name
+from .folder import RunFolder
 from .staleness import STAMP, Ledger, Versions, guard_for_a_run, notebook_list, survey
 
 SAME_EVERY_TIME = {"png": {"Software": None}, "pdf": {"CreationDate": None}}
 PIXELS_TO_AN_INCH = 115  # on screen
+REDRAWING = "redrawing"  # the notebook that draws stored tables again, and makes none
+REPORTED = {
+    "leaderboard_erde50",
+    "leaderboard_f_latency",
+    "tvt_table_4_published",
+    "tvt_table_5",
+    "tvt_table_6",
+    "graph_table_1",
+}
+PAGE_TOP = b'<p><a href="../report.html">'
+MARKED_TOP = (
+    b'<p class="alarm" role="alert">This page is out of date: what its numbers were made from has changed. '
+    b'<code>erisk run</code> writes it again. <a href="../report.html">'
+)
 
 
 class Gallery:
@@ -50,31 +66,30 @@ class Gallery:
 
         It returns a `Table`, which takes the `looks`: `digits`, `best`, `folded` and `hidden`.
         """
-        folder = self.folder
-        file = f"exhibits/{check_name(name)}"
+        file = self.folder.place("exhibits", name)
         corpus = corpus or ("invented text" if name.startswith("toy_") else self.corpus_name)
         table = Table(data, caption, corpus=corpus, **looks)
-        with folder.locked():
-            self.guard.check()
-            if folder.note(file) and folder.load(file).to_csv() != table.data.to_csv():
-                for kind in SAME_EVERY_TIME:  # a picture of other numbers must not outlive them
-                    (folder.path / f"figures/{name}.{kind}").unlink(missing_ok=True)
-            parts = {file: self.record("", self.guard.sources(folder.path))}
+        with self.storing() as folder:
+            if not folder.note(file) or folder.load(file).to_csv() != table.data.to_csv():
+                set_aside(folder, name)  # a picture of other numbers must not outlive them
+            # When a cell is run again, the table is not made from itself, or from those that were made from it.
+            others = Ledger(folder.path, without=file)
+            read = self.guard.sources(folder.path).items()
+            sources = {part: version for part, version in read if not others.changed({part: version})}
+            parts = {file: self.record(digest(table.data), sources)}
             folder.save(file, table.data, parts=parts, caption=caption, corpus=corpus, **looks)
             write_table(folder, name, table)
         return table
 
     def exhibit(self, name: str) -> pd.DataFrame:
-        """Return the data of the stored table with this `name`, to draw."""
-        folder = self.folder
-        file = f"exhibits/{name}"
-        with folder.locked():
-            known("table", name, folder.names("exhibits"))
-            self.guard.check()
-            # A table may be stored again at any time. It is what it was made from that must stand.
-            if cause := Ledger(folder.path).record(file)["outdated"]:
-                raise InputError(f"The table {name} is out of date, since {cause} Make it again.")
-            return folder.load(file)
+        """Return the data of the stored table with this `name`.
+
+        What is stored from here on depends on it, unless it was only read to be drawn, as the `figure` of that name.
+        """
+        with self.folder.locked():
+            known("table", name, self.folder.names("exhibits"))
+            self.read(file := f"exhibits/{name}")
+            return self.folder.load(file)
 
     def figure(self, name: str, drawn: Any, caption: str = "") -> None:
         """Show a Matplotlib figure, and store it as `figures/<name>.pdf` and `.png`.
@@ -90,40 +105,46 @@ class Gallery:
         if not isinstance(figure, plt.Figure):
             raise InputError("run.figure takes a Matplotlib figure, its axes or a seaborn grid.")
         plt.close(figure)
-        # An empty table lets a picture go out of date as any exhibit does. Redrawing has no notebook, and keeps it.
-        try:
-            needs_a_table = self.exhibit(name).empty and self.notebook
-        except InputError:
-            needs_a_table = True
-        if needs_a_table:
-            self.table(name, {}, caption)
-        note = self.folder.note(f"exhibits/{name}")
+        folder = self.folder
+        file = f"exhibits/{name}"
+        if self.notebook != REDRAWING and (not folder.note(file) or folder.load(file).columns.empty):
+            self.table(name, {}, caption)  # which lets a picture with no table go out of date too
+        self.exhibit(name)
+        note = folder.note(file)
         if note["corpus"] not in ("", "none") and plt.rcParams["figure.labelsize"] != 0:
             own_label = figure.get_supxlabel().partition("Corpus: ")[0]
             figure.supxlabel(f"{own_label}    Corpus: {note['corpus']}".lstrip(), x=0.99, ha="right", color="0.4")
-        for kind, metadata in SAME_EVERY_TIME.items():
-            figure.savefig(image := io.BytesIO(), format=kind, metadata=metadata)
+        show_dollars_as_written(figure)
+        images = {kind: io.BytesIO() for kind in SAME_EVERY_TIME}
+        for kind, image in images.items():
+            figure.savefig(image, format=kind, metadata=SAME_EVERY_TIME[kind])
             figure.set_layout_engine("none")  # laying out is the slow part, and once is enough
-            write_atomically(self.folder.path / f"figures/{name}.{kind}", image.getvalue())
+        with folder.locked():
+            self.guard.check()
+            for kind, image in images.items():
+                write_file(folder, f"figures/{name}.{kind}", image.getvalue())
+        del self.guard.seen[folder.path][file]
         if shell():
             from IPython.display import Image, display
 
             width = round(PIXELS_TO_AN_INCH * figure.get_figwidth())
-            png = self.folder.path / f"figures/{name}.png"
-            display(Image(filename=png, width=width, alt=caption or note["caption"]))
+            display(Image(images["png"].getvalue(), width=width, alt=caption or note["caption"]))
 
     def record(self, version: str, sources: Versions, **more: str) -> dict:
         """Return the record of something that this notebook has made from some `sources`."""
         return dict(more, version=version, sources=sources, notebook=self.notebook, time=time.time())
 
     def read(self, *parts: str) -> Versions:
-        """Note that this notebook depends on some `parts`, and return their versions. All must stand."""
+        """Note that this notebook depends on some `parts`, and the choices behind them, and return their versions."""
         self.guard.check()
         path = self.folder.path
         ledger = Ledger(path)
         versions = {part: ledger.record(part)["version"] for part in parts}
         if cause := ledger.changed(versions):
             raise InputError(f"Some results are out of date, since {cause}")
+        for part in parts:
+            sources = ledger.record(part).get("sources", {})
+            versions |= {source: sources[source] for source in sources if source.startswith("choices|")}
         self.guard.seen[path] = versions | self.guard.seen[path]
         return versions
 
@@ -140,6 +161,18 @@ class Gallery:
                 set_aside_outdated(RunFolder(folder.path.parents[1]))
 
 
+def show_dollars_as_written(figure: Any) -> None:
+    """Stop Matplotlib from reading a `figure`'s terms and names as maths. A log axis's own numbers stay maths."""
+    from matplotlib.text import Text
+
+    for ax in figure.axes:
+        ax.get_xticklabels()  # ticks have no text until it is asked for
+        ax.get_yticklabels()
+    for text in figure.findobj(Text):
+        if "$" in text.get_text() and not text.get_text().startswith(r"$\mathdefault"):
+            text.set_parse_math(False)
+
+
 def stored_table(folder: RunFolder, name: str) -> Table:
     """Return the table with this `name` in a `folder`, as it was shown."""
     note = folder.note(file := f"exhibits/{name}")
@@ -150,25 +183,46 @@ def write_table(folder: RunFolder, name: str, table: Table) -> None:
     """Write the files of a `table` with this `name`, unless it only stands in for a picture."""
     if len(table.data.columns):
         for file, text in table.files(name).items():
-            write_atomically(folder.path / "tables" / file, text)
+            write_file(folder, f"tables/{file}", text)
 
 
-def standing_exhibits(folder: RunFolder) -> dict[str, str]:
-    """Return the notebook of each exhibit in a `folder` that is not out of date, by the exhibit's name."""
-    records = survey(folder, "exhibits").items()
-    return {part.removeprefix("exhibits/"): record["notebook"] for part, record in records if not record["outdated"]}
+def write_file(folder: RunFolder, file: str, content: bytes | str) -> None:
+    """Write a table's or a figure's `file`, in place of any that was set aside."""
+    write_atomically(folder.path / file, content)
+    (folder.path / "outdated" / file).unlink(missing_ok=True)
+
+
+def standing_exhibits(folder: RunFolder) -> set[str]:
+    """Return the name of each exhibit in a `folder` that is not out of date."""
+    records = survey(folder, "exhibits")
+    return {part.removeprefix("exhibits/") for part in records if not records[part]["outdated"]}
 
 
 def set_aside_outdated(folder: RunFolder) -> None:
-    """Move the files of outdated exhibits to `outdated/`, and delete the report, since a file cannot check itself."""
-    path = folder.path
+    """Set aside each exhibit in a `folder` that has gone out of date since the last time."""
     with folder.locked():
-        outdated = folder.names("exhibits") - standing_exhibits(folder).keys()
-        for file in [*path.glob("tables/*"), *path.glob("figures/*")]:
-            if file.stem in outdated:
-                write_atomically(path / "outdated" / file.relative_to(path), file.read_bytes())
-                file.unlink()
-                (path / "report.html").unlink(missing_ok=True)
+        outdated = set(folder.names("exhibits")) - standing_exhibits(folder)
+        for name in outdated & {file.stem for file in files_shown(folder)}:
+            set_aside(folder, name)
+
+
+def set_aside(folder: RunFolder, name: str) -> None:
+    """Move an exhibit's files to `outdated/`, mark its notebook's page, and delete a report that shows it."""
+    path = folder.path
+    if name in REPORTED:
+        (path / "report.html").unlink(missing_ok=True)
+    for record in folder.parts(f"exhibits/{name}").values():
+        for page in path.glob(f"notebooks/{record['notebook']}_*.html"):
+            write_atomically(page, page.read_bytes().replace(PAGE_TOP, MARKED_TOP))
+    for file in files_shown(folder):
+        if file.stem == name:
+            write_atomically(path / "outdated" / file.relative_to(path), file.read_bytes())
+            file.unlink()
+
+
+def files_shown(folder: RunFolder) -> list[Path]:
+    """Return the files of the tables and figures in a `folder`."""
+    return [*folder.path.glob("tables/*"), *folder.path.glob("figures/*")]
 
 
 def outdated_notice(folder: RunFolder) -> str:

@@ -1,12 +1,16 @@
 """The tables that hold every system of a run, whoever added it."""
 
+import subprocess
+import sys
+
 import pandas as pd
 
+from ..display.notebook import is_live
 from ..display.table import Table
 from ..errors import InputError, known
 from ..measures import MEASURES, TIMELINESS, causes, headline
 from ..tables import IDENTITY, TRIVIAL
-from ..uncertainty import summarise, with_intervals
+from ..uncertainty import compare, summarise, with_intervals
 from .run import LEADERBOARD_AIMS, Run
 from .staleness import Guard, notebook_list
 from .stored import catalogue, owners, remove_system, write_decisions
@@ -16,6 +20,10 @@ LEADERBOARDS = {"chunk": "leaderboard", "writing": "leaderboard_by_writing"}
 LAYOUTS = {
     "chunk": ("erde50", ["policy", "chunk", "threshold", "selected_on", "setting"], "erde_causes"),
     "writing": ("f_latency", ["origin", "setting", *with_intervals("speed")], "erde_causes_by_writing"),
+}
+RANKINGS = {
+    "chunk": " A difference is in ERDE50, from Min.",
+    "writing": " Each measure is under the policy chosen for it. A difference is in F-latency, from Min.",
 }
 
 
@@ -36,41 +44,55 @@ def withdraw(run: Run, system: str) -> None:
 
 
 def publish(run: Run, by: str = "chunk") -> tuple[Table, Table, Table]:
-    """Rewrite the leaderboard from all of a run's test decisions.
+    """Rewrite the leaderboard from all of a run's test decisions. In JupyterLab, its pictures and the report follow.
 
     Args:
         run: The run.
         by: "chunk", for `leaderboard` and `results`, or "writing", for `leaderboard_by_writing`.
 
     Returns:
-        The leaderboard, and two tables to draw: its ranking, and each system's ERDE50 by cause.
+        The leaderboard, and two tables to draw: its ranking with paired tests, and each system's ERDE50 by cause.
     """
+    path = run.folder.path
     # The leaderboard depends on every system and on nothing else, unlike the caller's own tables.
-    own = Run.stored(run.folder.path)
+    own = Run.stored(path)
     own.guard = Guard()
     with run.folder.locked():
         parts = catalogue(run.folder, by)
         run.read(*parts.query("yardstick")["part"])
-        decisions = own.decisions(by=by)
-        measure, hidden, causes_name = LAYOUTS[by]
-        fair = headline(decisions)
-        if by == "chunk":
-            results = summarise(decisions).sort_values(IDENTITY, ignore_index=True).drop(columns="by")
-            own.table("results", results, "Every test result, and where its setting was selected.", best=False)
-            board = ranked = board_of(fair, measure)
-        else:
-            board = board_by_writing(decisions)
-            ranked = board.query("aim == @measure").reset_index(drop=True)
-        by_cause = causes(fair).round(9)
-        order = by_cause.sum(axis="columns", numeric_only=True).round(6).argsort(kind="stable")
-        caption = "Test results with 95% intervals. No policy was picked on the test set." + warnings_on(fair, parts)
-        return (
-            own.table(LEADERBOARDS[by], board, caption, folded=True, hidden=hidden),
-            own.table(f"leaderboard_{measure}", ranked[["system", "origin", *with_intervals(measure)]], caption),
-            own.table(
-                causes_name, by_cause.iloc[order].reset_index(drop=True), f"Test ERDE50 by cause, reading by {by}."
-            ),
-        )
+        tables = write_leaderboard(own, by, parts)
+    if is_live() and not (path / "report.html").exists():
+        # The cells that draw the pictures are in other notebooks, and need a kernel of their own.
+        command = [sys.executable, "-m", "erisk_helpers", "report", str(path)]
+        print(subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, encoding="utf-8").stdout)
+    return tables
+
+
+def write_leaderboard(run: Run, by: str, parts: pd.DataFrame) -> tuple[Table, Table, Table]:
+    """Store and return the tables that `publish` does. `parts` is the `run`'s catalogue `by` that protocol."""
+    decisions = run.decisions(by=by)
+    measure, hidden, causes_name = LAYOUTS[by]
+    fair = headline(decisions, measure)
+    if by == "chunk":
+        results = summarise(decisions).sort_values(IDENTITY, ignore_index=True).drop(columns="by")
+        run.table("results", results, "Every test result, and where its setting was selected.", best=False)
+        board = board_of(fair, measure)
+        ranking = board[["system", "origin", "policy", *with_intervals("erde50", "erde5", "f1")]]
+    else:
+        board = board_by_writing(decisions)
+        ranking = board.query("aim == @measure")[["system", "origin", *with_intervals(measure)]]
+        for aim in ("erde50", "erde5"):
+            ranking = ranking.merge(board[board["aim"] == aim][["system", *with_intervals(aim)]])
+    if "Min" in set(fair["system"]):
+        ranking = ranking.merge(compare(fair, "Min", measure).drop(columns=[measure, "p"]).round(9))
+    by_cause = causes(headline(decisions)).round(9)
+    order = by_cause.sum(axis="columns", numeric_only=True).round(6).argsort(kind="stable")
+    caption = "Test results with 95% intervals. No policy was picked on the test set." + warnings_on(fair, parts)
+    return (
+        run.table(LEADERBOARDS[by], board, caption, folded=True, hidden=hidden),
+        run.table(f"leaderboard_{measure}", ranking, caption + RANKINGS[by], hidden=["policy"]),
+        run.table(causes_name, by_cause.iloc[order].reset_index(drop=True), f"Test ERDE50 by cause, reading by {by}."),
+    )
 
 
 def board_of(fair: pd.DataFrame, aim: str) -> pd.DataFrame:

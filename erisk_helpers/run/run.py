@@ -21,7 +21,7 @@ from ..splits import Folds, make_splits, stages
 from ..tables import IDENTITY, check_decisions, origin_of
 from ..uncertainty import summarise
 from . import location, source
-from .folder import RunFolder, check_name
+from .folder import RunFolder
 from .gallery import Gallery
 from .staleness import Versions, guard_for_a_run, notebook_list
 from .stored import catalogue, check_name_is_free, read_decisions, write_decisions, write_scores
@@ -150,7 +150,7 @@ class Run(Gallery):
         """
         sweep = copy(self)
         choices = asdict(self.choices)
-        sweep.folder = RunFolder(self.folder.path / "sweeps" / check_name(name))
+        sweep.folder = RunFolder(self.folder.path / self.folder.place("sweeps", name))
         if seed is not None:
             sweep.seed = seed
             sweep.splits = make_splits(self.subjects, seed)
@@ -240,7 +240,7 @@ class Run(Gallery):
     ) -> pd.DataFrame:
         """`score` some `systems`, and then `choose` their policies, whose arguments and result it shares."""
         one_of("aim", aim, *AIMS)  # before the slow part
-        check_name(batch)
+        self.folder.place("decisions", batch)
         names = self._score(as_list(systems), by)
         for name in self.systems("user"):
             if name in names and (warning := jump_in(self.scores(name, by=by))):
@@ -281,10 +281,15 @@ class Run(Gallery):
         return self.decisions_in(pd.concat(wanted))
 
     def rivals(self, *names: str, by: str = "chunk", aim: str = "erde50") -> pd.DataFrame:
-        """Return the leaderboard's decisions of the papers' systems, the baselines and others with these `names`."""
-        parts = catalogue(self.folder, by)
+        """Return the leaderboard's decisions of the papers' systems, the baselines and others with these `names`.
+
+        A system with no policy for the `aim` keeps the one that it has, as the column `aim` says, and `compare` does
+        not test it.
+        """
+        one_of("aim", aim, *AIMS)
+        parts = catalogue(self.folder, by).query("selected_on != 'test'")
         for name in names:
-            known(f"system with decisions by {by} called", name, parts["system"])
+            known(f"system with decisions by {by} (but for those picked on the test set) called", name, parts["system"])
         others = set(names).difference(parts["system"][parts["yardstick"]])
         return headline(self.decisions_in(parts[parts["yardstick"] | parts["system"].isin(others)]), aim)
 

@@ -24,8 +24,8 @@ PATH_OPTIONS = ("test", "labels")
 
 def load(source: str, reading: dict) -> tuple[Corpus, dict]:
     """Return the corpus at `source`, read with the options in `reading`, and its entry for the manifest."""
-    options = sorted(reading.items())
-    reading = {name: absolute(value) if name in PATH_OPTIONS else value for name, value in options if value}
+    options = [(name, value) for name, value in sorted(reading.items()) if value not in ("", None)]  # 0 is a label
+    reading = {name: absolute(value) if name in PATH_OPTIONS else value for name, value in options}
     path = absolute(source)
     return load_once(path, state_of_files(path, reading), **reading)
 

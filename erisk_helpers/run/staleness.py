@@ -31,21 +31,25 @@ STAMP = "the corpus or the seed"
 
 
 class Ledger:
-    """The records in the folder at `path`, at one moment. Make a new one for each check."""
+    """The records in the folder at `path`, at one moment. Make a new one for each check.
 
-    def __init__(self, path: Path) -> None:
+    It can be asked how things would stand `without` one file.
+    """
+
+    def __init__(self, path: Path, without: str = "") -> None:
         self.folder = RunFolder(path)
+        self.without = without
         self.parts = cache(self._parts)
         self.record = cache(self._record)
         self.ledger_of = cache(Ledger)  # for the sweeps
 
     def changed(self, versions: Versions) -> str:
         """Return why some part no longer stands at one of these `versions`, and what to rerun. It is "" if all do."""
-        for part, version in versions.items():
-            record = self.record(part)
+        for record in map(self.record, versions):
             if record["outdated"]:
                 return f"{record['outdated']} Rerun {notebook_list([record['notebook']])}."
-            if record.get("version") != version:
+        for part in sorted(versions):  # so a choice comes first, and is named as the cause
+            if self.record(part).get("version") != versions[part]:
                 file = part.removeprefix("choices|").split("|")[0]
                 # Scores and sweeps may be deleted to save room, which contradicts nothing.
                 if not file.startswith(("scores/", "sweeps/")) or self.parts(file):
@@ -65,7 +69,7 @@ class Ledger:
             _, name, inner = file.split("/", 2)
             parts = self.ledger_of(self.folder.path / "sweeps" / name).parts(inner)
             return {f"sweeps/{name}/{part}": {"version": record["version"]} for part, record in parts.items()}
-        return self.folder.parts(file)
+        return {} if file == self.without else self.folder.parts(file)
 
 
 def survey(folder: RunFolder, subfolder: str) -> Records:

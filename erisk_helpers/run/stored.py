@@ -40,16 +40,15 @@ def check_name_is_free(folder: RunFolder, name: str, owner: str) -> None:
 def write_scores(run: Gallery, name: str, origin: str, scores: dict, sources: Versions) -> None:
     """Store a system's table of `scores` under each protocol, made from some `sources`.
 
-    A model is known by what it computes. If it is the one that is stored, the stored rows and their versions stay, and
-    so does all that was made from them. Otherwise it replaces all the scores under its `name`.
+    A model is known by what it computes. If that is, to the last bit, what is stored, the stored rows and their
+    versions stay, and so does all that was made from them. Otherwise it replaces all the scores under its `name`.
     Call it while the `run` is `storing`.
     """
     folder = run.folder
     file = f"scores/{name}"
     before = folder.parts(file)
     old = dict(list(folder.load(file).groupby("by"))) if before else {}
-    # Two machines may round differently, at any scale of scores.
-    same = {np.allclose(old[by]["score"], scores[by]["score"], rtol=1e-7, atol=0) for by in old.keys() & scores}
+    same = {np.array_equal(old[by]["score"], scores[by]["score"]) for by in old.keys() & scores}
     versions = {f"{file}|{by}": digest(scores[by][["score"]]) for by in scores}
     if same == {True}:
         scores = scores | old
@@ -67,7 +66,7 @@ def parts_of(file: str, decisions: pd.DataFrame) -> pd.Series:
 
 def write_decisions(run: Gallery, batch: str, decisions: pd.DataFrame, sources: dict[str, Versions]) -> None:
     """Add `decisions` to a `batch`. `sources` has the versions of the parts from which each system's were made."""
-    file = f"decisions/{check_name(batch)}"
+    file = run.folder.place("decisions", batch)
     new = decisions.drop(columns=DERIVED, errors="ignore")
     new = new.assign(aim=new.get("aim", ""), search=new.get("search", ""))
     with run.storing() as folder:
