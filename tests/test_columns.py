@@ -144,7 +144,8 @@ RIVALS = {
     "a text without spaces": ("text", TABLE.assign(x="今日はとても疲れました" + TABLE.index.astype(str))),
     "an account's date": ("order", TABLE.assign(date="2010-01-01", x=TABLE["date"])),
     "whole dates as the time": ("order", TABLE.assign(date="2010-01-01 10:30", time=TABLE["date"])),
-    "a date beside Reddit's": ("order", TABLE.rename(columns={"date": "timestamp"}).assign(created_utc=1_400_000_000)),
+    "an account's created_utc": ("order", TABLE.rename(columns={"date": "x"}).assign(created_utc=1_400_000_000)),
+    "a date beside Reddit's": ("order", TABLE.rename(columns={"date": "timestamp"}).assign(created_utc=TABLE["date"])),
 }
 
 

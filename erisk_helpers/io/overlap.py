@@ -42,8 +42,8 @@ def check_overlap(corpus: Corpus, places: pd.Series) -> None:
         raise InputError(
             f"The same people are on both sides: {across['owner'].nunique():,} of {tested.sum():,} test subjects are "
             f"in training too, as in the {listed('pair', (f'({one} and {other})' for one, other in where), 3)}. "
-            "Testing on a copy overestimates performance. Remove the copies. Or, for a table, set the option columns "
-            '(--columns) to "split=", which cross-validates and keeps twins together.'
+            "Testing on a copy overestimates performance. Remove the copies, or --exclude them. Or, for a table, set "
+            'the option columns (--columns) to "split=", which cross-validates and keeps twins together.'
         )
     if len(twins):
         links = sparse.coo_array((twins["shared"], tuple(groups[twins[["owner", "other"]].T])), [len(names)] * 2)

@@ -75,15 +75,17 @@ class Headings:
         return self.find(row)
 
 
-def questions(sample: pd.DataFrame, people: pd.Series, found: Found, given: Mapping, ids: set[str]) -> Iterator[str]:
+def questions(sample: pd.DataFrame, cells: pd.DataFrame, found: Found, given: Mapping, ids: set[str]) -> Iterator[str]:
     """Yield a question for each column of a `sample` that could play a role which the user has not `given`.
 
-    `people` holds the subject of each row, and no question names one of the `ids`.
+    `cells` holds the columns that were `found`. No question names one of the `ids`.
     """
+    # Reddit's dumps also hold the date of their crawl, and the thread's title. An account's date would repeat.
+    is_dump = found.get("date") == "created_utc" and cells["date"].nunique() > len(cells) / 2
     for heading, column in sample.items():
         values = column.dropna().map(lambda cell: whole_characters(str(cell)).strip())
-        rows = pd.concat({"subject": people, "value": values[values != ""]}, axis=1, join="inner")
-        role = _likely_role(keyword(heading), rows, found) if len(rows) else ""
+        rows = pd.concat({"subject": cells["subject"], "value": values[values != ""]}, axis=1, join="inner")
+        role = _likely_role(keyword(heading), rows, found, is_dump) if len(rows) else ""
         if role and given.keys().isdisjoint([role, keyword(heading)]):
             ours, other = found.get(role, ""), without_id(heading, ids)
             either = f'"{ours}" or "{other}"' if ours else f'the rows as they stand, or the dates in "{other}"'
@@ -93,14 +95,14 @@ def questions(sample: pd.DataFrame, people: pd.Series, found: Found, given: Mapp
             )
 
 
-def _likely_role(heading: str, rows: pd.DataFrame, found: Found) -> str:
+def _likely_role(heading: str, rows: pd.DataFrame, found: Found, is_dump: bool) -> str:
     """Return the role, if any, that a column could play, from its `heading` and the subject and value in its `rows`."""
     if re.fullmatch(PERSON, heading):
         return "subject"
     if heading in REDDIT_TEXTS:
         return "text"
-    if heading not in DATES and found.get("date") == "created_utc":
-        return ""  # Reddit's dumps also hold the date of their crawl, and the thread's title
+    if is_dump and heading not in DATES:
+        return ""
     (people, kinds), pairs = rows.nunique(), len(rows.drop_duplicates())
     is_per_writing = pairs > people or pairs == len(rows)  # unlike a date of birth, or a profile
     if rows["value"].str.count(DATE).gt(0).mean() > 0.5:

@@ -56,7 +56,7 @@ def read_table(source: Path | pd.DataFrame, where: str, options: Options, *requi
     if "text" in required:
         name = "test table" if options.side == "test" else "table"
         others = sample.drop(columns=[found[role] for role in found if role != "time"])  # which may hold whole dates
-        asked = questions(others, cells["subject"], found, options.columns, options.seen)
+        asked = questions(others, cells, found, options.columns, options.seen)
         raise_any([f"{where}: {question}" for question in asked])
         writings = _writings(cells, found, options.date_order, report)
     subjects = _subjects(cells, where, options, report)
