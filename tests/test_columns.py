@@ -96,6 +96,7 @@ def test_several_positive_labels():
     with pytest.raises(InputError, match="a third label.*with a comma"):
         load_corpus(COLUMNS / "four-labels.csv", positive="severe")
     assert load_corpus(COLUMNS / "four-labels.csv", positive="severe,").labels.sum() == 2
+    assert load_corpus(COLUMNS / "four-labels.csv", positive=["moderate", "severe"]).labels.sum() == 4
 
 
 def test_a_label_may_hold_a_comma_and_a_test_set_may_lack_a_positive_label():

@@ -31,7 +31,7 @@ def load_corpus(
     test: Source = None,
     labels: Source = None,
     exclude: str | int | Iterable[str] | None = None,
-    positive: str | int | None = None,
+    positive: str | int | list | None = None,
     columns: Mapping[str, str] | str | None = None,
     date_order: str | None = None,
     encoding: str | None = None,
@@ -46,7 +46,7 @@ def load_corpus(
         test: A second corpus. All of `source` is then for training, and all of this for testing.
         labels: A table of `subject` and `label`, or a golden truth file, in place of the corpus's own labels.
         exclude: The ids of subjects to leave out, as a list or as "ID,ID". no_author stands for rows with none.
-        positive: The positive one of a table's two labels, or several as "A,B". The rest are then negative.
+        positive: The positive one of a table's two labels, or several as a list or "A,B". The rest are negative.
         columns: A table's own headings, as a dict or as "subject=user,text=body".
         date_order: "day-first" or "month-first".
         encoding: That of a table which is not in Unicode.
@@ -66,6 +66,8 @@ def load_corpus(
         )
     if (order := keyword(date_order or "")) not in ("", "day-first", "month-first"):
         raise InputError(f"Set the option date_order (--date-order) to day-first or month-first, not {date_order!r}.")
+    if isinstance(positive, list):
+        positive = "".join(f"{label}," for label in positive)
     about = About()
     options = Options(
         exclude=parse_ids(exclude),
