@@ -13,7 +13,7 @@ from .io.loading import load_corpus
 from .policies import deadline_of, decide, describe
 from .simulation import simulate
 from .splits import Folds, stages
-from .systems import check_are_systems, fitted_copy, name_of, scores_at, scores_by_protocol, scores_of
+from .systems import check_are_systems, fitted_copy, name_of, scores_at, scores_of
 
 FEW = 6  # subjects are scored twice
 
@@ -22,7 +22,8 @@ def check_system(system: Any, corpus: Corpus | None = None) -> None:
     """Raise an `InputError` that says what is wrong with a system, if anything is.
 
     It must give a probability at each step, use only the writings read by then, give the same scores when it is fitted
-    again or cloned, and forget an earlier fit. It is tried under each protocol that it does not refuse.
+    again or cloned, forget an earlier fit, and score a subject alike beside any others. It is tried under each protocol
+    that it does not refuse with an `InputError`.
 
     Args:
         system: Anything with `name`, `fit` and `score`. It is left as it is.
@@ -45,19 +46,31 @@ def check_system(system: Any, corpus: Corpus | None = None) -> None:
         refits["Store each argument under its own name, since a clone"] = fitted_copy(clone(system), train)
 
     others = others.unlabelled()
-    for by, scores in scores_by_protocol(fitted, others).items():
+    half = others.select(others.subjects.index[::2])
+    for by in [by for by in PROTOCOLS if not refuses(fitted, half, by)] or PROTOCOLS:
+        scores = scores_of(fitted, others, by)
+        check_no_look_ahead(fitted, others, scores, by, range(1, CHUNKS))
         again = {fault: scores_of(refit, others, by) for fault, refit in refits.items()}
+        again["Score each subject on its own, since leaving out the others"] = scores_of(fitted, half, by)
         if by == "writing":
             some = others.steps(by).iloc[2::3]
             again["Set memoryless = False, since scoring only some steps"] = scores_at(fitted, others, some)
         for fault, own in again.items():
             if len(differing(scores, own)):
                 raise InputError(f"{fault} gives {system.name} other scores.")
-        check_no_look_ahead(fitted, others, scores, by, range(1, CHUNKS))
 
 
-def check_no_look_ahead(fitted: Any, corpus: Corpus, scores: StepScores, by: str, cuts: Iterable[int] = (1, 5)) -> None:
-    """Score a few subjects of a `corpus` again, without what they wrote after each of the steps in `cuts`.
+def refuses(fitted: Any, corpus: Corpus, by: str) -> bool:
+    """Return whether a system says, with an `InputError` of its own, that it does not read `by` this protocol."""
+    try:
+        fitted.score(corpus, by)
+    except Exception as error:
+        return isinstance(error, InputError)
+    return False
+
+
+def check_no_look_ahead(fitted: Any, corpus: Corpus, scores: StepScores, by: str, cuts: Iterable[int] = (1,)) -> None:
+    """Score a few subjects of a `corpus` again, without what they wrote after each of the steps in `cuts`, and halfway.
 
     They are spread from the lowest of the `scores` to the highest, so that one with a rare feature is among them.
     """
@@ -66,7 +79,8 @@ def check_no_look_ahead(fitted: Any, corpus: Corpus, scores: StepScores, by: str
     if ranked.empty:
         return
     few = corpus.select(ranked.index[np.linspace(0, len(ranked) - 1, FEW, dtype=int)]).unlabelled()
-    for cut in cuts:
+    halfway = few.steps(by).index.unique("step").max() // 2
+    for cut in sorted({*cuts, halfway}):
         early = scores_of(fitted, cut_short(few, cut, by), by).loc[:, :cut]
         changes = differing(scores, early)
         if len(changes):  # which may be only because fewer subjects were scored together
@@ -76,7 +90,8 @@ def check_no_look_ahead(fitted: Any, corpus: Corpus, scores: StepScores, by: str
             raise InputError(
                 f"{name_of(fitted)} looks ahead: a subject's score at {by} {step} changed from {before:.6g} to "
                 f"{after:.6g} when the writings after {by} {cut} were taken away. A score may depend only on the "
-                "writings read by its step, and not on a whole history's mean, maximum or length, nor on chance. "
+                "writings read by its step, and not on a whole history's mean, maximum or length, nor on chance or on "
+                "another subject's rows. "
                 "corpus.running_sum, corpus.running_max and corpus.steps give what has been read so far."
             )
 

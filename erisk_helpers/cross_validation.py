@@ -3,7 +3,7 @@
 import threading
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache, partial
 from typing import Any
 
@@ -21,7 +21,7 @@ from .estimators import identity
 from .representation import Representation
 from .sharing import FITS, is_shareable, parts_of
 from .splits import Folds, stages
-from .systems import Systems, check_are_systems, fitted_copy, scores_by_protocol, scores_of
+from .systems import Systems, check_are_systems, fitted_copy, scores_of
 from .tables import Scores, origin_of
 
 _alone = threading.RLock()  # a cluster's worker has threads of its own
@@ -80,7 +80,10 @@ def score_stage(
     with keeping(FUNCTION_COUNTS, function_counts), keeping(FITS) if is_shareable(systems) else _alone:
         for system in systems:
             fitted = fitted_copy(system, train)
-            scores = scores_by_protocol(fitted, others, by) if both else {by: scores_of(fitted, others, by)}
+            scores = {by: scores_of(fitted, others, by)}
+            for other in set(PROTOCOLS) - {by} if both else ():
+                with suppress(InputError):  # some systems read by one protocol only
+                    scores[other] = scores_of(fitted, others, other)
             for protocol, own in scores.items() if is_first else ():
                 check_no_look_ahead(fitted, others, own, protocol)
             found[system.name] = {protocol: own.to_numpy() for protocol, own in scores.items()}

@@ -9,7 +9,7 @@ from copy import copy, deepcopy
 from inspect import signature
 from typing import Any, Self
 
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, clone
 
 from .errors import known
 
@@ -30,9 +30,16 @@ class Estimator(BaseEstimator):
 
     def set_params(self, **params: Any) -> Self:
         """Set some parameters by path, and return this object. A part that another system holds too stays as it is."""
-        for path, value in sorted(params.items()):
-            self.__dict__.update(vars(changed(self, path, value)))
+        self.__dict__.update(vars(with_parameters(self, params)))
         return self
+
+
+def with_parameters(owner: Any, params: dict) -> Any:
+    """Return a copy of any `owner` with some `params` set by path. The constructor's go first: it may make the rest."""
+    arguments = signature(type(owner)).parameters
+    for path in sorted(params, key=lambda path: (path.partition("__")[0] not in arguments, path)):
+        owner = changed(owner, path, params[path])
+    return owner
 
 
 def changed(owner: Any, path: str, value: Any) -> Any:
@@ -45,10 +52,12 @@ def changed(owner: Any, path: str, value: Any) -> Any:
         known("part number", name, parts)
         parts[name] = changed(parts[name], rest, value)
         return type(owner)(parts.values())
+    what = f"parameter of {type(owner).__name__} called"
     if hasattr(owner, "set_params") and not isinstance(owner, Estimator):
-        return deepcopy(owner).set_params(**{path: value})
+        known(what, name, owner.get_params())
+        return clone(deepcopy(owner).set_params(**{path: value}))
     arguments = signature(type(owner)).parameters
-    known(f"parameter of {type(owner).__name__} called", name, arguments | parameters(owner))
+    known(what, name, arguments | parameters(owner))
     new = copy(owner)
     setattr(new, name, changed(getattr(owner, name, None), rest, value))
     # The constructor checks the value, and works out anew whatever follows from it.

@@ -100,6 +100,9 @@ class AtChunk(FirstAlert):
         return super().alerts(scores) & (scores["step"].to_numpy() == self.chunk)
 
 
+PLAIN = (FirstAlert, AtChunk)  # these are known to take each history on its own, and in order
+
+
 def threshold_of(policy: Any) -> float | None:
     """Return a `policy`'s threshold, if it has one that is a number."""
     threshold = getattr(policy, "threshold", None)
@@ -151,8 +154,9 @@ def describe(policy: Any) -> str:
 
 def alerts_of(policy: Any, scores: Scores) -> Mask:
     """Return any `policy`'s answer at each row of ordered `scores`, checked."""
-    alerts = np.asarray(policy.alerts(scores), dtype=bool)
-    if alerts.shape != scores["step"].shape:
+    answers = np.asarray(policy.alerts(scores))
+    alerts = answers.astype(bool, copy=False)
+    if alerts.shape != scores["step"].shape or (alerts != answers).any():
         raise InputError(f"The policy '{describe(policy)}' must return True or False for each row of the scores.")
     return alerts
 
@@ -188,7 +192,7 @@ def stops(scores: Scores, policy: Any, allowed: Any = True) -> tuple[np.ndarray,
 def stopping_rows(scores: Scores, policy: Any, allowed: Any = True) -> pd.DataFrame:
     """Return those rows themselves, each with its `alert`. The `policy` is not shown the labels."""
     unlabelled = scores.drop(columns="label", errors="ignore")
-    if type(policy) not in (FirstAlert, AtChunk):
+    if type(policy) not in PLAIN:
         check_reads_in_order(policy, unlabelled)
     rows, alert = stops(unlabelled, policy, allowed)
     return scores.take(rows).assign(alert=alert).reset_index(drop=True)
@@ -232,12 +236,15 @@ def decide(scores: Scores, policy: Any, stage: str | None = None) -> Decisions:
 
 def decide_in_order(scores: Scores, policy: Any, stage: str | None = None) -> Decisions:
     """Return what `decide` does, for `scores` that are known to be in order."""
-    folds = (
-        [fold for _, fold in scores.groupby(["system", "by", "fold"], sort=False)]
-        if hasattr(policy, "fit")
-        else [scores]
-    )
-    parts = [stopping_rows(of_stage(fold, stage) if stage else fold, fit_policy(policy, fold)) for fold in folds]
+    if type(policy) in PLAIN or "fold" not in scores:
+        parts = [stopping_rows(of_stage(scores, stage) if stage else scores, policy)]
+    else:
+        parts = []
+        for _, fold in scores.groupby(["system", "by", "fold"], sort=False):  # so that it meets each subject once
+            fitted = fit_policy(policy, fold)
+            parts += [
+                stopping_rows(of_stage(fold, name), fitted) for name in ([stage] if stage else fold["stage"].unique())
+            ]
     stopped = pd.concat(parts, ignore_index=True).drop(columns="score")
     return stopped.assign(**identity_of(policy), setting=describe(policy), selected_on="fixed")
 

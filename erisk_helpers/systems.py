@@ -14,9 +14,9 @@ from scipy import sparse
 from sklearn.base import clone
 from sklearn.dummy import DummyClassifier
 
-from .corpus import PROTOCOLS, Corpus, Effects, Steps, StepScores, check_corpus
+from .corpus import Corpus, Effects, Steps, StepScores, check_corpus
 from .counts.counting import FUNCTION_COUNTS, keeping
-from .errors import InputError, one_of, users_line
+from .errors import InputError, one_of, users_line, whole_number
 from .estimators import Estimator
 from .representation import NO_EFFECTS, Representation, shared_features, training_words
 from .sharing import is_shareable
@@ -146,6 +146,7 @@ class Vote(Estimator):
 
     def fit(self, train: Corpus) -> Self:
         """Fit a copy of each member to `train`, and return this system."""
+        whole_number("needed", self.needed, 1, len(self.members))
         self.words_ = training_words(train)
         self.members_ = [fitted_copy(member, train) for member in self.members]
         return self
@@ -274,19 +275,6 @@ def scores_of(system: Any, corpus: Corpus, by: str = "chunk") -> StepScores:
             f"{name} must return numbers, a probability for each row of corpus.steps(by), but {len(wrong):,} of its "
             f"scores are outside 0 to 1, or are NaN. The first is at step {wrong.index[0][1]}."
         )
-    return scores
-
-
-def scores_by_protocol(system: Any, corpus: Corpus, needed: str = "") -> dict[str, StepScores]:
-    """Return a fitted `system`'s scores under each protocol that it reads by, and under any that is `needed`."""
-    scores, refusals = {}, []
-    for by in PROTOCOLS:
-        try:
-            scores[by] = scores_of(system, corpus, by)
-        except InputError as error:
-            refusals.append(error)
-            if by == needed or len(refusals) == len(PROTOCOLS):
-                raise
     return scores
 
 

@@ -9,7 +9,7 @@ from scipy.special import expit
 from sklearn.model_selection import ParameterGrid
 
 from .corpus import Corpus, StepScores
-from .estimators import Estimator, changed
+from .estimators import Estimator, with_parameters
 from .measures import log_odds, ratio, roc_area
 from .representation import training_words
 from .splits import inner_folds
@@ -54,7 +54,7 @@ class Tuned(Estimator):
     def fit(self, train: Corpus) -> Self:
         """Try the grid on `train`, fit the best of it to all of `train`, and return this system."""
         self.words_ = training_words(train)
-        grid = ParameterGrid(self.grid)
+        grid = ParameterGrid(self.grid or {})
         candidates = list(map(self._variant, grid))
         areas, held_out = [], []  # a row for each fold, and a column for each candidate
         for rest, held in inner_folds(train, self.seed, 3):
@@ -83,9 +83,8 @@ class Tuned(Estimator):
         return is_memoryless(self.system_)
 
     def _variant(self, settings: dict) -> Any:
-        system = self.system
+        by_path = {}
         for path, value in settings.items():
-            if hasattr(system, "classifier") and not hasattr(system, path.partition("__")[0]):
-                path = f"classifier__{path}"
-            system = changed(system, path, value)
-        return system
+            is_classifiers = hasattr(self.system, "classifier") and not hasattr(self.system, path.partition("__")[0])
+            by_path[f"classifier__{path}" if is_classifiers else path] = value
+        return with_parameters(self.system, by_path)

@@ -1,6 +1,7 @@
 """All that is ours passes the public checks, each likely slip fails them, and looking ahead is refused unasked."""
 
 import random
+import threading
 import time
 
 import numpy as np
@@ -42,9 +43,11 @@ from erisk_helpers import (
     make_detector,
     predict,
     simulate,
+    toy_corpus,
     train_for_use,
     tuned_lr,
 )
+from erisk_helpers.conformance import cut_short
 from erisk_helpers.papers import paper_systems
 from erisk_helpers.sharing import is_shareable
 
@@ -120,6 +123,7 @@ AHEAD = {
     "a whole history's maximum": over_history("max"),
     "the final length": lambda x, corpus, by: corpus.running_sum(x / corpus.sizes.repeat(corpus.sizes), by),
     "the next writing": lambda x, corpus, by: corpus.running_sum(x.shift(-1, fill_value=0), by) / 50,
+    "only later on": lambda x, corpus, by: over_history("mean")(x, corpus, by) * (corpus.steps(by) >= 8),
     "a rare feature": lambda x, corpus, by: over_history("mean")(x > 1.68, corpus, by),
 }
 
@@ -135,7 +139,7 @@ def test_looking_ahead_is_refused_wherever_a_system_is_used(corpus, run, slip, b
         lambda: cross_score(corpus, Calibrated("Mine", system), by=by),
         lambda: check_system(system, corpus),
     ):
-        with pytest.raises(InputError, match=r"Mine looks ahead: a subject's score at \w+ [15] changed from"):
+        with pytest.raises(InputError, match=r"Mine looks ahead: a subject's score at \w+ \d+ changed from"):
             use()
     assert not run.systems("user")
 
@@ -143,7 +147,7 @@ def test_looking_ahead_is_refused_wherever_a_system_is_used(corpus, run, slip, b
 def test_by_writing_a_chunks_number_gives_away_the_length(corpus):
     system = Scoring(lambda x, corpus, by: corpus.running_max(corpus.writings["chunk"], by) / 10)
     assert len(cross_score(corpus, system, by="chunk"))
-    with pytest.raises(InputError, match="at writing 2 changed .* after writing 5"):
+    with pytest.raises(InputError, match="looks ahead: a subject's score at writing"):
         cross_score(corpus, system, by="writing")
 
 
@@ -206,6 +210,9 @@ class Loudest(Representation):
         (Unseeded(), "Seed whatever is random"),
         (Remembers(), "Have fit start afresh"),
         (NotMemoryless(), "Set memoryless = False"),
+        (Scoring(lambda x, c, by: c.running_sum(x, by).groupby("step").rank(pct=True)), "each subject on its own"),
+        (Scoring(lambda x, c, by: c.steps(by) if by == "chunk" else x.typo), "failed with AttributeError"),
+        (Scoring(lambda x, c, by: c.steps("chunk")), "returned shape"),
         (Misspelt(), "Misspelt has no score"),
         (Plain, "Plain is a class"),
     ],
@@ -241,11 +248,18 @@ def ever_high(scores):
         (lambda s: s["score"].diff() > 0.3, "looks ahead|bear on the next"),
         (lambda s: (np.arange(len(s)) < 40) & (s["step"] == 3), "bear on the next"),
         (lambda s: s.groupby("subject")["score"].last() > 0.5, "for each row"),
+        (lambda s: s["score"].where(s["score"] > 0.9), "True or False"),
     ],
 )
 def test_each_slip_in_a_policy_is_named(rule, message):
     with pytest.raises(InputError, match=message):
         check_policy(Rule(rule))
+
+
+def test_a_policy_may_group_by_subject_though_a_subject_is_in_several_folds_and_systems():
+    scores = cross_score(load_corpus(make_table(test_share=0)), tvt(), SS3())
+    own = decide(scores, Rule(lambda s: s.groupby("subject")["score"].cummax() >= 0.6))
+    assert own[["subject", "step", "alert"]].equals(decide(scores, FirstAlert(0.6))[["subject", "step", "alert"]])
 
 
 def test_a_policy_that_looks_ahead_is_refused_unasked(corpus):
@@ -279,3 +293,17 @@ def test_scores_depend_neither_on_jobs_nor_on_global_random_numbers():
     state = random.getstate()
     first, *others = (cross_score(corpus, *systems, jobs=jobs)["score"] for jobs in (1, 4, 4))
     assert all(first.equals(other) for other in others) and random.getstate() == state
+
+
+def test_a_history_that_is_cut_short_keeps_nothing_later():
+    corpus = toy_corpus([list("abcdefghijklmnopqrst")])
+    assert "".join(cut_short(corpus, 3, "writing").writings["text"]) == "abc"
+    assert "".join(cut_short(corpus, 3, "chunk").writings["text"]) == "abcdef" + "f" * 7
+
+
+def test_code_that_is_not_ours_runs_in_the_callers_thread(corpus):
+    seen = []
+    system = Scoring(lambda x, c, by: seen.append(threading.current_thread()) or c.steps(by))
+    cross_score(corpus, system, tvt("TVT"), jobs=4)
+    assert set(seen) == {threading.current_thread()}
+    assert not is_shareable(System("S", TVT(), LogisticRegression(solver="liblinear")))

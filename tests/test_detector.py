@@ -3,6 +3,7 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.sparse import csr_array
 from scipy.special import expit, logit
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import Ridge
@@ -20,8 +21,8 @@ from erisk_helpers import (
     load_corpus,
     toy_corpus,
 )
-from erisk_helpers.calibration import Evidence
-from erisk_helpers.detector import PENALTY, make_detector
+from erisk_helpers.calibration import Evidence, sampled_writings
+from erisk_helpers.detector import PENALTY, make_detector, telling_terms
 from erisk_helpers.measures import measure
 from erisk_helpers.policies import GRID, moves, stops
 from erisk_helpers.simulation import simulate
@@ -223,3 +224,24 @@ def test_it_learns_from_real_labels_and_not_from_shuffled_ones(shuffle, lowest, 
     new, known = (own.reset_index() for _, own in cross_score(corpus, make_detector()).groupby("stage"))
     share = new.query("step == 1")["label"].mean()
     assert lowest < erde50(new, ExpectedCost().fit(known)) / (100 * share * (1 - share)) < highest
+
+
+def test_a_terms_freedom_is_its_squared_correlation_with_the_label_over_its_use():
+    random = np.random.default_rng(0)
+    rows, labels = random.random((40, 5)) ** 3, np.arange(40) % 2
+    roots, use = np.sqrt(rows), rows.mean(axis=0)
+    covariance = np.array([np.cov(column, labels, bias=True)[0, 1] for column in roots.T])
+    expected = covariance**2 / (roots.var(axis=0) + roots.var(axis=0).mean() / 10) / (use + use.mean())
+    np.testing.assert_allclose(telling_terms(csr_array(rows), labels), expected)
+
+
+def test_a_curve_is_learnt_from_the_first_fifty_writings_and_then_every_fiftieth():
+    assert sampled_writings(toy_corpus([["a"] * 160])).tolist() == [*range(1, 51), 100, 150]
+
+
+def test_waiting_is_priced_by_the_chance_that_the_history_ends():
+    scores = walks(np.random.default_rng(0), 400, [1]).assign(by="writing")
+    rule = ExpectedCost(5).fit(scores[(scores["step"] < 10) | (scores["subject"] % 4 > 0)])
+    p = expit(GRID)
+    at_the_last_step = np.minimum(rule.alerting(p, 10), p)
+    np.testing.assert_allclose(rule.waiting(np.ones(1))[0, 8], 0.25 * p + 0.75 * rule.moves_[8] @ at_the_last_step)

@@ -204,3 +204,26 @@ def test_side_by_side_obeys_a_parts_own_training_rows(halves):
     assert (rows.iloc[:, 6:].to_numpy() == 2 * rows.iloc[:, :6].to_numpy()).all()
     with pytest.raises(InputError, match="trains on other rows"):
         SideBySide((TVT(0), Doubled())).fit(halves[0]).training_rows(halves[0])
+
+
+def test_a_constructor_is_run_again_and_undoes_no_other_setting(halves):
+    class Mine(System):
+        def __init__(self, f=4):
+            super().__init__("Mine", TVT(f), LogisticRegression())
+            self.f = f
+
+    class Builds(BaseEstimator):
+        def __init__(self, C=1):
+            self.C, self.model = C, LogisticRegression(C=C)
+
+    tuned = Tuned(Mine(), {"f": [2], "C": [10]}).fit(halves[0]).system_
+    for system in (tuned, Mine().set_params(f=2, classifier__C=10)):
+        assert (system.representation.f, system.classifier.C) == (2, 10)
+    assert Calibrated("C", Builds()).set_params(system__C=10).system.model.C == 10
+    with pytest.raises(InputError, match="no parameter of GaussianNB called C"):
+        Tuned(tvt(), {"C": [1]}).fit(halves[0])
+
+
+def test_a_vote_that_can_never_pass_is_refused(halves):
+    with pytest.raises(InputError, match="needed must be a whole number from 1 to 1"):
+        Vote("V", [SS3()], needed=3).fit(halves[0])

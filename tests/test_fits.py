@@ -112,3 +112,11 @@ def test_a_look_inside_names_what_separates_the_classes_if_five_subjects_use_it(
 def test_a_name_that_is_no_system_is_refused(corpus):
     with pytest.raises(InputError, match="is an object with a name"):
         cross_score(corpus, tvt(), "TVT-NB")
+
+
+def test_each_choice_about_scaling_puts_its_scaler_in_front_of_the_classifier():
+    def scaled(name, **choices):
+        return "Scaler" in repr(paper_systems(Choices(**choices))[name])
+
+    assert scaled("LyRA") and not scaled("LyRA", scaling="raw")
+    assert scaled("TVT-SVM") and not scaled("TVT-SVM", eq3="normalised") and not scaled("BoW-SVM")

@@ -182,3 +182,10 @@ def test_an_explanation_names_only_terms_that_five_subjects_use():
     train = toy_corpus([["tired"] * 2] * 5 + [["seldom"] * 2] * 4, [["good"] * 2] * 5)
     terms = explain(SS3().fit(train), toy_corpus([["tired seldom"]]), "positive 1", 1)["term"]
     assert "tired" in set(terms) and "seldom" not in set(terms)
+
+
+def test_tvts_effect_is_the_fall_in_log_odds_when_a_term_is_taken_out(halves):
+    system = System("S", TVT(eq3="normalised"), LogisticRegression()).fit(halves[0])
+    effect = explain(system, toy_corpus([["ba be be unknown"]]), "positive 1", 1).set_index("term")["effect"]["be"]
+    whole, without = logit(system.score(toy_corpus([["ba be be unknown"], ["ba unknown"]]), "writing"))
+    assert effect == pytest.approx(whole - without) and abs(effect) > 1e-4

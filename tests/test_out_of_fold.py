@@ -45,3 +45,9 @@ def test_side_by_side_it_still_trains_on_prototypes_that_lack_the_subject(train,
     rows, labels = both.training_rows(train)
     expected = graphs.fit(train).training_features(train, train.steps()).loc[both.examples(train).index]
     assert len(rows) == len(labels) and (rows.iloc[:, -8:].to_numpy() == expected.to_numpy()).all()
+
+
+def test_a_new_subject_gets_the_mean_of_its_descriptions(train):
+    graphs = OutOfFold(GraphFeatures("word")).fit(train)
+    each = [own.transform(train) for own in graphs.others_]
+    pd.testing.assert_frame_equal(graphs.transform(train), pd.concat(each).groupby(["subject", "step"]).mean())

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from erisk_helpers import AtChunk, FirstAlert, InputError, Vote, toy_corpus
+from erisk_helpers import AtChunk, FirstAlert, InputError, Vote, headline, toy_corpus
 from erisk_helpers.policies import decide
-from erisk_helpers.selection import choose_policy, choose_system
+from erisk_helpers.selection import candidate_policies, choose_policy, choose_system
 
 
 def scores_of(*curves, label=0, fold=1, stage="test", system="S"):
@@ -180,3 +180,33 @@ def test_a_policy_learns_from_its_own_folds_validation_labels_and_no_others():
     scores = two_folds("S", (0.9, 0.1), (0.1, 0.9))
     for decided in (decide(scores, Copies()), choose_policy(scores, [Copies()])):
         assert ((decided["alert"] == decided["label"]) == (decided["stage"] == "validation")).all()
+
+
+def test_a_system_is_chosen_on_validation_and_says_so():
+    scores = pd.concat([two_folds("A", (1, 0), (1, 0)), two_folds("B", (0, 1), (0, 1))], ignore_index=True)
+    best = choose_system(choose_policy(scores, [FirstAlert(0.5)], "f1"), "Best", "f1")
+    about = best[["policy", "selected_on", "aim", "origin"]].drop_duplicates().to_numpy().tolist()
+    assert about == [["chosen for f1", "validation", "f1", "paper"]] and set(best["setting"].str[0]) == {"A"}
+
+
+def test_only_the_search_for_erde5_may_stop_alerting():
+    scores = scores_of([0.1, 0.9])
+    assert [{own.latest for own in candidate_policies(scores, aim)} for aim in ("erde5", "erde50")] == [
+        {None, 4},
+        {None},
+    ]
+
+
+def test_the_headline_prefers_the_aims_own_policy_then_a_fixed_one_and_never_one_picked_on_test():
+    scores = two_folds("S", (1, 0), (1, 0))
+    own, other = (choose_policy(scores, [FirstAlert(0.5)], aim) for aim in ("erde50", "f1"))
+    fixed = decide(scores, FirstAlert(0.4))
+    on_test = decide(scores, FirstAlert(0.1)).assign(selected_on="test")
+    ranked = [own, fixed, other]
+    for place, expected in enumerate(["chosen", "dynamic", "chosen for f1"]):
+        found = headline(pd.concat([on_test, *ranked[place:]]))
+        assert (
+            set(found["policy"]) == {expected}
+            and set(found["stage"]) == {"test"}
+            and 0.1 not in set(found["threshold"])
+        )

@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from erisk_helpers import InputError, load_corpus
-from erisk_helpers.splits import inner_folds, make_splits, stages
+from erisk_helpers import Corpus, InputError, load_corpus
+from erisk_helpers.splits import Folds, inner_folds, make_splits, stages
 
 
 def subjects_of(counts):
@@ -51,3 +51,14 @@ def test_inner_folds_keep_groups_whole_and_hold_everyone_out_once(table):
     assert sorted(subject for _, held in folds for subject in held.subjects.index) == list(corpus.subjects.index)
     for rest, held in folds:
         assert len(rest) + len(held) == len(corpus) and set(rest.subjects["group"]).isdisjoint(held.subjects["group"])
+
+
+def test_the_delay_that_is_charged_depends_on_the_protocol_and_the_choice(table):
+    corpus = load_corpus(table)
+    uneven = Corpus(corpus.subjects, corpus.writings.assign(chunk=1))
+    folds = Folds.of(uneven, 0)
+    by_chunk, by_writing = (folds.steps(by).query("step == 2") for by in ("chunk", "writing"))
+    sizes = by_chunk["subject"].map(folds.subjects["writings"])
+    assert folds.labelled(by_chunk)["delay"].tolist() == list(sizes // 10 * 2)
+    assert folds.labelled(by_chunk, "read")["delay"].tolist() == list(sizes)
+    assert set(folds.labelled(by_writing)["delay"]) == {2}

@@ -1,11 +1,11 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.stats import permutation_test
+from scipy.stats import norm, permutation_test, t
 from sklearn.metrics import roc_auc_score
 
-from erisk_helpers import Bootstrap, InputError, compare, rankings, uncertainty
-from erisk_helpers.measures import MEASURES, all_measures, auc, measure
+from erisk_helpers import Bootstrap, FirstAlert, InputError, compare, decide, rankings, summarise, uncertainty
+from erisk_helpers.measures import MEASURES, all_measures, auc, measure, ranking
 from erisk_helpers.uncertainty import holm
 
 
@@ -205,3 +205,31 @@ def test_batches_change_no_result(monkeypatch, name):
     assert max(batch.size for batch in Bootstrap(decisions).weights()) < 31_000
     for batched, expected in zip(results(), whole, strict=True):
         pd.testing.assert_frame_equal(batched, expected, rtol=1e-12)
+
+
+def test_an_interval_is_hesterbergs_expanded_one():
+    bootstrap = Bootstrap(seven_found())
+    tail = norm.cdf(np.sqrt(7 / 6) * t.ppf(0.025, 6))
+    found = bootstrap.interval(pd.Series([0, *np.linspace(0, 1, 100_001)]), "x").iloc[0]
+    assert [found["x_low"], found["x_high"]] == pytest.approx([tail, 1 - tail], abs=1e-5)
+
+
+def test_erdes_paired_test_lets_a_positive_raise_the_price_of_false_alarms():
+    """A alerts on everyone, and B on the positives. A subject's share of the gap is its effect on A's ERDE."""
+    label = np.arange(10) < 4
+    base = pd.DataFrame({"stage": "test", "subject": range(10), "group": range(10), "label": label, "delay": 1})
+    bootstrap = Bootstrap(pd.concat([base.assign(system="A", alert=True), base.assign(system="B", alert=label)]))
+    shares = bootstrap._erde_gaps(np.eye(10), 1, "erde50")[:, 0]
+    assert shares == pytest.approx(100 * np.where(label, 0.6 * 0.6, 0.4 - 0.6 * 0.4))
+
+
+def test_folds_are_averaged_in_rankings_and_on_validation():
+    scores = noisy_scores().assign(group=range(200), delay=1)
+    by_fold = [ranking(own["label"], own["score"])["ndcg@10"].item() for _, own in scores.groupby("fold")]
+    longer = pd.concat([scores, scores.head(1).assign(step=2)])
+    assert rankings(longer, after=[1, 2, 3]).set_index("writings")["ndcg@10"][1] == pytest.approx(np.mean(by_fold))
+    assert rankings(longer, after=[1, 2, 3])["writings"].tolist() == [1, 2]
+    everyone = decide(scores.assign(stage="validation", origin="user"), FirstAlert(0))
+    assert summarise(everyone, "validation")["precision"].item() == pytest.approx(
+        scores.groupby("fold")["label"].mean().mean()
+    )
