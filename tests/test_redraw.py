@@ -63,7 +63,8 @@ def test_a_failing_figure_cell_is_an_error_unless_another_release_stored_its_tab
 def test_a_picture_may_be_taken_away_while_others_are_redrawn(run, workspace):
     run.table("line", {"y": [1, 2]}, "A line.")
     run.figure("line", run.exhibit("line").plot())
-    write_notebook(workspace / "in/01_a.ipynb", tagged("figure", 'run.table("line", {"y": [1, 3]}, "Another.")'))
+    as_another_notebook = 'run.exhibit("line")\n(run.folder.path / "figures/line.png").unlink()'
+    write_notebook(workspace / "in/01_a.ipynb", tagged("figure", as_another_notebook))
     assert erisk("run", "--redraw", "--out", run.folder.path, "--notebooks", "in") == 0
 
 

@@ -16,6 +16,12 @@ from .made_up import make_table, write_release
 from .runs import erisk
 
 SHORT = ["-p", "repeats", "1", "-p", "simulations", "1", "-p", "tvt_simulations", "2"]
+# What a kernel holds, but for addresses and the names of temporary folders.
+STATE = """def _state():
+    own = {name: value for name, value in globals().items() if not name.startswith(("_", "In", "Out"))}
+    passing = __import__("re").compile("0x[0-9a-fA-F]+|tmp[a-z0-9_]{8}")
+    return {(name, passing.sub("", repr(value))) for name, value in own.items()}"""
+UNCHANGED = "assert not (_changed := _state() ^ _once), f'The second run changed {sorted(dict(_changed))}'"
 RARE = ["zxqvarnish", "qqplumtree"]
 
 
@@ -49,8 +55,24 @@ def reproduction(home):
 
 @pytest.fixture(scope="module")
 def whole(home, reproduction):
+    """The later notebooks run each cell twice, and fail if the second time changes a variable."""
+    (home / "twice").mkdir()
+    for path in (home / "notebooks").glob("[0-9]*.ipynb"):
+        nbformat.write(with_each_cell_twice(nbformat.read(path, as_version=4)), home / "twice" / path.name)
     shutil.copytree(reproduction, home / "whole")
-    return run_workbook(home, "whole", "00,06-13", *SHORT)
+    return run_workbook(home, "whole", "00,06-13", *SHORT, "--notebooks", home / "twice")
+
+
+def with_each_cell_twice(notebook):
+    cells = []
+    for cell in notebook.cells:
+        cells.append(cell)
+        if "parameters" in cell.metadata.get("tags", []):
+            cells.append(nbformat.v4.new_code_cell(STATE))
+        elif cell.cell_type == "code":
+            cells += map(nbformat.v4.new_code_cell, [f"_once = _state()\n{cell.source}", UNCHANGED])
+    notebook.cells = cells
+    return notebook
 
 
 def test_no_exercise_is_answered_for_the_student(whole):

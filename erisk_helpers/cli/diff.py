@@ -28,10 +28,8 @@ def diff(first: str, second: str) -> int:
     ours, theirs = tables_in(one), tables_in(other)
     if not (shared := sorted(ours.keys() & theirs)):
         raise InputError(f"{first} and {second} have no table in common. Make them with `erisk run`, or its --redraw.")
-    changed, left_out = (
-        [],
-        [f"{name}: only in {first if name in ours else second}" for name in sorted(ours.keys() ^ theirs)],
-    )
+    changed = []
+    left_out = [f"{name}: only in {first if name in ours else second}" for name in sorted(ours.keys() ^ theirs)]
     for name in shared:
         cells, unmatched = table_differences(ours[name], theirs[name])
         changed += listed(name, cells)

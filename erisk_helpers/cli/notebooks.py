@@ -117,16 +117,15 @@ def recipe(folder: RunFolder) -> list[str]:
     state = manifest["choices"] | without_ids(corpus["reading"]) | {"test_corpus": corpus["reading"].get("test", "")}
     shipped = {path.name[:2]: declared(path) for path in find_notebooks(paths.shipped("notebooks"))}
     recorded = {stem[:2]: values for stem, values in manifest.get("parameters", {}).items()}
-    numbers = defaultdict(list)
     options: dict = defaultdict(lambda: {"--corpus": corpus["path"] or corpus["source"], "-p seed": manifest["seed"]})
     for number in sorted(recorded.keys() | folder.notebooks() & shipped.keys()):
-        values = recorded[number] if number in recorded else shipped[number]
-        home = values.get("notebooks")
-        numbers[home].append(number)
-        options[home]["--only"] = ",".join(numbers[home])
-        for name, value in (values | {name: state[name] for name in values.keys() & state}).items():
-            if name not in ("jobs", "scheduler") and value != ("" if home else shipped[number].get(name, value)):
-                options[home]["--notebooks" if name == "notebooks" else f"-p {name}"] = value
+        values = (shipped | recorded)[number]
+        own = options[home := values.get("notebooks")]
+        own["--only"] = f"{own['--only']},{number}" if "--only" in own else number
+        for name in sorted(values.keys() - {"jobs", "scheduler"}):
+            value = state.get(name, values[name])
+            if value != ("" if home else shipped[number].get(name, value)):
+                own["--notebooks" if name == "notebooks" else f"-p {name}"] = value
     return [" ".join(["erisk run", *map(as_option, own, own.values())]) for own in options.values()]
 
 
