@@ -385,3 +385,13 @@ def test_a_label_that_cannot_be_read_is_the_only_problem_named(load):
     with pytest.raises(InputError, match="the label is not") as refusal:
         load(HEADER + "a,x,1\na,y,maybe\nb,z,0\n")
     assert len(refusal.value.problems) == 1
+
+
+@pytest.mark.parametrize("name", ["a.jsonl", "a.json"])
+def test_half_an_emoji_in_a_key(load, name):
+    rows = json.loads(TABLE.astype({"date": str}).to_json(orient="records"))
+    lines = [json.dumps(row | dict.fromkeys(["mood \ud83d", "mood \ud83e", "\ude00"], 1)) for row in rows]
+    content = "\n".join(lines) if name == "a.jsonl" else f"[{','.join(lines)}]"
+    corpus = load(content, name)
+    assert_same(corpus, EXPECTED)
+    assert 'Passed over: columns "mood \ufffd", "\ufffd".' in corpus.about.notes[0]

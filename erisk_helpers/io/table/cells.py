@@ -132,6 +132,8 @@ def _read_json(lines: io.TextIOWrapper, headings: Headings) -> Batches:
                 if not is_array and item.isspace():
                     continue
                 record: Any = item if is_array else parse(item.rstrip())
+                if not "".join(record.keys()).isascii():
+                    record = {whole_characters(key): cell for key, cell in record.items()}
                 if keys != (keys := record.keys()) and "title" not in keys and headings.missing(keys)[:1] == ["text"]:
                     headings.require(keys, f"{unit} {number}")
                 yield number, record
