@@ -63,7 +63,7 @@ class GraphFeatures(Representation):
         read = train.prefixes(self.chunk)
         classes = [read[train.labels == 1], read[train.labels == 0]]
         subjects = np.array([[len(members)] for members in classes])
-        return Union(*edges.usages(classes), nodes.usages(classes).users, subjects)
+        return Union(*edges.usage(*classes), nodes.usage(*classes).users, subjects)
 
     @keeping(FUNCTION_COUNTS)
     def fit(self, train: Corpus, union: Union | None = None) -> Self:

@@ -142,7 +142,7 @@ class KnownTerms:
 
     def __init__(self, train: Corpus, kind: Terms, most: int = 0, min_subjects: float = 1, needed: bool = True) -> None:
         counts = term_counts(train, kind)
-        totals, users = counts.usage(train.prefixes(CHUNKS))
+        (totals,), (users,) = counts.usage(train.prefixes(CHUNKS))
         wanted = users >= min_subjects
         if most > 0:
             wanted[np.argsort(-totals, kind="stable")[most:]] = False
@@ -190,7 +190,7 @@ def may_be_named(train: Corpus, kind: Terms, users: np.ndarray) -> Mask:
 
     def find(whole: Corpus) -> Mask:
         counts = term_counts(whole, kind)
-        mask = counts.usage(whole.prefixes(CHUNKS)).users >= FEWEST_TO_SHOW  # the many rarer ones need no search
+        mask = counts.usage(whole.prefixes(CHUNKS)).users[0] >= FEWEST_TO_SHOW  # the many rarer ones need no search
         mask[mask] = free_of_ids(counts.vocabulary.names(np.flatnonzero(mask)), whole)
         return mask
 

@@ -102,11 +102,11 @@ def edge_keys(terms: Ragged) -> Keys:
 
 def lay_out(corpus: Corpus) -> Layout:
     """Return the subjects of a `corpus` cut into blocks of about BLOCK bytes."""
-    writings = bounds_of(corpus.sizes)
-    bytes_before = bounds_of(corpus.text_bytes())[writings[:-1]]
+    first = corpus.first_writings.to_numpy()
+    bytes_before = bounds_of(corpus.text_bytes())[first]
     _, starts, block = np.unique(bytes_before // BLOCK, return_index=True, return_inverse=True)
     firsts = [bounds_of(sizes) for sizes in np.split(corpus.sizes, starts[1:])]
-    return Layout(corpus.subjects.index, block, writings[:-1] - writings[starts][block], firsts)
+    return Layout(corpus.subjects.index, block, first - first[starts][block], firsts)
 
 
 def texts_by_block(corpus: Corpus, layout: Layout) -> list[pa.Array]:

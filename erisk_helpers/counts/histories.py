@@ -54,7 +54,7 @@ class Histories(NamedTuple):
 
 
 class Usage(NamedTuple):
-    """For each item of a corpus's vocabulary, how much some subjects use it."""
+    """How much some sets of subjects use a corpus's vocabulary: a row for each set, and a column for each item."""
 
     totals: np.ndarray  # its occurrences
     users: np.ndarray  # the subjects who have it
@@ -81,13 +81,8 @@ class Counts:
     blocks: list[Tally]
     _ids: WeakKeyDictionary[Vocabulary, np.ndarray] = field(default_factory=WeakKeyDictionary)
 
-    def usage(self, read: pd.Series) -> Usage:
-        """Return how much the subjects in `read` use each item. `read` has one row for each subject."""
-        (totals,), (users,) = self.usages([read])
-        return Usage(totals, users)
-
-    def usages(self, reads: list[pd.Series]) -> Usage:
-        """Return the same with a row for each of several `reads`."""
+    def usage(self, *reads: pd.Series) -> Usage:
+        """Return how much the subjects in each of the `reads` use each item. A read has one row for each subject."""
         totals, users = np.zeros((2, len(reads), len(self.vocabulary)), dtype=np.int32)
         for row, read in enumerate(reads):
             for own in self._histories(read):
