@@ -149,7 +149,7 @@ def test_what_could_not_be_read_back_is_not_written(tmp_path):
     with pytest.raises(InputError, match="chunk from 1 to 10"):
         write_decisions(tmp_path, "lab", {"late": (True, 11)}, LABELS, COUNTS)
     with pytest.raises(InputError, match="two ids the same"):
-        write_decisions(tmp_path, "lab", {"a b": (True, 1), "a_b": (True, 1)})
+        write_decisions(tmp_path, "lab", {"a b": (True, 1), "a_b": (True, 1)}, LABELS, COUNTS)
     assert not list(tmp_path.iterdir())
 
 

@@ -69,19 +69,15 @@ def read_decisions(folder: str | Path, subjects: Iterable[str]) -> tuple[str, di
         if missing := sorted(waiting - codes.keys()):
             problems.append(f"{path} is missing {listed('subject', missing)}, not yet decided.")
         for subject in list(waiting):
-            if codes.get(subject) != WAIT:
-                decisions[subject] = codes.get(subject) == RISK, chunk
+            if (code := codes.get(subject)) != WAIT:
+                decisions[subject] = code == RISK, chunk
                 waiting.remove(subject)
     raise_any(problems)
     return org, decisions
 
 
 def write_decisions(
-    folder: str | Path,
-    org: str,
-    decisions: Made,
-    labels: Mapping[str, int] | None = None,
-    counts: Mapping[str, int] | None = None,
+    folder: str | Path, org: str, decisions: Made, labels: Mapping[str, int], counts: Mapping[str, int]
 ) -> list[Path]:
     """Write a run as the official scripts take it, in files that only the user can read.
 
@@ -99,11 +95,9 @@ def write_decisions(
     files = decision_texts(folder, org, decisions)
     # Format 1's run folders hold exports whose ten files lie beside the counts. A new one replaces them.
     counts_file = folder / "writings_per_subject.txt"
-    replaced = {folder / path.name for path in files if counts and counts_file.exists()}
+    replaced = {folder / path.name for path in files if counts_file.exists()}
     lists = [(folder / "golden_truth.txt", labels, TRUTH, " "), (counts_file, counts, COUNTS, "\t\t")]
     for path, values, kind, separator in lists:
-        if not values:
-            continue
         text = _as_list(values, separator)
         if not path.exists():
             files[path] = text

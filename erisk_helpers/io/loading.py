@@ -113,8 +113,9 @@ def _given(value: object) -> bool:
     return value is not None and not (isinstance(value, str) and not value.strip())
 
 
-def _where(source: Source) -> str:
-    return "The table" if isinstance(source, pd.DataFrame) else str(source or "The default corpus")
+def _where(source: Source, table: str = "The table") -> str:
+    """Return what messages call a `source`. A DataFrame has no name but `table`."""
+    return table if isinstance(source, pd.DataFrame) else str(source or "The default corpus")
 
 
 def _locate(source: Source) -> Path | pd.DataFrame:
@@ -154,7 +155,7 @@ def _read_named(name: str, options: Options) -> Tables:
 
 def _with_labels(subjects: pd.DataFrame, labels: Source, options: Options) -> pd.DataFrame:
     found = _locate(labels)
-    where = "The table of labels" if isinstance(found, pd.DataFrame) else str(labels)
+    where = _where(labels, "The table of labels")
     if isinstance(found, Path) and found.suffix.lower() == ".txt":
         found = pd.DataFrame(read_truth(found).items(), columns=["subject", "label"])
     with reading(where):

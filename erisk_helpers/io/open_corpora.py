@@ -59,9 +59,7 @@ WARS = [
 
 def load_named(name: str) -> Corpus:
     """Return the corpus of this `name`, which is one of `paths.NAMED_CORPORA`."""
-    recipes = {"sotu": _addresses, "negotiations": _negotiations, "cssrs": _cssrs}
-    if name == "simulated":
-        return simulate()
+    recipes = {"sotu": _addresses, "simulated": simulate, "negotiations": _negotiations, "cssrs": _cssrs}
     return recipes[name]() if name in recipes else _congress(name)
 
 
