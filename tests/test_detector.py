@@ -62,14 +62,14 @@ def test_some_steps_alone_get_the_same_scores(halves):
 def test_evidence_finds_the_levels_and_is_calibrated_at_every_step():
     random = np.random.default_rng(0)
     labels = random.binomial(1, 0.2, 4000)
-    writings = random.normal(random.normal(labels, 0.5)[:, None], 2, (4000, 40))
+    writings = random.normal(random.normal(labels - 2, 0.5)[:, None], 2, (4000, 40))
     index = pd.MultiIndex.from_product([range(4000), range(1, 41)], names=["subject", "step"])
     read = pd.Series(index.get_level_values("step"), index)
     scores = expit(writings.cumsum(axis=1).ravel() / read)
 
     curve = Evidence().fit(scores, read, np.repeat(labels, 40))
     found = [curve.gap_, curve.halfway_, curve.between_, curve.within_]
-    np.testing.assert_allclose(found, [1, 0.5, 0.25, 4], rtol=0.1)
+    np.testing.assert_allclose(found, [1, -1.5, 0.25, 4], rtol=0.1)
     for step in (1, 5, 40):
         p = curve.apply(scores, read).xs(step, level="step")
         assert labels[p > 0.3].mean() == pytest.approx(p[p > 0.3].mean(), abs=0.05)
@@ -245,3 +245,9 @@ def test_waiting_is_priced_by_the_chance_that_the_history_ends():
     p = expit(GRID)
     at_the_last_step = np.minimum(rule.alerting(p, 10), p)
     np.testing.assert_allclose(rule.waiting(np.ones(1))[0, 8], 0.25 * p + 0.75 * rule.moves_[8] @ at_the_last_step)
+
+
+def test_a_term_needs_a_fiftieth_of_the_training_subjects():
+    train = toy_corpus([["three four"]] * 3 + [["four"]] + [["all"]] * 96, [["all"]] * 100)
+    (known,) = ChunkRidge(("word",)).fit(train).known_
+    assert known.vocabulary.terms.to_pylist() == ["all", "four"]

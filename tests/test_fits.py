@@ -120,3 +120,14 @@ def test_each_choice_about_scaling_puts_its_scaler_in_front_of_the_classifier():
 
     assert scaled("LyRA") and not scaled("LyRA", scaling="raw")
     assert scaled("TVT-SVM") and not scaled("TVT-SVM", eq3="normalised") and not scaled("BoW-SVM")
+
+
+def test_two_systems_cannot_have_one_name(corpus):
+    with pytest.raises(InputError, match="a name of its own"):
+        cross_score(corpus, tvt("Mine"), tvt("MINE", f=0))
+
+
+def test_a_look_inside_graphs_gives_each_class_share_of_an_edge():
+    train = toy_corpus([["so tired"]] * 6 + [["at home"]] * 2, [["at home"]] * 5)
+    found = GraphFeatures("word").fit(train).inspect().set_index("source")
+    assert found[["of positives", "of negatives"]].T.to_dict("list") == {"so": [0.75, 0], "at": [0.25, 1]}

@@ -189,3 +189,8 @@ def test_tvts_effect_is_the_fall_in_log_odds_when_a_term_is_taken_out(halves):
     effect = explain(system, toy_corpus([["ba be be unknown"]]), "positive 1", 1).set_index("term")["effect"]["be"]
     whole, without = logit(system.score(toy_corpus([["ba be be unknown"], ["ba unknown"]]), "writing"))
     assert effect == pytest.approx(whole - without) and abs(effect) > 1e-4
+
+
+@pytest.mark.filterwarnings("error")
+def test_subjects_like_the_training_subjects_raise_no_warning(halves):
+    assert len(predict(SS3().fit(halves[0]), ALWAYS, halves[1])) == 30
