@@ -8,7 +8,7 @@ import pytest
 from lxml import html
 
 import erisk_helpers
-from erisk_helpers import FirstAlert, Gallery, InputError, Table, publish, say
+from erisk_helpers import FirstAlert, Gallery, InputError, Run, Table, publish, say
 
 from .runs import tvt
 
@@ -102,6 +102,14 @@ def test_a_label_that_looks_like_broken_maths_is_drawn_the_same_each_time(tmp_pa
         return [(tmp_path / f"figures/terms.{suffix}").read_bytes() for suffix in ("pdf", "png")]
 
     assert drawn() == drawn()
+
+
+def test_a_gallery_goes_on_when_a_run_starts_in_its_folder(path, tmp_path):
+    gallery = Gallery.open("11", run_dir=str(tmp_path))
+    Run.start(path, str(tmp_path), notebook="01").table("counts", {"y": [1]}, "Counts.")
+    gallery.table("line", {"y": [1, 2]}, "A line.")
+    gallery.figure("line", gallery.exhibit("line").plot())
+    assert Run.stored(tmp_path).exhibit("line")["y"].tolist() == [1, 2]
 
 
 def test_a_picture_does_not_outlive_its_numbers(run):

@@ -139,6 +139,7 @@ class RunFolder:
             return {}
         except (pa.ArrowException, KeyError, TypeError, ValueError):
             raise InputError(f"{file} is damaged. Delete it, and rerun the notebook that made it.") from None
+        self.stamp = self.stamp or self.manifest.get("stamp")  # another notebook may have started the run since
         if note["stamp"] not in (self.stamp, None):
             raise InputError(f"{file} comes from another corpus, split or seed. Remove it.")
         return note
