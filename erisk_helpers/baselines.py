@@ -22,7 +22,7 @@ from .errors import InputError
 from .estimators import Estimator
 from .measures import ratio
 from .policies import FirstAlert, decide
-from .representation import KnownTerms
+from .representation import KnownTerms, training_words
 from .splits import Folds
 from .systems import System, fit_each_chunk, score_each_chunk
 from .tables import TRIVIAL, Decisions
@@ -123,8 +123,8 @@ class SS3(Estimator):
     def fit(self, train: Corpus) -> Self:
         """Learn each word's value for the negatives and for the positives, and return this system."""
         self.known_ = KnownTerms(train, "word")
-        self.words_ = self.known_.vocabulary
-        histories = term_counts(train).matrix(train.prefixes(CHUNKS), self.words_)
+        self.training_words_ = training_words(train)
+        histories = term_counts(train).matrix(train.prefixes(CHUNKS), self.known_.vocabulary)
         frequency = histories.T @ np.eye(2)[train.labels]  # a row for each word, and a column for each class
         local = ratio(frequency * (frequency > 1), frequency.max(axis=0)) ** self.s
 
@@ -140,12 +140,12 @@ class SS3(Estimator):
     def score(self, corpus: Corpus, by: str = "chunk") -> StepScores:
         """Return the positive class's share of the confidence at each (subject, step), `by` "chunk" or "writing"."""
         counts, read = term_counts(corpus), corpus.steps(by)
-        confidence = counts.sums(read, self.words_, self.values_)
+        confidence = counts.sums(read, self.known_.vocabulary, self.values_)
         return pd.Series(ratio(confidence[:, 1], confidence.sum(axis=1)), read.index, name="score")
 
     def term_effects(self, corpus: Corpus, read: Steps) -> Effects:
         """Return what each word of the one prefix in `read` adds to the positive class's lead in confidence."""
-        row = term_counts(corpus).matrix(read, self.words_)
+        row = term_counts(corpus).matrix(read, self.known_.vocabulary)
         return self.known_.named(row * (self.values_ @ [-1, 1]))
 
 

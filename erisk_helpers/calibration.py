@@ -115,7 +115,7 @@ class Calibrated(Estimator):
 
     def fit(self, train: Corpus) -> Self:
         """Fit the system to `train`, and a curve for each protocol. Returns this system."""
-        self.words_ = training_words(train)
+        self.training_words_ = training_words(train)
         folds = [(fitted_copy(self.system, rest), held.unlabelled()) for rest, held in inner_folds(train, self.seed)]
         self.system_ = fitted_copy(self.system, train)
         scores = {"chunk": pd.concat(scores_of(*fold) for fold in folds)}

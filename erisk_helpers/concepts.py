@@ -163,7 +163,7 @@ class TVT(Representation):
 
         Only terms that five or more training subjects use are named, and none that holds a subject's id.
         """
-        common = np.flatnonzero(self.known_.showable)
+        common = np.flatnonzero(self.known_.showable.value)
         shares = self.csa_.by_concept_[common]
         # Weighing the share by the log of its excess passes over words that everyone uses.
         excess = shares * np.log(ratio(shares, shares.mean(axis=1, keepdims=True)).clip(min=1))

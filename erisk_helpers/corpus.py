@@ -141,14 +141,16 @@ class Corpus:
 
     def select(self, subject_ids: Iterable[str]) -> "Corpus":
         """Return a corpus of the subjects with these ids, in order of id."""
-        wanted = list(subject_ids)
+        wanted = subject_ids if isinstance(subject_ids, pd.Index) else list(subject_ids)
         rows = self.subjects.index.get_indexer(wanted)
         if -1 in rows:
             raise InputError(f"{self.name} has no subject {wanted[rows.argmin()]!r}.")
-        rows = np.unique(rows)
+        return self._only(np.unique(rows))
+
+    def _only(self, rows: np.ndarray | slice) -> "Corpus":
         part = copy(self)
         vars(part).pop("writings", None)
-        part.subjects = self.subjects.take(rows)
+        part.subjects = self.subjects.iloc[rows]
         part.sizes = self.sizes[rows]
         part._read_by_chunk = self._read_by_chunk[rows]
         part._source = self.source
@@ -157,13 +159,13 @@ class Corpus:
 
     def unlabelled(self) -> "Corpus":
         """Return the same subjects with no `label` column, as a system gets them for scoring."""
-        part = self.select(self.subjects.index)
+        part = self._only(slice(None))
         part.subjects = part.subjects.drop(columns="label", errors="ignore")
         return part
 
     def stopping_at(self, read: Steps) -> "Corpus":
         """Return the same subjects, whose `steps("writing")` are only the rows in `read`."""
-        part = self.select(self.subjects.index)
+        part = self._only(slice(None))
         part._some_steps = read
         return part
 
@@ -175,8 +177,7 @@ class Corpus:
 
     def prefixes(self, *chunks: int) -> Steps:
         """Return the rows of `steps()` at some `chunks` only. `prefixes(10)` is everyone's whole history."""
-        read = self.steps()
-        return read[read.index.isin(chunks, level="step")]
+        return self.steps().iloc[np.tile(np.isin(range(1, CHUNKS + 1), chunks), len(self))]
 
     def labels_at(self, read: Steps) -> np.ndarray:
         """Return the label of the subject in each row of `read`, which holds rows of `steps()`."""

@@ -43,7 +43,7 @@ class ChunkRidge(Estimator):
 
     def fit(self, train: Corpus) -> Self:
         """Learn a weight for each term from `train`, and return this system."""
-        self.words_ = training_words(train)
+        self.training_words_ = training_words(train)
         fewest = max(2, MIN_SHARE * len(train))
         self.known_ = [KnownTerms(train, kind, min_subjects=fewest, needed=False) for kind in self.terms]
         widths = np.cumsum([len(known.vocabulary) for known in self.known_])

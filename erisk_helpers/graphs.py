@@ -14,7 +14,7 @@ from sklearn.base import clone
 
 from .corpus import CHUNKS, Corpus, Steps
 from .counts import Terms, edge_counts, term_counts
-from .counts.counting import FUNCTION_COUNTS, keeping
+from .counts.counting import FUNCTION_COUNTS, Later, keeping
 from .errors import one_of, whole_number
 from .measures import ratio
 from .representation import KnownTerms, Representation, may_be_named, shared_features, widely_used
@@ -89,8 +89,8 @@ class GraphFeatures(Representation):
         self.edge_weights_ = union.edge_totals.compress(has_edge, axis=1) / np.maximum(divisor, 1)
         self.node_count_ = np.count_nonzero(self.node_users_, axis=1)
         self.edge_count_ = np.count_nonzero(self.edge_users_, axis=1)
-        self.showable_ = nodes.vocabulary.only(may_be_named(train, self.terms, union.node_users.sum(axis=0)))
-        self.common_ = widely_used(train, edge_counts, self.terms, np.add(*union.edge_users)).compress(has_edge)
+        self.showable_ = Later(may_be_named, train, nodes, self.nodes_, np.add(*self.node_users_))
+        self.common_ = Later(widely_used, train, edges, self.edges_, np.add(*self.edge_users_))
         return self
 
     def features(self, corpus: Corpus, read: Steps) -> pd.DataFrame:
@@ -114,8 +114,9 @@ class GraphFeatures(Representation):
 
         Only edges that five or more groups of training subjects have are named, and none that holds a subject's id.
         """
-        ends = pc.is_in(self.edges_.terms, self.showable_.terms).to_numpy(zero_copy_only=False)
-        common = np.flatnonzero(self.common_ & self.edges_.joining(ends))
+        showable = self.nodes_.only(self.showable_.value)
+        ends = pc.is_in(self.edges_.terms, showable.terms).to_numpy(zero_copy_only=False)
+        common = np.flatnonzero(self.common_.value & self.edges_.joining(ends))
         positives, negatives = self.edge_users_[:, common] / self.subjects_
         gap = pd.Series(positives - negatives).round(12)
         best = gap[gap > 0].nlargest(top).index.append(gap[gap < 0].nsmallest(top).index)

@@ -113,7 +113,7 @@ def fit_for_use(system: Any, corpus: Corpus) -> Any:
     """Return a copy of any `system` that is fitted to a `corpus`, and that knows which words it holds."""
     fitted = fitted_copy(system, corpus)
     with suppress(AttributeError):  # a class with slots
-        fitted.words_ = training_words(corpus)
+        fitted.training_words_ = training_words(corpus)
     return fitted
 
 
@@ -167,7 +167,7 @@ def decide_on(system: Any, policy: Any, new: Corpus, scores: StepScores, by: str
     """
     table = scores.to_frame().assign(read=new.steps(by), by=by)
     counts, read = term_counts(new), table["read"]
-    words = getattr(system, "words_", counts.vocabulary)
+    words = system.training_words_.value if hasattr(system, "training_words_") else counts.vocabulary
     known = pd.Series(counts.sums(read, words, np.ones(len(words))), read.index)  # the known words in each prefix
 
     in_the_end = known.groupby("subject").last()

@@ -1,7 +1,7 @@
 """What every representation shares: it learns from training subjects, then describes any prefix of a history."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from copy import deepcopy
 from typing import Any, Self, TypeAlias
 
@@ -12,8 +12,8 @@ from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 
 from .corpus import CHUNKS, Corpus, Effects, Mask, Steps, check_corpus
-from .counts import Terms, Vocabulary, term_counts
-from .counts.counting import FUNCTION_COUNTS, keeping, once
+from .counts import Counts, Terms, Vocabulary, term_counts
+from .counts.counting import FUNCTION_COUNTS, Later, keeping, once
 from .counts.terms import WORD_OR_BREAK
 from .errors import InputError
 from .estimators import Estimator, identity
@@ -150,18 +150,18 @@ class KnownTerms:
             raise InputError("The training subjects' writings hold no terms to learn from.")
         self.vocabulary = counts.only(wanted)
         self.users = users[wanted]
-        self.showable = may_be_named(train, kind, users)[wanted]
+        self.showable = Later(may_be_named, train, counts, self.vocabulary, self.users)
 
     def named(self, row: Matrix) -> Effects:
         """Return the effects in one `row`, by the names of their terms. Those that may not be shown have no name."""
         row = row.tocoo()
         names = pd.Index(self.vocabulary.names(row.col), dtype="str")
-        return pd.Series(row.data, names.where(self.showable[row.col]))
+        return pd.Series(row.data, names.where(self.showable.value[row.col]))
 
 
-def training_words(train: Corpus) -> Vocabulary:
+def training_words(train: Corpus) -> Later:
     """Return every word that the subjects in `train` use. A system cannot judge someone who has written none."""
-    return shared(("words", train), lambda: KnownTerms(train, "word", needed=False).vocabulary)
+    return Later(lambda: KnownTerms(train, "word", needed=False).vocabulary)
 
 
 def free_of_ids(terms: Iterable[str], corpus: Corpus) -> Mask:
@@ -185,34 +185,20 @@ def _words_in(text: str) -> list[str]:
     return WORD_OR_BREAK.findall(re.sub(r"['’]|\b_+|_+\b", " ", text.lower()))
 
 
-def may_be_named(train: Corpus, kind: Terms, users: np.ndarray) -> Mask:
-    """Return a mask over the terms of one `kind`: those that have enough `users` in `train`, and hold no id."""
-
-    def find(whole: Corpus) -> Mask:
-        counts = term_counts(whole, kind)
-        mask = counts.usage(whole.prefixes(CHUNKS)).users[0] >= FEWEST_TO_SHOW  # the many rarer ones need no search
-        mask[mask] = free_of_ids(counts.vocabulary.names(np.flatnonzero(mask)), whole)
-        return mask
-
-    return once(train, ("may be named", kind), find) & widely_used(train, term_counts, kind, users)
+def may_be_named(train: Corpus, counts: Counts, known: Vocabulary, users: np.ndarray) -> Mask:
+    """Return a mask of the `known` terms that are `widely_used` in `train`, and hold no id."""
+    mask = widely_used(train, counts, known, users)
+    mask[mask] = free_of_ids(known.names(np.flatnonzero(mask)), train)
+    return mask
 
 
-def widely_used(train: Corpus, count: Callable, kind: Terms, users: np.ndarray) -> Mask:
-    """Return a mask of the terms or edges, as `count` gives them, whose `users` are of enough groups of `train`."""
-    groups = train.source.subjects["group"]
+def widely_used(train: Corpus, counts: Counts, known: Vocabulary, users: np.ndarray) -> Mask:
+    """Return a mask of the `known` terms or edges whose `users` are of enough groups of `train`."""
+    groups = train.subjects["group"]
     has_company = groups.duplicated(keep=False).to_numpy()
-    group_of, names = pd.factorize(groups[has_company])
-
-    def surplus(whole: Corpus) -> Matrix:
-        """Return how many users each group has beyond its first, for each term or edge."""
-        counts = count(whole, kind)
-        uses = counts.matrix(whole.prefixes(CHUNKS)[has_company], counts.vocabulary, cumulative=False)
-        uses.data[:] = 1
-        members = sparse.eye_array(len(names), format="csr")[:, group_of] @ uses
-        members.data -= 1
-        members.eliminate_zeros()
-        return members
-
-    if len(names):
-        users = users - names.isin(train.subjects["group"]) @ once(train, (count, kind), surplus)
+    if has_company.any():
+        group_of, names = pd.factorize(groups[has_company])
+        by_subject = counts.matrix(train.prefixes(CHUNKS)[has_company], known, cumulative=False)
+        by_group = sparse.eye_array(len(names), format="csr")[:, group_of] @ by_subject
+        users = users - by_subject.count_nonzero(axis=0) + by_group.count_nonzero(axis=0)
     return users >= FEWEST_TO_SHOW

@@ -131,12 +131,14 @@ class Folds:
 
         By chunk, the `delay` that is charged is the "official" scorer's, or the writings really "read".
         """
-        about = table[["subject"]].join(self.subjects[["label", "group", "writings"]], on="subject")
+        places, ids = pd.factorize(table["subject"], use_na_sentinel=False)  # so that each id is looked up once
+        about = self.subjects[["label", "group", "writings"]].reindex(ids).take(places).set_axis(table.index)
         if about["label"].hasnans:
             raise InputError("This table has subjects that are not in the run's corpus.")
         official = (table["by"] == "chunk") & (delay == "official")
         charged = np.where(official, official_delay(about["writings"], table["step"]), table["read"])
-        stage_size = table["stage"].map(self.splits["role"].value_counts())
+        places, names = pd.factorize(table["stage"], use_na_sentinel=False)
+        stage_size = self.splits["role"].value_counts().reindex(names).to_numpy()[places]
         return table.assign(label=about["label"], group=about["group"], delay=charged, stage_size=stage_size)
 
     def check_complete(self, scores: Scores, both_stages: bool = False) -> None:

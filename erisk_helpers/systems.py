@@ -62,7 +62,7 @@ class System(Estimator):
     @keeping(FUNCTION_COUNTS)  # only a cache, so that a user's own tokeniser runs once
     def fit(self, train: Corpus) -> Self:
         """Fit copies of the representation and the classifier to `train`, and return this system."""
-        self.words_ = training_words(train)  # for `predict`, which alerts on no one who has used none of them
+        self.training_words_ = training_words(train)  # `predict` alerts on no one who has used none of them
         self.representation_ = self.representation.fitted_to(train)
         self.classifier_ = self._fit_classifier(train)
         return self
@@ -147,7 +147,7 @@ class Vote(Estimator):
     def fit(self, train: Corpus) -> Self:
         """Fit a copy of each member to `train`, and return this system."""
         whole_number("needed", self.needed, 1, len(self.members))
-        self.words_ = training_words(train)
+        self.training_words_ = training_words(train)
         self.members_ = [fitted_copy(member, train) for member in self.members]
         return self
 

@@ -53,7 +53,7 @@ class Tuned(Estimator):
 
     def fit(self, train: Corpus) -> Self:
         """Try the grid on `train`, fit the best of it to all of `train`, and return this system."""
-        self.words_ = training_words(train)
+        self.training_words_ = training_words(train)
         grid = ParameterGrid(self.grid or {})
         candidates = list(map(self._variant, grid))
         areas, held_out = [], []  # a row for each fold, and a column for each candidate

@@ -20,6 +20,7 @@ from erisk_helpers import (
     make_detector,
     predict,
     publish,
+    toy_corpus,
     train_for_use,
 )
 from erisk_helpers.io.decision_files import read_decisions
@@ -308,3 +309,20 @@ def test_git_ignores_what_names_subjects_and_nothing_of_the_users(run, predict_w
     subprocess.run(["git", "init", "-q"], cwd=tmp_path, check=True)
     seen = subprocess.check_output(["git", "ls-files", "-o", "--exclude-standard", "out", "official"], cwd=tmp_path)
     assert seen.decode().split() == ["official/.gitignore", "official/notes.md", "out/.gitignore", "out/alerts.txt"]
+
+
+def test_training_for_use_leaves_a_users_own_attributes_alone():
+    class Sad:
+        name = "Sad"
+
+        def fit(self, train):
+            self.words_ = ["sad", "tired"]
+            return self
+
+        def score(self, corpus, by):
+            return corpus.running_max(corpus.writings["text"].isin(self.words_), by)
+
+    toy = toy_corpus(positives=[["so", "tired"]] * 5, negatives=[["so", "good"]] * 5)
+    system, policy, _ = train_for_use(Sad(), toy)
+    assert system.words_ == ["sad", "tired"]
+    assert predict(system, policy, toy_corpus([["so", "tired"], ["so", "good"]]))["alert"].tolist() == [True, False]

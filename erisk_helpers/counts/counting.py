@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import cached_property, partial
 from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
@@ -47,6 +48,20 @@ def once(corpus: Corpus, kind: Hashable, count: Callable[[Corpus], T]) -> T:
                 counted[kind] = count(corpus.source)
                 pa.default_memory_pool().release_unused()
     return counted[kind]
+
+
+class Later:
+    """`work(*arguments)`, whose `value` few fits ever need. A pickle holds that value, and not the arguments."""
+
+    def __init__(self, work: Callable, *arguments: Any) -> None:
+        self.work = partial(work, *arguments)
+
+    @cached_property
+    def value(self) -> Any:
+        return self.work()
+
+    def __getstate__(self) -> dict:
+        return {"value": self.value}
 
 
 def term_counts(corpus: Corpus, terms: Terms = "word") -> Counts:
