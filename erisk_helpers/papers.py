@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
+from scipy.linalg import cho_factor, cho_solve
 from scipy.special import expit
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.naive_bayes import BernoulliNB, GaussianNB, MultinomialNB
@@ -12,6 +13,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 from sklearn.svm import LinearSVC
+from sklearn.utils.extmath import safe_sparse_dot
 
 from .bow import BagOfWords
 from .concepts import TVT
@@ -96,6 +98,33 @@ class LinearSVM(LinearSVC):
         return expit(np.outer(self.decision_function(X), [-1, 1]))
 
 
+class ExactSVM(LinearSVM):
+    """The same SVM for raw counts, on which liblinear either crawls or stops far short, at a place set by rounding.
+
+    Once we know which subjects lie within the margin, the optimum solves a linear system. Newton's method guesses them,
+    solves, and guesses again. That takes memory for each pair of subjects, so above 5,000 liblinear is left to crawl.
+    """
+
+    shareable = linear = True
+
+    def __init__(self, C: float = 1.0) -> None:
+        super().__init__(C=C, dual=True, random_state=0, max_iter=100_000)
+
+    def fit(self, X: Any, y: Any) -> Self:  # type: ignore[override]
+        if len(y) <= 5000:
+            products = safe_sparse_dot(X, X.T, dense_output=True) + 1  # the intercept is a term that everyone uses once
+            sign, within = 2 * np.asarray(y) - 1, np.ones(len(y), dtype=bool)
+            for _ in range(100):  # it could go round in a circle
+                dual, system = np.zeros(len(y)), products[np.ix_(within, within)]
+                system[np.diag_indices_from(system)] += 1 / (2 * self.C)
+                dual[within] = cho_solve(cho_factor(system, overwrite_a=True), sign[within])
+                before, within = within, np.where(within, sign * dual > 0, sign * (products @ dual) < 1)
+                if (within == before).all():
+                    self.classes_, self.coef_, self.intercept_ = np.arange(2), dual[None] @ X, dual.sum(keepdims=True)
+                    return self
+        return super().fit(X, y)
+
+
 def term_systems(choices: Choices, seed: int) -> dict[str, System]:
     """Return the TVT paper's systems by name: five representations, each with naive Bayes, a forest and an SVM."""
     words = choices.vocabulary
@@ -109,8 +138,8 @@ def term_systems(choices: Choices, seed: int) -> dict[str, System]:
     forest = RandomForestClassifier(100, random_state=seed)
     systems = []
     for name, (representation, bayes) in with_their_bayes.items():
-        # On binary words the dual solver is over ten times quicker, and on counts it does not converge.
-        svm = LinearSVM(dual=name == "BoW", random_state=seed, max_iter=100_000)
+        # On binary words the dual solver is over ten times quicker.
+        svm = ExactSVM() if name == "BoW-tf" else LinearSVM(dual=name == "BoW", random_state=seed, max_iter=100_000)
         if isinstance(representation, TVT) and choices.eq3 == "raw":
             svm = make_pipeline(StandardScaler(), svm)  # concepts are then near 0.001, and the penalty would swamp them
         for kind, classifier in {"NB": bayes, "RF": forest, "SVM": svm}.items():

@@ -10,7 +10,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVC
 
 from erisk_helpers import BagOfWords, Calibrated, System, choose_policy, cross_score, load_corpus, summarise, tuned_lr
-from erisk_helpers.papers import paper_systems
+from erisk_helpers.papers import ExactSVM, paper_systems
 from erisk_helpers.selection import jump_in
 
 from .made_up import make_table
@@ -30,13 +30,26 @@ def test_on_the_default_corpus_the_svm_beats_alerting_on_everyone():
     assert summarise(choose_policy(scores, aim="f_latency"))["f_latency"].item() > 0.28
 
 
-def test_the_svm_on_counts_converges_on_histories_of_very_different_lengths():
+def test_the_svm_on_counts_reaches_its_optimum_on_histories_of_very_different_lengths():
     table = make_table(subjects=300, positives=170, test_share=0, writings=(1, 2), words=(3, 60))
     repeats = table["subject"].map(lambda subject: 2 ** (int(subject[7:]) % 10))
     noise = table["subject"].map(lambda subject: int(subject[7:]) % 3 > 0)
     corpus = load_corpus(table.assign(text=(table["text"] + " ").str.repeat(repeats), label=noise))
     with warnings.catch_warnings(action="error", category=ConvergenceWarning):
-        assert paper_systems()["BoW-tf-SVM"].fit(corpus).classifier_.n_iter_ > LinearSVC().max_iter
+        svm = paper_systems()["BoW-tf-SVM"].fit(corpus)
+    rows, labels = svm.representation_.training_rows(corpus)
+    sign, margin = 2 * labels - 1, svm.classifier_.decision_function(rows)
+    pull = 2 * sign * np.maximum(1 - sign * margin, 0)  # where the gradient is 0, the weights are the sum of these
+    np.testing.assert_allclose(svm.classifier_.coef_[0], pull @ rows, atol=1e-4)
+    np.testing.assert_allclose(svm.classifier_.intercept_, pull.sum(), atol=1e-4)
+
+
+@pytest.mark.parametrize("subjects", [200, 5001])
+def test_the_exact_svm_is_liblinears(subjects):
+    rows = np.random.default_rng(0).poisson(1, (subjects, 5)).astype(float)
+    labels = (rows[:, 0] + np.arange(subjects) % 3 > 2).astype(int)
+    theirs = LinearSVC(C=0.3, dual=False, tol=1e-10).fit(rows, labels).decision_function(rows)
+    np.testing.assert_allclose(ExactSVM(C=0.3).fit(rows, labels).decision_function(rows), theirs, atol=1e-3)
 
 
 def test_tuned_lrs_scale_does_not_move_with_c(halves):
