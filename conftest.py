@@ -3,6 +3,7 @@
 import os
 import tempfile
 
+import matplotlib
 import numpy as np
 import pandas as pd
 import pytest
@@ -16,6 +17,7 @@ def pytest_configure(config: pytest.Config) -> None:
     folder = tempfile.TemporaryDirectory()
     config.add_cleanup(folder.cleanup)
     os.environ.update(ERISK_RUN_DIR=folder.name, TQDM_DISABLE="1")
+    matplotlib.use("agg")  # on a desktop, each figure would get a window
 
 
 def pytest_collectstart(collector: pytest.Collector) -> None:

@@ -4,6 +4,7 @@ import ast
 from collections import defaultdict
 
 import matplotlib.pyplot as plt
+import nbformat
 import pytest
 
 from erisk_helpers import InputError, check
@@ -180,7 +181,7 @@ def after_run_all(copies, path, tmp_path_factory):
         patch.setattr(plt, "show", plt.close)
         patch.setattr("erisk_helpers.Gallery.figure", lambda *_: plt.close())  # drawing is slow, and tested elsewhere
         for number, notebook in copies["class"].items():
-            first, *others = code_cells(notebook)
+            first, *others = (cell.source for cell in nbformat.read(notebook, 4).cells if cell.cell_type == "code")
             variables[number] = names = {"display": print}
             exec(first, names)
             names.update(parameters)
@@ -194,7 +195,7 @@ def test_a_check_tells_a_right_answer_from_a_slip_and_from_none(copies, after_ru
     def verdict(answer):
         names = dict(after_run_all[number])
         exec(answer, names)
-        return run_cell(code_cells(copies["class"][number], "check")[exercise - 1], names)
+        return run_cell(code_cells(copies["class"][number], {"check"})[exercise - 1], names)
 
     right, slips = ANSWERS[number, exercise]
     assert verdict("") == "Not answered yet."
@@ -207,7 +208,7 @@ def test_a_mean_that_runs_on_from_one_subject_to_the_next_is_refused(copies, aft
     names = dict(after_run_all["04"])
     exec(ANSWERS["04", 1][0].replace(".groupby('subject')", ""), names)
     with pytest.raises(InputError, match="MeanSoFar"):
-        run_cell(code_cells(copies["class"]["04"], "check")[0], names)
+        run_cell(code_cells(copies["class"]["04"], {"check"})[0], names)
 
 
 def name_of(statement):
@@ -216,8 +217,8 @@ def name_of(statement):
 
 def test_a_solution_is_right_shows_nothing_and_does_not_pass_for_the_students_answer(copies, after_run_all, capsys):
     for number, notebook in copies["full"].items():
-        assert code_cells(notebook, "check") == code_cells(copies["class"][number], "check")
-        cells = (code_cells(notebook, tag) for tag in ("exercise", "check", "solution"))
+        assert code_cells(notebook, {"check"}) == code_cells(copies["class"][number], {"check"})
+        cells = (code_cells(notebook, {tag}) for tag in ("exercise", "check", "solution"))
         for exercise, its_check, solution in zip(*cells, strict=True):
             names = dict(after_run_all[number])
             # JupyterLab unfolds a hidden cell's output when it runs.
@@ -229,7 +230,7 @@ def test_a_solution_is_right_shows_nothing_and_does_not_pass_for_the_students_an
 
 def test_every_check_is_tested_and_holds_only_a_fingerprint(copies):
     for number, notebook in copies["class"].items():
-        for exercise, source in enumerate(code_cells(notebook, "check"), 1):
+        for exercise, source in enumerate(code_cells(notebook, {"check"}), 1):
             expected = ast.parse(source).body[-1].value.args[1]
             assert (number, exercise) in ANSWERS and isinstance(ast.literal_eval(expected), str)
 
