@@ -161,6 +161,7 @@ class KnownTerms:
 
 def training_words(train: Corpus) -> Later:
     """Return every word that the subjects in `train` use. A system cannot judge someone who has written none."""
+    check_corpus(train)
     return Later(lambda: KnownTerms(train, "word", needed=False).vocabulary)
 
 

@@ -156,7 +156,7 @@ def test_any_number_of_jobs_and_a_dask_cluster_give_the_same_scores(run):
 
     systems = [paper_systems(Choices(), 0)[name] for name in ("BoW-SVM", "TVT-RF", "LyRD")]
     expected = run.score(*systems)
-    assert run.evaluate(expected, FirstAlert(0.6))["f1"].min() > 0
+    assert expected.groupby("system")["score"].nunique().min() > 1
     threads, cluster_run = run.sweep("threads"), run.sweep("cluster")
     threads.jobs = 3
     assert threads.score(*systems).equals(expected)
@@ -228,3 +228,11 @@ def test_files_with_no_alert_are_scored_as_text_and_as_json(run, tmp_path, capsy
     assert erisk("score", tmp_path, *lists) == 0 and capsys.readouterr().out.split()[-2:] == ["alerts", "0"]
     assert erisk("score", tmp_path, *lists, "--json") == 0
     assert json.loads(capsys.readouterr().out).items() >= {"f1": 0, "latency": None, "subjects": 30}.items()
+
+
+@pytest.mark.parametrize("elsewhere", ["/corpora/made-up.parquet", r"C:\corpora\made-up.parquet"])
+def test_a_run_from_another_operating_system_opens_without_its_corpus(run, elsewhere):
+    scores = run.score(tvt())
+    with run.folder.editing() as manifest:
+        manifest["corpus"]["path"] = elsewhere
+    assert Run("10", run_dir=str(run.folder.path)).scores(tvt().name).equals(scores)

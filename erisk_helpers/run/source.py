@@ -94,8 +94,8 @@ def absolute(source: str) -> str:
 def state_of_files(path: str, reading: dict) -> str:
     """Return a digest that changes when a file is touched at `path` or at a path in `reading`, or "" if one is gone."""
     digest = hashlib.sha256()
-    named = [Path(given) for given in (path, *(reading.get(option, "") for option in PATH_OPTIONS))]
-    for root in (paths.on_disk(given) for given in named if given.is_absolute()):
+    named = [path, *(reading.get(option, "") for option in PATH_OPTIONS)]
+    for root in (paths.on_disk(Path(given)) for given in named if given not in ("", *paths.NAMED_CORPORA)):
         if not root:
             return ""
         inside = (f"{folder}/{name}" for folder, _, names in os.walk(root, followlinks=True) for name in names)
