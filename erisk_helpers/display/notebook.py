@@ -123,7 +123,8 @@ def is_live() -> bool:
 def scroll_to_error(result: Any) -> None:
     """Bring a cell into view if its `result` is an error. JupyterLab's Run All leaves the reader at the far end."""
     if result and not result.success:
-        script = "setTimeout(() => element.scrollIntoView({block: 'center'}), 500)"
+        # More than once, since the cells above are drawn only as they come into view, and push this one down.
+        script = "[500, 1000, 1500].forEach(t => setTimeout(() => element.scrollIntoView({block: 'center'}), t))"
         shell().display_pub.publish({"application/javascript": script})
 
 
