@@ -106,7 +106,7 @@ class Gallery:
             raise InputError("run.figure takes a Matplotlib figure, its axes or a seaborn grid.")
         plt.close(figure)
         folder = self.folder
-        file = f"exhibits/{name}"
+        file = folder.place("exhibits", name)
         if self.notebook != REDRAWING and (not folder.note(file) or folder.load(file).columns.empty):
             self.table(name, {}, caption)  # which lets a picture with no table go out of date too
         self.exhibit(name)

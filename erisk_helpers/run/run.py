@@ -222,7 +222,7 @@ class Run(Gallery):
         write_decisions(self, batch, made, sources)
         if best:
             winners = pd.concat(choose_system(own, best, name) for name, own in made.groupby("aim", sort=False))
-            if self.folder.note(f"scores/{best}"):
+            if best in self.folder.names("scores"):
                 raise InputError(f"{best} is the name of a system. Use another.")
             check_name_is_free(self.folder, best, winners["origin"].iloc[0])
             write_decisions(self, best.lower(), winners, {best: dict(ChainMap(*sources.values()))})
