@@ -13,10 +13,11 @@ from erisk_helpers.io.rounds import read_round
 
 DAYS = ["%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d %b %Y", "%d-%b-%y", "%B %d, %Y", "%a, %d %b %Y", "%A, %B %d, %Y"]
 DAYS_BY_ORDER = {"day-first": ["%d/%m/%Y", "%d.%m.%y", "%a %d-%m-%Y"], "month-first": ["%m/%d/%Y", "%m-%d-%y"]}
+NARROW = "\u202f"  # a blank that strftime cannot take on Windows, so the formats have _ for it
 CLOCKS = {
     "%H:%M": "min",
     "%I:%M %p": "min",
-    "%I:%M\u202f%p": "min",
+    "%I:%M_%p": "min",
     "%I:%M:%S%p": "s",
     "%H:%M:%S": "s",
     "%H:%M:%S.%f": "us",
@@ -45,7 +46,8 @@ def spelt(draw, order):
     if "%z" in zone:
         local = local.astimezone(timezone(timedelta(minutes=30 * draw(st.integers(-24, 28)))))
     day, between = draw(st.sampled_from(DAYS + DAYS_BY_ORDER[order])), draw(st.sampled_from([" ", ", ", " at ", "T"]))
-    return draw(st.sampled_from([str, str.lower, str.upper]))(local.strftime(day + between + clock + zone)), time
+    cell = local.strftime(day + between + clock + zone).replace("_", NARROW)
+    return draw(st.sampled_from([str, str.lower, str.upper]))(cell), time
 
 
 @pytest.mark.parametrize("order", DAYS_BY_ORDER)
@@ -66,7 +68,7 @@ def test_times_come_back_from_any_mix_of_spellings_in_any_order(order, data):
 @given(times=st.lists(TIMES, min_size=1, max_size=5), clock=st.sampled_from(list(CLOCKS)), day=st.sampled_from(DAYS))
 def test_a_time_column_completes_the_date(times, clock, day):
     times = pd.Series(times).dt.floor(CLOCKS[clock])
-    assert times_of(times.dt.strftime(day), time=times.dt.strftime(clock)) == times.tolist()
+    assert times_of(times.dt.strftime(day), time=times.dt.strftime(clock).str.replace("_", NARROW)) == times.tolist()
 
 
 @pytest.mark.parametrize(
