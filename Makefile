@@ -2,22 +2,31 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
 WHOLE_RUNS := tests/test_workbook.py tests/test_published.py tests/test_study.py
+SECOND_HALF := $(filter-out $(WHOLE_RUNS),$(wildcard tests/test_[r-z]*.py))
 
-.PHONY: run test book lab refresh results benchmark lock test-embeddings lint unit workbook notebooks
+.PHONY: run test book lab refresh results benchmark lock test-embeddings lint unit unit-first unit-second workbook notebooks
 
 run: $(READY)
 	$(BIN)/erisk run $(ARGS)
 
+# As in `erisk run`: idle threads would spin on cores that the other parts need, and freed memory is kept for reuse.
 test: $(READY)
-	$(MAKE) -j4 lint notebooks workbook unit book
+	OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 MALLOC_MMAP_THRESHOLD_=16777216 MALLOC_TOP_PAD_=67108864 \
+		$(MAKE) -j5 lint notebooks workbook unit book
 
 lint: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-unit: $(READY)
-	$(BIN)/pytest -q --doctest-modules $(addprefix --ignore=,$(WHOLE_RUNS) tests/with_embeddings.py)
+# In two halves, so that neither is left to finish alone.
+unit: unit-first unit-second
+
+unit-first: $(READY)
+	$(BIN)/pytest -q --doctest-modules $(addprefix --ignore=,$(WHOLE_RUNS) $(SECOND_HALF) tests/with_embeddings.py)
+
+unit-second: $(READY)
+	$(BIN)/pytest -q -p no:cacheprovider $(SECOND_HALF)
 
 workbook: $(READY)
 	$(BIN)/pytest -q -p no:cacheprovider $(WHOLE_RUNS)

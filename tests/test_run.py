@@ -14,7 +14,7 @@ import pandas as pd
 import pytest
 from sklearn.naive_bayes import GaussianNB
 
-from erisk_helpers import CSA, BagOfWords, FirstAlert, InputError, Run, System, add_baselines, import_scores, publish
+from erisk_helpers import CSA, BagOfWords, InputError, Run, System, add_baselines, import_scores, publish
 from erisk_helpers.papers import Choices, paper_systems
 from erisk_helpers.run.folder import RunFolder
 
