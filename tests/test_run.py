@@ -14,7 +14,7 @@ import pandas as pd
 import pytest
 from sklearn.naive_bayes import GaussianNB
 
-from erisk_helpers import CSA, BagOfWords, InputError, Run, System, add_baselines, import_scores, publish
+from erisk_helpers import CSA, BagOfWords, FirstAlert, InputError, Run, System, add_baselines, import_scores, publish
 from erisk_helpers.papers import Choices, paper_systems
 from erisk_helpers.run.folder import RunFolder
 
@@ -156,7 +156,7 @@ def test_any_number_of_jobs_and_a_dask_cluster_give_the_same_scores(run):
 
     systems = [paper_systems(Choices(), 0)[name] for name in ("BoW-SVM", "TVT-RF", "LyRD")]
     expected = run.score(*systems)
-    assert expected.groupby("system")["score"].nunique().min() > 1
+    assert run.evaluate(expected, FirstAlert(0.5))["f1"].min() > 0
     threads, cluster_run = run.sweep("threads"), run.sweep("cluster")
     threads.jobs = 3
     assert threads.score(*systems).equals(expected)
