@@ -160,7 +160,8 @@ class Corpus:
     def unlabelled(self) -> "Corpus":
         """Return the same subjects with no `label` column, as a system gets them for scoring."""
         part = self._only(slice(None))
-        part.subjects = part.subjects.drop(columns="label", errors="ignore")
+        if "label" in part.subjects:
+            del part.subjects["label"]
         return part
 
     def stopping_at(self, read: Steps) -> "Corpus":

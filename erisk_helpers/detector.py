@@ -112,13 +112,13 @@ def ridge(rows: Matrix, labels: np.ndarray, freedom: np.ndarray, groups: np.ndar
 
     A column's penalty is inverse to its `freedom`. A `group_share` of each row's error is common to its group.
     """
-    centre = rows.mean(axis=0)
+    centre, columns = rows.mean(axis=0), rows.T
     variance = rows.power(2).mean(axis=0) - centre**2
     penalty = PENALTY * max(variance @ freedom, 1e-12)
 
     # There are far fewer subjects than terms, so solve for one number a subject: ridge's dual form.
     def weights(dual: np.ndarray) -> np.ndarray:
-        return freedom * (dual @ rows - dual.sum() * centre)
+        return freedom * (columns @ dual - dual.sum() * centre)
 
     def explained(dual: np.ndarray) -> np.ndarray:
         error = (1 - group_share) * dual + group_share * np.bincount(groups, dual)[groups]

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from .errors import InputError, one_of
-from .measures import AIMS, LOWER_IS_BETTER, Measures, all_measures, measures_of
+from .measures import AIMS, LOWER_IS_BETTER, Measures, all_measures, measure, measures_of
 from .policies import (
     FirstAlert,
     check_is_policy,
@@ -67,7 +67,8 @@ def best_of(measures: Measures, aim: str) -> int:
 def best_policies(fold: Scores, policies: Search, aims: Sequence[str]) -> dict[str, Any]:
     """Return the one of the `policies` that does best on the validation scores of a `fold`, for each of the `aims`."""
     scores = of_stage(fold, "validation")
-    by, labels = one_protocol(scores), scores["label"][scores["step"] == 1]
+    by, delays = one_protocol(scores), scores["delay"].to_numpy()
+    labels = scores["label"][scores["step"] == 1].to_numpy()
     arrays = {name: column.to_numpy() for name, column in scores.filter(["step", "read", "score"]).items()}
     # A search tries hundreds of plain FirstAlerts, mostly the same for every aim. They do without a slow DataFrame.
     plain_stops = cache(partial(stops, arrays))
@@ -84,7 +85,8 @@ def best_policies(fold: Scores, policies: Search, aims: Sequence[str]) -> dict[s
         if not len(candidates):
             raise InputError("Give one or more policies to choose from.")
         rows, alerts = zip(*map(stop, candidates), strict=True)
-        best[aim] = candidates[best_of(all_measures(labels, alerts, scores["delay"].to_numpy().take(rows)), aim)]
+        measured = all_measures if aim == "f_latency" else measure  # the medians are the slow part
+        best[aim] = candidates[best_of(measured(labels, np.array(alerts), delays.take(rows)), aim)]
     return best
 
 

@@ -59,7 +59,8 @@ class Tuned(Estimator):
         areas, held_out = [], []  # a row for each fold, and a column for each candidate
         for rest, held in inner_folds(train, self.seed, 3):
             if np.ptp(rest.labels):  # a few groups may hold one class only
-                held_out.append([scores_of(fitted_copy(own, rest), held.unlabelled()) for own in candidates])
+                unlabelled = held.unlabelled()  # one for all the candidates, so that they can share its features
+                held_out.append([scores_of(fitted_copy(own, rest), unlabelled) for own in candidates])
                 areas.append([roc_area(held.labels_at(scores), scores) for scores in held_out[-1]])
         means = pd.DataFrame(areas).mean().to_numpy()
         best = means.argmax()

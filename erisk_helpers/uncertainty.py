@@ -25,7 +25,7 @@ from .tables import SETTING, Decisions, Scores, check_decisions, in_order, of_st
 
 RESAMPLES = 2_000
 SWAPS = 9_999
-AT_ONCE = 5_000_000
+AT_ONCE = 250_000  # weights, which is few enough to stay in the processor's cache
 
 
 class Bootstrap:

@@ -9,9 +9,7 @@ from ..errors import InputError
 from ..io import paths
 from ..run.folder import RunFolder
 from ..run.gallery import REDRAWING, outdated_notice, set_aside_outdated, standing_exhibits, stored_table, write_table
-from ..run.leaderboard import LEADERBOARDS, publish
 from ..run.report import write_report
-from ..run.run import Run
 from .execute import execute
 from .notebooks import code_cells, find_notebooks, recipe
 
@@ -22,6 +20,9 @@ matplotlib.style.use({!r})"""
 
 def redraw_all(folder: RunFolder, notebooks: Path, style: str) -> Path:
     """Write a `folder`'s tables again, and its figures by the cells of `notebooks` in a `style`. Returns the report."""
+    from ..run.leaderboard import LEADERBOARDS, publish  # late, since `finish` can do without scikit-learn
+    from ..run.run import Run
+
     style = style and str(Path(style).expanduser().resolve(strict=True))
     for by, name in LEADERBOARDS.items():
         if name in folder.names("exhibits"):
@@ -77,7 +78,8 @@ def draw(folder: RunFolder, notebooks: Path, tags: set[str], style: str = "") ->
     for path in find_notebooks(notebooks):
         if drawing := code_cells(path, tags):
             opening = OPENING.format(REDRAWING, str(folder.path), style or {})
-            cells += map(new_code_cell, ["%reset -f", *code_cells(path, {"imports"}), opening])
+            imports = "\n".join(["%reset -f", *code_cells(path, {"imports"}), opening])
+            cells.append(new_code_cell(imports, metadata={"tags": ["imports"]}))
             cells += (new_code_cell(source, metadata=metadata) for source in drawing)
     if cells:
         kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}

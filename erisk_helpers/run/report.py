@@ -12,13 +12,16 @@ import nbformat
 from jinja2 import Environment, PackageLoader
 from latex2mathml.converter import convert
 from nbconvert.exporters.html import HTMLExporter
+from nbconvert.exporters.templateexporter import TemplateExporter
+from nbconvert.filters.highlight import Highlight2HTML
 
 from ..io.writing import write_atomically
 from .folder import RunFolder
 from .gallery import REPORTED, standing_exhibits, stored_table
 
 TEMPLATES = Environment(loader=PackageLoader("erisk_helpers.display", "."), autoescape=True, trim_blocks=True)
-EXPORTER = HTMLExporter(template_name="basic")  # the one template that loads no script
+# The one template that loads no script.
+EXPORTER = HTMLExporter(template_name="basic", filters={"highlight_code": Highlight2HTML(pygments_lexer="python")})
 MATHS = re.compile(r"(`+).*?\1|(\$\$?)(.+?)\2", re.DOTALL)  # code comes first, since a $ in it is no maths
 LINK = re.compile(r"\[([^][]*)\]\((\w+)\.ipynb[^)]*\)")
 
@@ -54,7 +57,7 @@ def write_page(path: Path, pages: Container[str]) -> None:
     for cell in notebook.cells:
         if cell.cell_type == "markdown":
             cell.source = LINK.sub(as_link, MATHS.sub(as_mathml, cell.source))
-    cells, _ = EXPORTER.from_notebook_node(notebook)
+    cells, _ = TemplateExporter.from_notebook_node(EXPORTER, notebook)  # HTMLExporter would parse its own page again
     page = TEMPLATES.get_template("notebook.html.jinja").render(title=path.stem, cells=cells)
     write_atomically(path.with_suffix(".html"), page)
 
