@@ -144,9 +144,9 @@ class SS3(Estimator):
         return pd.Series(ratio(confidence[:, 1], confidence.sum(axis=1)), read.index, name="score")
 
     def term_effects(self, corpus: Corpus, read: Steps) -> Effects:
-        """Return what each word of the one prefix in `read` adds to the positive class's lead in confidence."""
-        row = term_counts(corpus).matrix(read, self.known_.vocabulary)
-        return self.known_.named(row * (self.values_ @ [-1, 1]))
+        """Return what each word of each prefix in `read` adds to the positive class's lead in confidence."""
+        rows = term_counts(corpus).matrix(read, self.known_.vocabulary)
+        return self.known_.named(rows * (self.values_ @ [-1, 1]))
 
 
 def tuned_lr(seed: int = 0) -> Tuned:

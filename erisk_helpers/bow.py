@@ -70,7 +70,7 @@ class BagOfWords(Representation):
         return np.concatenate([predict(self._weighted(corpus, read.iloc[rows], vocabulary, idf)) for rows in slices])
 
     def term_effects(self, classifier: Any, corpus: Corpus, read: Steps) -> Effects:
-        """Return what each term of one prefix adds to the log-odds, if the `classifier` is linear."""
+        """Return what each term of each prefix adds to the log-odds, if the `classifier` is linear."""
         if type(self) is BagOfWords and (linear := linear_form(classifier)):
             coefficients, _ = linear
             return self.known_.named(self.features(corpus, read) * coefficients)

@@ -145,18 +145,19 @@ class TVT(Representation):
         return pd.DataFrame(ratio(sums, counts.lengths(read)[:, None]), read.index, self.csa_.concepts_)
 
     def term_effects(self, classifier: Any, corpus: Corpus, read: Steps) -> Effects:
-        """Return how far the log-odds of one prefix would fall without each of its terms."""
+        """Return how far the log-odds of each prefix would fall without each of its terms."""
         counts, whole = term_counts(corpus, self.terms), self.features(corpus, read)
-        row, length = counts.matrix(read, self.known_.vocabulary), counts.lengths(read)
-        uses = row.data[:, None]
-        without = ratio(whole.to_numpy() * length - uses * self.csa_.term_vectors_[row.indices], length - uses)
+        cells = counts.matrix(read, self.known_.vocabulary).tocoo()
+        uses, length = cells.data[:, None], counts.lengths(read)[cells.row, None]
+        sums = whole.to_numpy()[cells.row] * length
+        without = ratio(sums - uses * self.csa_.term_vectors_[cells.col], length - uses)
         rows = pd.DataFrame(np.vstack([whole, without]), columns=whole.columns)
         if hasattr(classifier, "predict_joint_log_proba"):  # naive Bayes's probabilities are often exactly 1
             odds = classifier.predict_joint_log_proba(rows) @ [-1, 1]
         else:
             odds = log_odds(classifier.predict_proba(rows)[:, 1])
-        row.data = odds[0] - odds[1:]
-        return self.known_.named(row)
+        cells.data = odds[cells.row] - odds[len(read) :]
+        return self.known_.named(cells)
 
     def inspect(self, top: int = 8) -> pd.DataFrame:
         """Return a column for each concept, with the `top` terms whose share of it most exceeds that of the rest.

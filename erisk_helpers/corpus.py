@@ -24,7 +24,7 @@ Subjects: TypeAlias = pd.DataFrame  # a row for each subject, indexed by its id
 Mask = np.ndarray  # True or False for each of some subjects, steps or terms
 Steps: TypeAlias = pd.Series  # the writings read at each (subject, step): `Corpus.steps`, or some of its rows
 StepScores: TypeAlias = pd.Series  # a system's probability at each (subject, step)
-Effects: TypeAlias = pd.Series  # how much each term raises one score, by its name, or NaN if that may not be shown
+Effects: TypeAlias = pd.DataFrame  # the `effect` of each `term` on the score of each `prefix`, a place in some `Steps`
 
 
 def official_delay(writings: ArrayLike, chunk: ArrayLike) -> np.ndarray:

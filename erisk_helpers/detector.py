@@ -11,7 +11,7 @@ from scipy.sparse.linalg import LinearOperator, cg
 from scipy.special import expit
 
 from .calibration import Calibrated, Evidence
-from .corpus import Corpus, Effects, Steps, StepScores, check_corpus
+from .corpus import CHUNKS, Corpus, Effects, Steps, StepScores, check_corpus, positions
 from .counts import Terms, term_counts
 from .errors import InputError
 from .estimators import Estimator
@@ -50,9 +50,7 @@ class ChunkRidge(Estimator):
         if not widths[-1]:
             raise InputError("The training subjects share no terms to learn from.")
 
-        author = np.arange(len(train)).repeat(train.sizes)
-        averaging = Matrix((1 / train.sizes[author], np.array([author, np.arange(len(author))], np.int32)))
-        rows = sparse.hstack([averaging @ vectors for vectors in self._vectors(train)])
+        rows = sparse.hstack(self._mean_writings(train, train.prefixes(CHUNKS)))
         rows = rows.tocsc().tocsr()  # the quickest way to sort each row's cells, which SciPy's arithmetic needs
         freedom = telling_terms(rows, train.labels) if self.telling else np.ones(rows.shape[1])
         groups = pd.factorize(train.subjects["group"])[0]
@@ -73,12 +71,17 @@ class ChunkRidge(Estimator):
         return expit(mean).rename("score")
 
     def term_effects(self, corpus: Corpus, read: Steps) -> Effects:
-        """Return each term's part in the mean score of the one prefix in `read`. `corpus` is that subject alone."""
-        effects = []
-        for known, rows, weights in zip(self.known_, self._vectors(corpus), self.weights_, strict=True):
-            mean_writing = Matrix(rows[: read.item()].mean(axis=0))
-            effects.append(known.named(mean_writing * weights))
-        return pd.concat(effects)
+        """Return each term's part in the mean score of each prefix in `read`."""
+        kinds = zip(self.known_, self._mean_writings(corpus, read), self.weights_, strict=True)
+        return pd.concat(known.named(means * weights) for known, means, weights in kinds)
+
+    def _mean_writings(self, corpus: Corpus, read: Steps) -> list[Matrix]:
+        """The mean of the `_vectors` of each prefix in `read`."""
+        k = read.to_numpy()
+        prefix = np.arange(len(k)).repeat(k)
+        writing = corpus.starts_at(read)[prefix] + positions(k)
+        averaging = Matrix((1 / k[prefix], np.array([prefix, writing], np.int32)), (len(k), corpus.sizes.sum()))
+        return [averaging @ vectors for vectors in self._vectors(corpus)]
 
     def _vectors(self, corpus: Corpus) -> list[Matrix]:
         """A row of length 1 for each writing, which says which known terms it holds, and not how often.
@@ -112,13 +115,13 @@ def ridge(rows: Matrix, labels: np.ndarray, freedom: np.ndarray, groups: np.ndar
 
     A column's penalty is inverse to its `freedom`. A `group_share` of each row's error is common to its group.
     """
-    centre, columns = rows.mean(axis=0), rows.T
+    centre = rows.mean(axis=0)
     variance = rows.power(2).mean(axis=0) - centre**2
     penalty = PENALTY * max(variance @ freedom, 1e-12)
 
     # There are far fewer subjects than terms, so solve for one number a subject: ridge's dual form.
     def weights(dual: np.ndarray) -> np.ndarray:
-        return freedom * (columns @ dual - dual.sum() * centre)
+        return freedom * (dual @ rows - dual.sum() * centre)
 
     def explained(dual: np.ndarray) -> np.ndarray:
         error = (1 - group_share) * dual + group_share * np.bincount(groups, dual)[groups]

@@ -15,7 +15,7 @@ import pandas as pd
 
 from .calibration import Calibrated
 from .conformance import check_no_look_ahead
-from .corpus import Corpus, StepScores, check_corpus, positions
+from .corpus import Corpus, Effects, Steps, StepScores, check_corpus, positions
 from .counts import term_counts
 from .counts.counting import FUNCTION_COUNTS, keeping
 from .cross_validation import score_folds
@@ -32,6 +32,7 @@ from .tuning import Tuned
 
 UNNAMED = "(terms that are not shown)"
 REASONS = 5
+EXPLAINED_AT_ONCE = 500  # subjects. Each has a row for every term that it uses
 
 Round = list[dict[str, Any]]  # what the server sends or is sent, with an item for each subject
 
@@ -152,12 +153,13 @@ def predict(system: Any, policy: Any, new: Corpus, by: str = "writing") -> pd.Da
                 f"{len(new):,} subjects have too few writings for it ever to flag them."
             )
 
-    def because(subject: str, read: int) -> str:
-        effects = explain(system, new, subject, read).to_numpy()
-        return "; ".join([term for term, effect in effects if effect > 0 and term != UNNAMED][:REASONS])
-
     decided = decide_on(system, policy, new, scores, by)[["subject", "alert", "step", "read", "score"]]
-    return decided.assign(because=[because(row.subject, row.read) if row.alert else "" for row in decided.itertuples()])
+    decided["because"] = ""
+    for _, alerts in decided[decided["alert"]].groupby(lambda row: row // EXPLAINED_AT_ONCE):
+        effects = effects_on(system, new, alerts.set_index(["subject", "step"])["read"])
+        reasons = effects.query("effect > 0 and term != @UNNAMED").groupby("prefix").head(REASONS)
+        decided.update(reasons.groupby(alerts.index[reasons["prefix"]])["term"].agg(because="; ".join))
+    return decided
 
 
 def decide_on(system: Any, policy: Any, new: Corpus, scores: StepScores, by: str) -> Decisions:
@@ -203,15 +205,21 @@ def explain(system: Any, corpus: Corpus, subject: str, read: int) -> pd.DataFram
     1     so     0.0
     """
     check_corpus(corpus)
-    own = corpus.select([subject]).unlabelled()
-    whole_number("read", read, 1, own.sizes[0])
-    prefix = own.steps("writing").iloc[[read - 1]]
+    steps = corpus.select([subject]).steps("writing")
+    whole_number("read", read, 1, len(steps))
+    return effects_on(system, corpus, steps.iloc[[read - 1]]).drop(columns="prefix")
+
+
+def effects_on(system: Any, corpus: Corpus, read: Steps) -> Effects:
+    """Return the rows of `explain` for all the prefixes in `read` together, the largest first."""
     while isinstance(system, Calibrated | Tuned):
         system = system.system_
-    effects = system.term_effects(own, prefix) if hasattr(system, "term_effects") else NO_EFFECTS
-    names = effects.index.fillna(UNNAMED).rename("term")
-    by_term = effects.groupby(names.where(free_of_ids(names, corpus), UNNAMED)).sum()
-    return by_term.sort_values(ascending=False, kind="stable").reset_index(name="effect")
+    own = corpus.select(read.index.unique("subject")).unlabelled()
+    effects = system.term_effects(own, read) if hasattr(system, "term_effects") else NO_EFFECTS
+    names = effects["term"].dropna().unique()
+    shown = effects["term"].where(effects["term"].isin(names[free_of_ids(names, corpus)]), UNNAMED)
+    by_term = effects.assign(term=shown).groupby(["prefix", "term"], as_index=False).sum()
+    return by_term.sort_values("effect", ascending=False, kind="stable", ignore_index=True)
 
 
 class Stream:

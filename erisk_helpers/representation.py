@@ -20,7 +20,7 @@ from .estimators import Estimator, identity
 from .sharing import shared
 
 FEWEST_TO_SHOW = 5  # a term that fewer training subjects use might identify one of them. A group counts once
-NO_EFFECTS = pd.Series([], pd.Index([], "str"), float)  # from a system that cannot tell which terms raise a score
+NO_EFFECTS = pd.DataFrame({"prefix": 0, "term": "", "effect": 0.0}, [])  # from a system that cannot tell
 
 Matrix: TypeAlias = sparse.csr_array  # a row for each document, and a column for each term
 
@@ -62,7 +62,7 @@ class Representation(Estimator):
         return classifier.predict_proba(shared_features(self, corpus, read))[:, 1]
 
     def term_effects(self, classifier: Any, corpus: Corpus, read: Steps) -> Effects:
-        """Return how much each term raises the score of the one prefix in `read`, if we can tell."""
+        """Return how much each term raises the score of each prefix in `read`, if we can tell."""
         return NO_EFFECTS
 
     def fitted_to(self, train: Corpus) -> Self:
@@ -152,11 +152,11 @@ class KnownTerms:
         self.users = users[wanted]
         self.showable = Later(may_be_named, train, counts, self.vocabulary, self.users)
 
-    def named(self, row: Matrix) -> Effects:
-        """Return the effects in one `row`, by the names of their terms. Those that may not be shown have no name."""
-        row = row.tocoo()
-        names = pd.Index(self.vocabulary.names(row.col), dtype="str")
-        return pd.Series(row.data, names.where(self.showable.value[row.col]))
+    def named(self, effects: Matrix) -> Effects:
+        """Return a matrix of `effects`, with a row for each prefix, as a table. A term that may not be shown is NaN."""
+        cells = effects.tocoo()
+        names = self.vocabulary.terms.take(cells.col).to_pandas().where(self.showable.value[cells.col])
+        return pd.DataFrame({"prefix": cells.row, "term": names, "effect": cells.data})
 
 
 def training_words(train: Corpus) -> Later:

@@ -75,7 +75,7 @@ class System(Estimator):
         return pd.Series(self.representation_.probabilities(self.classifier_, corpus, read), read.index, name="score")
 
     def term_effects(self, corpus: Corpus, read: Steps) -> Effects:
-        """Return how much each term raises the score of the one prefix in `read`, if we can tell."""
+        """Return how much each term raises the score of each prefix in `read`, if we can tell."""
         if type(self).score is not System.score:
             return NO_EFFECTS
         return self.representation_.term_effects(self.classifier_, corpus, read)

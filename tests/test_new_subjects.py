@@ -27,7 +27,7 @@ from erisk_helpers import (
     tuned_lr,
 )
 from erisk_helpers.papers import Choices, paper_systems
-from erisk_helpers.prediction import PredictionWarning
+from erisk_helpers.prediction import UNNAMED, PredictionWarning
 
 from .runs import Plain
 
@@ -139,6 +139,19 @@ def test_an_alert_is_explained_by_what_had_been_written_by_then(system, by):
     assert "tired" in alert["because"].split("; ") and "alone" not in alert["because"]
     assert "alone" not in set(explain(system, new, "new", 4)["term"])
     assert "alone" in set(explain(system, new, "new", 5)["term"])
+
+
+@pytest.mark.parametrize("system", EXPLAINED, ids=name_of)
+def test_alerts_that_are_explained_together_get_the_reasons_that_each_would_alone(halves, system, monkeypatch):
+    monkeypatch.setattr("erisk_helpers.prediction.EXPLAINED_AT_ONCE", 7)
+    train, test = halves
+    new = test.select(test.subjects.index[:20])
+    threshold = system.fit(train).score(new, "writing").groupby("subject").max().quantile(0.3)
+    alerts = predict(system, FirstAlert(threshold, certain=threshold), new)
+    assert alerts["because"].nunique() > 5
+    for row in alerts.itertuples():
+        alone = explain(system, new, row.subject, row.read).query("effect > 0")["term"]
+        assert row.because == ("; ".join(alone[alone != UNNAMED][:5]) if row.alert else "")
 
 
 def test_a_linear_systems_effects_add_up_to_its_log_odds(halves):
