@@ -1,7 +1,7 @@
 """Run notebooks with papermill, in the environment that is running us and never in an installed kernel's.
 
-They run side by side, as far as what they need, `jobs` and memory allow. While a core is free, a kernel may start
-before its turn, and run the cells that need nothing.
+They run side by side, as far as what they need, `jobs` and memory allow. The next kernel starts before its turn,
+since starting is mostly waiting. While a core is free, it also runs the cells that need nothing.
 """
 
 import logging
@@ -203,8 +203,9 @@ class Schedule:
         def before_cell(cell: NotebookNode, **_: int) -> None:
             if cell.cell_type == "code" and BEFORE_ITS_TURN.isdisjoint(cell.metadata.tags) and path not in self.started:
                 self._wait_for_turn(path)
+            elif path not in self.busy:
+                self._wait_for_a_core(path, after=set())
 
-        self._wait_for_a_core(path, after=set())
         used, kept = declared(path), self.folder.path / "notebooks" / path.name
         given = {name: value for name, value in self.parameters.items() if name in used}
         notebook = nbformat.read(path, as_version=4)
@@ -212,7 +213,7 @@ class Schedule:
         with self.changed:
             seconds = round(time.perf_counter() - self.started.setdefault(path, time.perf_counter()), 1)
             self.finished.add(path)
-            self.busy.remove(path)
+            self.busy.discard(path)
             self.changed.notify_all()
             print(f"[{len(self.finished)}/{len(self.needs)}] {path.stem} took {seconds} s", file=sys.stderr)
         from ..run.report import write_page  # late, so that no kernel need wait for it
