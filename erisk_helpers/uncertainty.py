@@ -25,7 +25,7 @@ from .tables import SETTING, Decisions, Scores, check_decisions, in_order, of_st
 
 RESAMPLES = 2_000
 SWAPS = 9_999
-AT_ONCE = 250_000  # weights, which is few enough to stay in the processor's cache
+AT_ONCE = 5_000_000
 
 
 class Bootstrap:
@@ -155,7 +155,8 @@ def swaps(groups: int, subjects: int) -> Iterator[np.ndarray]:
     yield np.ones((1, groups), dtype=np.int8)
     random = np.random.default_rng(0)
     # NumPy draws four bytes at a time, so a multiple of four rows gives the same signs however they are batched.
-    for batch in gen_batches(SWAPS, 4 * max(AT_ONCE // subjects // 4, 1)):
+    # More than a thousand would no longer fit the processor's cache.
+    for batch in gen_batches(SWAPS, 4 * np.clip(AT_ONCE // subjects // 4, 1, 250)):
         yield random.integers(2, size=(batch.stop - batch.start, groups), dtype=np.int8) * 2 - 1
 
 

@@ -182,7 +182,7 @@ def after_run_all(copies, path, tmp_path_factory):
         patch.setattr("erisk_helpers.Gallery.figure", lambda *_: plt.close())  # drawing is slow, and tested elsewhere
         for number, notebook in copies["class"].items():
             first, *others = (cell.source for cell in nbformat.read(notebook, 4).cells if cell.cell_type == "code")
-            variables[number] = names = {"display": print}
+            variables[number] = names = {"display": lambda *shown, **how: None}
             exec(first, names)
             names.update(parameters)
             for source in others:
