@@ -54,8 +54,8 @@ def score_stages(
     numbered = list(enumerate(stages(folds.splits)))
     together, alone = groups_that_share(systems), [[system] for system in systems if not is_shareable(system)]
     done: list[dict] = []
-    # With one thread each, sums round alike for any number of jobs. Forests can leave the warning filters empty.
-    with threadpool_limits(1), warnings.catch_warnings(), workers(corpus, scheduler):
+    # With one thread each, sums round alike for any number of jobs.
+    with threadpool_limits(1), warnings_afterwards(), workers(corpus, scheduler):
         for groups, at_once in ((together, jobs), (alone, jobs if scheduler else 1)):
             if tasks := [task(corpus, group, stage, not number) for group in groups for number, stage in numbered]:
                 done += progress(joblib.Parallel(at_once, return_as="generator")(tasks), "Scoring", len(tasks))
@@ -102,6 +102,21 @@ def groups_that_share(systems: Systems) -> list[list]:
 def representations(system: Any) -> set:
     """Return the identity of each representation in a `system`, or in several."""
     return {identity(part) for part in parts_of(system) if isinstance(part, Representation)}
+
+
+@contextmanager
+def warnings_afterwards() -> Iterator[None]:
+    """Hold warnings back until the block ends, and then put them through the filters.
+
+    scikit-learn empties and refills the filters for each tree of a forest. Two threads can leave them empty, which it
+    then takes for a misuse of its `delayed`, and warns of at every tree.
+    """
+    with warnings.catch_warnings(record=True) as raised:
+        yield
+    shown: dict = {}
+    for warning in raised:
+        if "sklearn.utils.parallel.delayed" not in str(warning.message):
+            warnings.warn_explicit(warning.message, warning.category, warning.filename, warning.lineno, registry=shown)
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """A fitted object depends on its parameters and its training subjects alone."""
 
 import pickle
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -72,6 +73,20 @@ def test_a_pickle_holds_no_writing_no_id_and_nothing_of_other_subjects(table):
 def test_a_classifier_with_no_seed_is_fitted_the_same_each_time(halves):
     system = System("Forest", BagOfWords(), RandomForestClassifier(5))
     assert system.fit(halves[0]).score(halves[1]).equals(system.fit(halves[0]).score(halves[1]))
+
+
+def test_only_real_warnings_are_shown_when_threads_have_emptied_the_filters(corpus):
+    class Racing(System):
+        def fit(self, train):
+            warnings.resetwarnings()  # as two forests at once can
+            warnings.warn("Worth knowing.", stacklevel=1)
+            warnings.warn("Not wanted.", stacklevel=1)
+            return super().fit(train)
+
+    with warnings.catch_warnings(record=True, action="default") as shown:
+        warnings.filterwarnings("ignore", "Not wanted")
+        cross_score(corpus, Racing("Racing", TVT(), RandomForestClassifier(2)))
+    assert [str(warning.message) for warning in shown] == ["Worth knowing."]
 
 
 def test_a_toy_corpus_keeps_the_order_given():
