@@ -69,8 +69,16 @@ def link_names(app: Sphinx, doctree: nodes.document) -> None:
             code.replace_self(pending_xref("", code.deepcopy(), refdomain="py", reftype="obj", reftarget=target))
 
 
+def set_dashes(app: Sphinx, doctree: nodes.document) -> None:
+    """Put a dash after each argument's name. Sphinx leaves that to smart quotes, which would also spoil --options."""
+    for text in list(doctree.findall(nodes.Text)):
+        if text == " -- ":
+            text.parent.replace(text, nodes.Text(" – "))
+
+
 def setup(app: Sphinx) -> None:
     app.connect("source-read", expand_lists)
     app.connect("autodoc-process-signature", shorten_types)
     app.connect("autodoc-skip-member", is_not_ours)
     app.connect("doctree-read", link_names)
+    app.connect("doctree-read", set_dashes)

@@ -36,6 +36,8 @@ from .representation import KnownTerms, Matrix, Representation
 class CSA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     """Turn a document-term count matrix into one column for each concept, that is, each distinct label.
 
+    This is a scikit-learn transformer. The representation that a `System` takes is `TVT(f=0)`.
+
     Args:
         eq3: Eq. 3 divides by the row sum of the raw weights ("raw"), as the paper prints it, or of the Eq. 2 values
             ("normalised"), as López-Monroy's code does.

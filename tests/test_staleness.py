@@ -83,6 +83,13 @@ def test_publishing_does_not_tie_a_notebooks_other_exhibits_to_the_users_systems
     assert [path.name for path in run.folder.path.glob("tables/*.csv")] == ["own.csv"]
 
 
+def test_a_run_cannot_be_started_on_what_is_only_in_memory(table, corpus, tmp_path):
+    for given in ({"corpus": table}, {"corpus": corpus}, {"corpus": "sotu", "labels": table}):
+        with pytest.raises(InputError, match="Save your table to a file"):
+            Run.start(run_dir=str(tmp_path / "run"), **given)
+    assert not (tmp_path / "run").exists()
+
+
 def test_the_report_and_diff_leave_out_what_is_outdated(run, capsys):
     reopen(run).table("current", {"a": [1]}, "Derived from no system.")
     showing = reopen(run, "05")

@@ -82,6 +82,12 @@ def test_no_exercise_is_answered_for_the_student(whole):
         assert len(said) >= 2 and all("Not answered" in text for text in said), path.name
 
 
+def test_a_page_folds_each_solution_away(reproduction):
+    for path in (reproduction / "notebooks").glob("*.html"):
+        page = path.read_text(encoding="utf-8")
+        assert "# Solution" in page and "# Solution" not in re.sub(r"(?s)<details>.*?</details>", "", page), path.name
+
+
 @pytest.mark.parametrize("release", ["0.1", "0.2", "0.3"])
 def test_a_released_notebook_10_still_runs(home, reproduction, tmp_path, release):
     """That of 0.2 lacks its one `Plot`."""

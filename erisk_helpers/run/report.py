@@ -20,8 +20,11 @@ from .folder import RunFolder
 from .gallery import REPORTED, standing_exhibits, stored_table
 
 TEMPLATES = Environment(loader=PackageLoader("erisk_helpers.display", "."), autoescape=True, trim_blocks=True)
-# The one template that loads no script.
-EXPORTER = HTMLExporter(template_name="basic", filters={"highlight_code": Highlight2HTML(pygments_lexer="python")})
+EXPORTER = HTMLExporter(
+    template_name="basic",  # the one that loads no script
+    template_file=str(Path(__file__).parents[1] / "display/cells.html.jinja"),
+    filters={"highlight_code": Highlight2HTML(pygments_lexer="python")},
+)
 MATHS = re.compile(r"(`+).*?\1|(\$\$?)(.+?)\2", re.DOTALL)  # code comes first, since a $ in it is no maths
 LINK = re.compile(r"\[([^][]*)\]\((\w+)\.ipynb[^)]*\)")
 

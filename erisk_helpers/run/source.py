@@ -24,6 +24,8 @@ PATH_OPTIONS = ("test", "labels")
 
 def load(source: str, reading: dict) -> tuple[Corpus, dict]:
     """Return the corpus at `source`, read with the options in `reading`, and its entry for the manifest."""
+    if not all(isinstance(given, str | os.PathLike | None) for given in (source, *map(reading.get, PATH_OPTIONS))):
+        raise InputError("A run must find its corpus again, so it takes paths or names. Save your table to a file.")
     options = [(name, value) for name, value in sorted(reading.items()) if value not in ("", None)]  # 0 is a label
     reading = {name: absolute(value) if name in PATH_OPTIONS else value for name, value in options}
     path = absolute(source)
