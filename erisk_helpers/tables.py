@@ -35,7 +35,10 @@ def in_order(scores: Scores) -> pd.DataFrame:
     scores = scores.take(np.lexsort((scores["step"], case)))
     expected = scores.groupby(np.sort(case)).cumcount() + 1
     if (scores["step"] != expected).any() or scores["score"].hasnans:
-        raise InputError("In a table of scores, each subject must have one score at every step from 1, and no more.")
+        raise InputError(
+            "In a table of scores, each subject must have one score at every step from 1, and no more. "
+            "If two systems have one name, rename one."
+        )
     return scores
 
 
