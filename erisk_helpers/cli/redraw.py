@@ -78,8 +78,8 @@ def draw(folder: RunFolder, notebooks: Path, tags: set[str], style: str = "") ->
     for path in find_notebooks(notebooks):
         if drawing := code_cells(path, tags):
             opening = OPENING.format(REDRAWING, str(folder.path), style or {})
-            imports = "\n".join(["%reset -f", *code_cells(path, {"imports"}), opening])
-            cells.append(new_code_cell(imports, metadata={"tags": ["imports"]}))
+            imports = ["%reset -f", *code_cells(path, {"imports"}), opening]
+            cells += (new_code_cell(source, metadata={"tags": ["imports"]}) for source in imports)
             cells += (new_code_cell(source, metadata=metadata) for source in drawing)
     if cells:
         kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
