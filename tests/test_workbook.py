@@ -83,8 +83,8 @@ def test_no_exercise_is_answered_for_the_student(whole):
 
 
 def test_a_page_folds_each_solution_away(reproduction):
-    for path in (reproduction / "notebooks").glob("*.html"):
-        page = path.read_text(encoding="utf-8")
+    for path in (reproduction / "notebooks").glob("*.ipynb"):
+        page = path.with_suffix(".html").read_text(encoding="utf-8")
         assert "# Solution" in page and "# Solution" not in re.sub(r"(?s)<details>.*?</details>", "", page), path.name
 
 
